@@ -1,0 +1,1 @@
+"""Mask accuracy, outliers, error rates and significance."""

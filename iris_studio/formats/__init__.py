@@ -1,0 +1,1 @@
+"""Images, identities and the files of other tools."""

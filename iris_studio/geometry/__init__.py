@@ -1,0 +1,1 @@
+"""Boundaries, segmentations, distortions, fitting and rasterising."""

@@ -1,0 +1,119 @@
+"""Segmentations as pixels. A pixel is inside a curve when its centre is."""
+
+import math
+
+import cv2
+import numpy as np
+
+from iris_studio.geometry.boundaries import TAU, Boundary, Contour, Ellipse, edge_x, lid_height
+from iris_studio.geometry.segmentation import Entry, Failure, Segmentation
+
+Shape = tuple[int, int]
+"""(height, width)"""
+
+_FLOW_CELLS = 40
+
+
+def fill(boundary: Boundary, shape: Shape) -> np.ndarray:
+    """The boolean image of a boundary's inside."""
+    return _fill_ellipse(boundary, shape) if isinstance(boundary, Ellipse) else _fill_contour(boundary, shape)
+
+
+def open_rows(segmentation: Segmentation, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
+    """For each column of the image, the first and the last row that the lids leave open (int32)."""
+    height, width = shape
+    x = np.arange(width, dtype=np.float64)
+    first, last = np.zeros(width, np.int32), np.full(width, height - 1, np.int32)
+    if segmentation.upper_lid:
+        first[:] = np.ceil(lid_height(segmentation.upper_lid, x, upper=True)).clip(0, height)
+    if segmentation.lower_lid:
+        last[:] = np.floor(lid_height(segmentation.lower_lid, x, upper=False)).clip(-1, height - 1)
+    return first, last
+
+
+def ring_less_lids(segmentation: Segmentation, shape: Shape) -> np.ndarray:
+    """The iris region that the curves alone describe."""
+    pixels = fill(segmentation.limbus, shape) > fill(segmentation.pupil, shape)
+    if segmentation.upper_lid or segmentation.lower_lid:
+        first, last = open_rows(segmentation, shape)
+        rows = np.arange(shape[0], dtype=np.int32)[:, None]
+        pixels &= (rows >= first) & (rows <= last)
+    return pixels
+
+
+def iris_region(entry: Entry | None, shape: Shape) -> np.ndarray | None:
+    """The boolean image that accuracy scores, or None where the layer failed."""
+    if entry is None:
+        return None
+    if isinstance(entry, Failure):
+        return entry.region.pixels() if entry.region else None
+    if entry.region is None:
+        return None if entry.fault() else ring_less_lids(entry, shape)
+    if entry.anchor is None:
+        return entry.region.pixels()
+    return None if entry.fault() else _carried(entry.region.pixels(), entry.anchor, entry)
+
+
+def _carried(mask: np.ndarray, before: Segmentation, after: Segmentation) -> np.ndarray:
+    """Move an imported mask with its curves.
+
+    The new curves give the bulk of the region. Whatever the mask added to the old curves, or took from them,
+    travels with the curves that it lies nearest to.
+    """
+    height, width = mask.shape
+    correction = mask.view(np.int8) - ring_less_lids(before, (height, width)).view(np.int8)
+    x, y = np.meshgrid(*((np.arange(_FLOW_CELLS) + 0.5) * size / _FLOW_CELLS - 0.5 for size in (width, height)))
+    flow = _flow_back(np.column_stack([x.ravel(), y.ravel()]), before, after)
+    source = cv2.resize(flow.reshape(_FLOW_CELLS, _FLOW_CELLS, 2).astype(np.float32), (width, height))
+    source_x = source[..., 0] + np.arange(width, dtype=np.float32)
+    source_y = source[..., 1] + np.arange(height, dtype=np.float32)[:, None]
+    moved = cv2.remap(correction.view(np.uint8), source_x, source_y, cv2.INTER_NEAREST).view(np.int8)
+    return ring_less_lids(after, (height, width)).view(np.int8) + moved > 0
+
+
+def _flow_back(points: np.ndarray, before: Segmentation, after: Segmentation) -> np.ndarray:
+    """Each point's way back to the old curves: a blend of the curves' own moves, by inverse square distance."""
+    moves, distances = [], []
+    for old, new in ((before.pupil, after.pupil), (before.limbus, after.limbus)):
+        offsets = points - new.centre
+        nearest = np.rint(np.arctan2(offsets[:, 1], offsets[:, 0]) * (128 / TAU)).astype(int) % 128
+        rim = new.sample(128)
+        moves.append((old.sample(128) - rim)[nearest])
+        distances.append(np.hypot(*(points - rim[nearest]).T))
+    for was, now, upper in ((before.upper_lid, after.upper_lid, True), (before.lower_lid, after.lower_lid, False)):
+        if was and now:
+            old_y, new_y = (lid_height(lid, points[:, 0], upper=upper).clip(-1e6, 1e6) for lid in (was, now))
+            moves.append(np.column_stack([np.zeros(len(points)), old_y - new_y]))
+            distances.append(np.abs(points[:, 1] - new_y))
+    weights = 1 / (np.square(distances) + 1)
+    return np.einsum("cp,cpd->pd", weights / weights.sum(axis=0), moves)
+
+
+def _fill_ellipse(ellipse: Ellipse, shape: Shape) -> np.ndarray:
+    height, width = shape
+    cos, sin = math.cos(ellipse.tilt), math.sin(ellipse.tilt)
+    extent = ellipse.b**2 + (ellipse.a**2 - ellipse.b**2) * sin * sin
+    pixels = np.zeros(shape, bool)
+    if not extent > 0:
+        return pixels
+    dy = np.arange(height) - ellipse.y
+    rows = np.flatnonzero(dy * dy <= extent)
+    middle = ellipse.x + dy[rows] * ((ellipse.a**2 - ellipse.b**2) * cos * sin / extent)
+    # The margin keeps pixel centres that lie exactly on the curve, as they do on whole-numbered circles.
+    half = np.sqrt(extent - dy[rows] ** 2) * (ellipse.a * ellipse.b / extent) + 1e-9
+    left = np.ceil(middle - half).clip(0, width).astype(np.int32)[:, None]
+    right = np.floor(middle + half).clip(-1, width).astype(np.int32)[:, None]
+    columns = np.arange(width, dtype=np.int32)
+    pixels[rows] = (columns >= left) & (columns <= right)
+    return pixels
+
+
+def _fill_contour(contour: Contour, shape: Shape) -> np.ndarray:
+    height, width = shape
+    start, end = contour.points, np.roll(contour.points, -1, axis=0)
+    rows = np.arange(height)[:, None]
+    row, edge = np.nonzero((start[:, 1] <= rows) != (end[:, 1] <= rows))
+    crossings = np.ceil(edge_x(start[edge], end[edge], row)).clip(0, width).astype(np.intp)
+    toggles = np.zeros((height, width + 1), bool)
+    np.logical_xor.at(toggles, (row, crossings), True)
+    return np.logical_xor.accumulate(toggles[:, :width], axis=1)

@@ -1,0 +1,1 @@
+"""Projects: images, layers, edits, and the file that holds them."""

@@ -1,0 +1,49 @@
+"""Daugman's rubber sheet: R(θ, r) = (1 − r)·P(θ) + r·L(θ), 512 columns by 64 rows."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from iris_studio.base.pixels import to_grey
+from iris_studio.geometry.raster import iris_region, open_rows
+from iris_studio.geometry.segmentation import Segmentation
+
+ROWS, COLUMNS = 64, 512
+_RADII = np.column_stack([np.ones(ROWS), np.arange(ROWS) / ROWS]).astype(np.float32)
+
+
+@dataclass(frozen=True, slots=True)
+class Texture:
+    pixels: np.ndarray
+    """(64, 512) uint8. Row 0 lies on the pupil; column 0 is at 3 o'clock, and columns run clockwise."""
+    usable: np.ndarray | None = None
+    """(64, 512) bool: on the image, in the iris region and free of noise. None when masks are off."""
+
+
+def sample_points(segmentation: Segmentation) -> tuple[np.ndarray, np.ndarray]:
+    """The image x and y of every texture pixel, each (64, 512) float32."""
+    inner, outer = segmentation.rims(COLUMNS)
+    x, y = _RADII @ np.array([inner.T, (outer - inner).T], np.float32).swapaxes(0, 1)
+    return x, y
+
+
+def unwrap(image: np.ndarray, segmentation: Segmentation, *, masks: bool = True) -> Texture:
+    """Sample the ring bilinearly, with 0 outside the image, and its mask by nearest neighbour."""
+    grey = to_grey(image)
+    x, y = sample_points(segmentation)
+    pixels = cv2.remap(grey, x, y, cv2.INTER_LINEAR)
+    if not masks:
+        return Texture(pixels)
+    clear = _clear_pixels(segmentation, (grey.shape[0], grey.shape[1]))
+    return Texture(pixels, cv2.remap(clear.view(np.uint8), x, y, cv2.INTER_NEAREST).view(bool))
+
+
+def _clear_pixels(segmentation: Segmentation, shape: tuple[int, int]) -> np.ndarray:
+    clear = iris_region(segmentation, shape) if segmentation.region else None
+    if clear is None:
+        # Every sample is in the ring by construction, so only the lids can hide it.
+        first, last = open_rows(segmentation, shape)
+        rows = np.arange(shape[0], dtype=np.int32)[:, None]
+        clear = (rows >= first) & (rows <= last)
+    return clear > segmentation.noise.pixels() if segmentation.noise else clear

@@ -1,0 +1,1 @@
+"""Methods that find the iris in an image."""

@@ -1,0 +1,1 @@
+"""Generated eyes with exact ground truth."""
