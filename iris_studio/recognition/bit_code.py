@@ -1,0 +1,57 @@
+"""Features whose template is rows of 512 bits, compared by Hamming distance."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from iris_studio.recognition import hamming
+from iris_studio.recognition.feature import DIFFERENT, MASKED, Feature
+from iris_studio.recognition.rubber_sheet import Texture
+
+
+class BitCode(Feature):
+    """Subclasses give `bits`, and set `levels` to the number of bits."""
+
+    default_shifts: int | None = 7
+    default_masks: bool | None = False
+
+    @abstractmethod
+    def bits(self, texture: Texture) -> tuple[np.ndarray, np.ndarray | None]:
+        """The boolean (rows, 512) code and, if the texture has a mask, which of its bits are valid."""
+
+    def encode(self, texture: Texture) -> np.ndarray:
+        code, valid = self.bits(texture)
+        return hamming.pack(code if valid is None else np.concatenate([code, valid]))
+
+    def compare(self, probe: np.ndarray, gallery: np.ndarray, *, shifts: int, masks: bool) -> np.ndarray:
+        return self.least(hamming.rotations(probe, -shifts, shifts), gallery, masks=masks)
+
+    def least(self, turned: np.ndarray, gallery: np.ndarray, *, masks: bool) -> np.ndarray:
+        """Each gallery template's best score over the probe's rotations."""
+        if masks:
+            return hamming.least_masked_differences(turned, gallery, self.levels)
+        return hamming.least_differences(turned, gallery)
+
+    def profile(self, probe: np.ndarray, other: np.ndarray, *, shifts: int, masks: bool) -> np.ndarray | None:
+        turned = hamming.rotations(probe, -shifts, shifts)[: 2 * shifts + 1]
+        return self.compare(other, turned, shifts=0, masks=masks)
+
+    def picture(
+        self, template: np.ndarray, *, masks: bool, other: np.ndarray | None = None, shift: int = 0
+    ) -> np.ndarray:
+        code, valid = _planes(template, masks)
+        if other is not None:
+            other_code, other_valid = _planes(hamming.rotations(other, -shift, -shift)[0], masks)
+            code[code != other_code] = DIFFERENT
+            valid &= other_valid
+        code[valid == 0] = MASKED
+        return code
+
+    def exported(self, template: np.ndarray, *, masks: bool) -> tuple[np.ndarray, np.ndarray | None]:
+        code, valid = _planes(template, masks)
+        return np.packbits(code), np.packbits(valid) if masks else None
+
+
+def _planes(template: np.ndarray, masks: bool) -> tuple[np.ndarray, np.ndarray]:
+    bits = hamming.unpack(template)
+    return (bits[: len(bits) // 2], bits[len(bits) // 2 :]) if masks else (bits, np.ones_like(bits))

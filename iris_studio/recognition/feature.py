@@ -1,0 +1,53 @@
+"""What a feature, built in or plugged in, has to provide."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from iris_studio.recognition.rubber_sheet import Texture
+
+# The values of a template's picture. The window gives them their colours.
+ZERO, ONE, MASKED, DIFFERENT, NEUTRAL = range(5)
+
+
+class Feature(ABC):
+    """Turns a texture into a template, and two templates into a score. Methods are called from several threads."""
+
+    title: str
+    """One line for menus."""
+    levels: int
+    """The worst score, at most 65,535. A score divided by this is the distance that people see."""
+    version: int = 1
+    """Raise it whenever templates or scores change, so that cached ones are dropped."""
+    default_shifts: int | None = None
+    """The rotation search, in columns to each side. None if the comparator has no such option."""
+    default_masks: bool | None = None
+    """None if the feature cannot use masks."""
+    slow: bool = False
+    """True if one image against a whole database takes longer than a frame."""
+
+    @abstractmethod
+    def encode(self, texture: Texture) -> np.ndarray:
+        """A flat array, of one length and type for all textures with masks, and of one for all without."""
+
+    @abstractmethod
+    def compare(self, probe: np.ndarray, gallery: np.ndarray, *, shifts: int, masks: bool) -> np.ndarray:
+        """uint16 scores of one template against each row of `gallery`. Symmetric; lower means more alike."""
+
+    def profile(self, probe: np.ndarray, other: np.ndarray, *, shifts: int, masks: bool) -> np.ndarray | None:
+        """The scores with the probe turned right by −shifts … +shifts columns, if the feature can shift."""
+        return None
+
+    def picture(
+        self, template: np.ndarray, *, masks: bool, other: np.ndarray | None = None, shift: int = 0
+    ) -> np.ndarray:
+        """The template as a 2-D uint8 array of ZERO, ONE, MASKED, NEUTRAL and, against `other`, DIFFERENT.
+
+        The picture spans the texture's full width. `shift` is the best one of `profile(template, other)`.
+        """
+        bits = np.unpackbits(template.view(np.uint8))
+        return np.pad(bits, (0, -len(bits) % 512), constant_values=NEUTRAL).reshape(-1, 512)
+
+    def exported(self, template: np.ndarray, *, masks: bool) -> tuple[np.ndarray, np.ndarray | None]:
+        """The bytes of the code and of its mask, laid out as USIT does where it has this feature."""
+        return template.view(np.uint8), None
