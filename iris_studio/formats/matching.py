@@ -1,0 +1,154 @@
+"""The one rule for which image a file or row is about. It never chooses between two candidates."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+NO_IMAGE = "no image has this name"
+_EXTENSION = re.compile(r"\.[a-z][a-z0-9]{1,3}$")
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+_DIGIT = re.compile(r"\d")
+_DIGITS = re.compile(r"\d+")
+_IIT_DELHI = re.compile(r"(?:.*/)?(\d{3})/(\d\d)(?:_[lr])?")
+_AFFIX_WORDS = 8
+_DISTINCTIVE = 6
+"""A name this long does not turn up inside another by chance."""
+
+
+class Match(NamedTuple):
+    image: int
+    depth: int
+    """How many of the image's folders the path names too."""
+
+
+class _Reading(NamedTuple):
+    """A name, read as an image's name between a prefix and a suffix."""
+
+    prefix: str
+    core: str
+    suffix: str
+
+
+def match_names(paths: Sequence[str], images: Sequence[str]) -> list[Match | str]:
+    """For each path, its image or the reason why it has none."""
+    index = _Index(images)
+    split = [_split(path) for path in paths]
+    readings = [index.readings(name) for _, name in split]
+    affixes = Counter((reading.prefix, reading.suffix) for options in readings for reading in options)
+
+    def match(path: str, folders: tuple[str, ...], options: list[_Reading]) -> Match | str:
+        if path in index.exact:
+            return Match(index.exact[path], len(folders))
+        # Digits in an affix may be what tells two images apart, as in `7_2` beside the image `7`.
+        results = {
+            index.look_up(folders, core)
+            for prefix, core, suffix in options
+            if not _DIGIT.search(prefix + suffix)
+            or len(core) >= _DISTINCTIVE
+            or affixes[prefix, suffix] > max(1, len(paths) / 2)
+        }
+        if len(results) > 1:
+            return "it holds the names of several images"
+        return results.pop() if results else NO_IMAGE
+
+    return [match(path, folders, options) for path, (folders, _), options in zip(paths, split, readings, strict=True)]
+
+
+def closest(claims: Sequence[tuple[int, Match]]) -> dict[int, list[int]]:
+    """Of (key, match) claims, the keys with the best claim to each image: a path outranks a bare name."""
+    depths: dict[int, int] = defaultdict(int)
+    for _, (image, depth) in claims:
+        depths[image] = max(depths[image], depth)
+    best = defaultdict(list)
+    for key, (image, depth) in claims:
+        if depth == depths[image]:
+            best[image].append(key)
+    return best
+
+
+def folded(path: str) -> str:
+    """A path as file systems that ignore letter case and Unicode form compare it."""
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+def _split(path: str) -> tuple[tuple[str, ...], str]:
+    parts = [part for part in folded(path.strip()).replace("\\", "/").split("/") if part not in ("", ".")] or [""]
+    return tuple(parts[:-1]), parts[-1]
+
+
+def _shape(name: str) -> str:
+    return _DIGITS.sub("0", name)
+
+
+class _Index:
+    def __init__(self, images: Sequence[str]) -> None:
+        self.images = images
+        self.exact = {name: image for image, name in enumerate(images)}
+        self.folders: list[tuple[str, ...]] = []
+        self.by_tail: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        self.shapes = set()
+        for image, path in enumerate(images):
+            folders, name = _split(path)
+            stem = _EXTENSION.sub("", name)
+            self.folders.append(folders)
+            self.shapes.add(_shape(stem))
+            for start in range(len(folders) + 1):
+                for last in {name, stem}:
+                    self.by_tail[(*folders[start:], last)].append(image)
+        self.folder_names = {folder for folders in self.folders for folder in folders}
+        aliases = defaultdict(list)
+        for image, path in enumerate(images):
+            for alias in self._aliases(*_split(path)):
+                if (alias,) not in self.by_tail:
+                    aliases[(alias,)].append(image)
+                    self.shapes.add(_shape(alias))
+        self.by_tail = {**self.by_tail, **aliases}
+
+    @staticmethod
+    def _aliases(folders: tuple[str, ...], name: str) -> Iterator[str]:
+        """The names that an image goes by where its folders were flattened."""
+        stem = _EXTENSION.sub("", name)
+        for start in range(max(0, len(folders) - 3), len(folders)):
+            yield "_".join((*folders[start:], stem))
+        if capture := _IIT_DELHI.fullmatch("/".join((*folders, stem))):
+            # In IRISSEG's names, A and B stand for the first and the second five captures, not for the eyes.
+            yield f"{capture[1]}-{'a' if int(capture[2]) <= 5 else 'b'}_{capture[2]}"
+
+    def readings(self, name: str) -> list[_Reading]:
+        """The longest runs of whole words that name an image."""
+        stem = _EXTENSION.sub("", name)
+        for whole in (name, stem):
+            if (whole,) in self.by_tail:
+                return [_Reading("", whole, "")]
+        words = [word.span() for word in _WORD.finditer(stem[:255])]
+        starts = sorted({0, *(start for start, _ in words[:_AFFIX_WORDS])})
+        # Names may end in a bracket, as `eye (2)` does.
+        ends = sorted({len(stem), *(end + (stem[end : end + 1] == ")") for _, end in words[-_AFFIX_WORDS:])})
+        spans = [(start, end) for start in starts for end in ends if start < end and (stem[start:end],) in self.by_tail]
+
+        def inside_a_longer_name(start: int, end: int) -> bool:
+            """Also a name of the images' form: it is that of an image which the project lacks."""
+            around = (stem[first:last] for first in starts if first <= start for last in ends if last >= end)
+            return any(len(text) > end - start and _shape(text) in self.shapes for text in around)
+
+        return [_Reading(stem[:a], stem[a:b], stem[b:]) for a, b in spans if not inside_a_longer_name(a, b)]
+
+    def look_up(self, folders: tuple[str, ...], name: str) -> Match | str:
+        depth, found = 0, self.by_tail[(name,)]
+        while depth < len(folders) and (deeper := self.by_tail.get((*folders[-depth - 1 :], name))):
+            depth, found = depth + 1, deeper
+        if len(found) > 1:
+            # Of `a/x` and `b/a/x`, the path `masks/a/x` holds the whole of the first.
+            whole = [image for image in found[:8] if len(self.folders[image]) == depth]
+            if len(whole) != 1 or (depth < len(folders) and folders[-depth - 1] in self.folder_names):
+                return f"it could be {self.images[found[0]]} or {self.images[found[1]]}"
+            found = whole
+        own = self.folders[found[0]]
+        if depth < min(len(folders), len(own)):
+            theirs, ours = folders[-depth - 1], own[-depth - 1]
+            sibling = _shape(theirs) == _shape(ours) or {theirs, ours} in ({"l", "r"}, {"left", "right"})
+            if theirs not in own and (sibling or theirs in self.folder_names):
+                return f"{NO_IMAGE} in the folder {theirs}"
+        return Match(found[0], depth)

@@ -1,0 +1,66 @@
+"""Bytes, text and numbers from users' files."""
+
+import math
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from iris_studio.base.errors import StudioError
+
+MAX_FILE_BYTES = 1 << 30
+TOO_LARGE = f"it is over the limit of {MAX_FILE_BYTES >> 30} GiB for one file"
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,.' \u00a0\u202f])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
+
+
+class Unreadable(StudioError):
+    """Why a file or row cannot be used. Whoever catches it knows the name, and adds it."""
+
+
+@contextmanager
+def naming(name: object) -> Iterator[None]:
+    """Turn `Unreadable` into a full message."""
+    try:
+        yield
+    except Unreadable as error:
+        raise StudioError(f"{name}: {error}.") from error
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable("it is not a regular file")
+        if status.st_size > MAX_FILE_BYTES:
+            raise Unreadable(TOO_LARGE)
+        return path.read_bytes()
+    except OSError as error:
+        raise Unreadable(str(error.strerror)) from error
+
+
+def text_of(data: bytes) -> str:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise Unreadable("it is not UTF-8 text; save it as UTF-8 (in a spreadsheet, as CSV UTF-8)")
+    return text
+
+
+def number(text: str) -> float:
+    """A finite number, with a decimal point or a decimal comma."""
+    try:
+        value = float(text)
+    except ValueError:
+        plain = text.strip().replace("−", "-")
+        if grouped := _GROUPED.fullmatch(plain):
+            plain = plain.replace(grouped[1], "")
+        try:
+            value = float(plain.replace(",", "."))
+        except ValueError:
+            value = math.nan
+    if not math.isfinite(value):
+        raise Unreadable(f"“{text[:40]}” is not a number" if text.strip() else "a number is missing")
+    return value
