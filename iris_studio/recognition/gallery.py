@@ -26,7 +26,7 @@ class Gallery:
         self.encoded = np.array([template is not None for template in templates], bool)
         self.eyes = np.where(self.encoded, eyes, OUT).astype(np.int32)
         self._images = np.arange(len(templates), dtype=np.int32)
-        self._templates = np.empty((len(templates), 0), np.uint64)
+        self.templates = np.empty((len(templates), 0), np.uint64)
         for index, template in enumerate(templates):
             if template is not None:
                 self._store(index, template)
@@ -40,11 +40,11 @@ class Gallery:
         return self._tally.genuine, self._tally.imposter
 
     def template(self, image: int) -> np.ndarray | None:
-        return self._templates[image] if self.encoded[image] else None
+        return self.templates[image] if self.encoded[image] else None
 
     def side(self) -> Side:
         """A copy of what takes part in the pairs, for work on another thread."""
-        return Side(self._images, self.eyes, self._templates)[self.eyes != OUT]
+        return Side(self._images, self.eyes, self.templates)[self.eyes != OUT]
 
     def update(self, image: int, template: np.ndarray | None, eye: int) -> None:
         """Replace one image's template and eye: take its old scores out, and put its new ones in."""
@@ -60,7 +60,7 @@ class Gallery:
     def row(self, image: int) -> np.ndarray:
         """An encoded image's scores against every image. Those against images out of the pairs mean nothing."""
         if self._last_row is None or self._last_row[0] != image:
-            self._last_row = image, self._compare(self._templates[image])
+            self._last_row = image, self._compare(self.templates[image])
         return self._last_row[1]
 
     def tally(self) -> Tally:
@@ -79,18 +79,18 @@ class Gallery:
         return tally
 
     def _store(self, image: int, template: np.ndarray) -> None:
-        if not self._templates.size:
-            self._templates = np.zeros((len(self.eyes), len(template)), template.dtype)
-        self._templates[image] = template
+        if not self.templates.size:
+            self.templates = np.zeros((len(self.eyes), len(template)), template.dtype)
+        self.templates[image] = template
 
     def _count(self, image: int, step: int) -> None:
         if (eye := int(self.eyes[image])) != OUT:
             count_row(image, eye, self._images, self.eyes, self.row(image), *self.histograms, step)
 
     def _compare(self, probe: np.ndarray) -> np.ndarray:
-        work = self._templates.nbytes // 8 * (2 * self.matcher.shifts + 1)
+        work = self.templates.nbytes // 8 * (2 * self.matcher.shifts + 1)
         parts = max(1, min(cores(), work // _WORTH_A_THREAD, len(self.eyes)))
         edges = [len(self.eyes) * part // parts for part in range(parts + 1)]
-        own, *shared = (self._templates[start:end] for start, end in pairwise(edges))
+        own, *shared = (self.templates[start:end] for start, end in pairwise(edges))
         others = [_HELPERS.submit(self.matcher.compare, probe, templates) for templates in shared]
         return np.concatenate([self.matcher.compare(probe, own), *(future.result() for future in others)])

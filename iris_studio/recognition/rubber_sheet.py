@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from iris_studio.base.pixels import to_grey
-from iris_studio.geometry.raster import iris_region, open_rows
+from iris_studio.geometry.raster import Shape, iris_region, open_rows
 from iris_studio.geometry.segmentation import Segmentation
 
 ROWS, COLUMNS = 64, 512
@@ -33,17 +33,17 @@ def unwrap(image: np.ndarray, segmentation: Segmentation, *, masks: bool = True)
     grey = to_grey(image)
     x, y = sample_points(segmentation)
     pixels = cv2.remap(grey, x, y, cv2.INTER_LINEAR)
-    if not masks:
-        return Texture(pixels)
-    clear = _clear_pixels(segmentation, (grey.shape[0], grey.shape[1]))
-    return Texture(pixels, cv2.remap(clear.view(np.uint8), x, y, cv2.INTER_NEAREST).view(bool))
+    return Texture(pixels, usable_samples(segmentation, (grey.shape[0], grey.shape[1]), x, y) if masks else None)
 
 
-def _clear_pixels(segmentation: Segmentation, shape: tuple[int, int]) -> np.ndarray:
+def usable_samples(segmentation: Segmentation, shape: Shape, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Which of `sample_points` lie on the image, in the iris region, and clear of noise."""
     clear = iris_region(segmentation, shape) if segmentation.region else None
     if clear is None:
         # Every sample is in the ring by construction, so only the lids can hide it.
         first, last = open_rows(segmentation, shape)
         rows = np.arange(shape[0], dtype=np.int32)[:, None]
         clear = (rows >= first) & (rows <= last)
-    return clear > segmentation.noise.pixels() if segmentation.noise else clear
+    if segmentation.noise:
+        clear = clear > segmentation.noise.pixels()
+    return cv2.remap(clear.view(np.uint8), x, y, cv2.INTER_NEAREST).view(bool)

@@ -1,0 +1,172 @@
+"""Which images a project has, and where their files are."""
+
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from iris_studio.base.errors import StudioError
+from iris_studio.base.parallel import Progress, map_threads, silent
+from iris_studio.formats.folders import Skipped
+from iris_studio.formats.identities import Identity, identify
+from iris_studio.formats.images import MAX_IMAGES, ImageInfo, scan_images
+from iris_studio.project.contents import Contents, Location
+from iris_studio.project.image_store import file_bytes
+from iris_studio.project.project import Project, refuse_existing
+
+
+@dataclass(frozen=True)
+class Scan:
+    folder: Path
+    images: list[ImageInfo]
+    skipped: list[Skipped]
+
+
+@dataclass(frozen=True)
+class ImageCheck:
+    missing: list[int]
+    changed: list[int]
+    messages: list[str]
+
+
+def scan(folder: Path, progress: Progress = silent) -> Scan:
+    images, skipped = scan_images(folder, progress)
+    if not images:
+        cause = f" {skipped[0].path}: {skipped[0].reason}." if skipped else ""
+        raise StudioError(f"{folder} holds no readable image.{cause}")
+    return Scan(folder.resolve(), images, skipped)
+
+
+def create_project(
+    path: str | os.PathLike[str],
+    images: str | os.PathLike[str],
+    *,
+    preset: str | None = None,
+    identity: str | None = None,
+    labels: str | os.PathLike[str] | None = None,
+    embed: bool = False,
+    progress: Progress = silent,
+) -> Project:
+    """Make a project from a folder of images. Its `notices` say how identities were found and what was left out."""
+    refuse_existing(Path(path))
+    found = scan(Path(images), progress)
+    named = identify(
+        [image.name for image in found.images], preset=preset, pattern=identity, table=Path(labels) if labels else None
+    )
+    project = create_from_scan(Path(path), found, named.identities, embed=embed)
+    project.notices += [f"Identities from {named.source}.", *named.notes, *left_out(found.skipped)]
+    return project
+
+
+def create_from_scan(path: Path, found: Scan, identities: list[Identity | None], *, embed: bool = False) -> Project:
+    locations = [locate(path.resolve(), found.folder / image.name) for image in found.images]
+    return Project.create(path, Contents(found.images, locations, identities, embedded=embed))
+
+
+def left_out(skipped: list[Skipped]) -> list[str]:
+    return [f"Left out {item.path}: {item.reason}" for item in skipped]
+
+
+def new_images(project: Project, found: Scan) -> tuple[list[ImageInfo], list[Location]]:
+    """The scanned images that the project lacks, under names that it does not use yet."""
+    paths = {location.path for location in project.contents.locations}
+    taken = {image.name: image.digest for image in project.images}
+    # A folder inside the one that the project began with keeps its place in the names.
+    first = Path(os.path.normpath(project.path.parent / project.contents.locations[0].path))
+    root = first.parents[min(project.images[0].name.count("/"), len(first.parents) - 1)]
+    prefix = (
+        found.folder.relative_to(root)
+        if found.folder.is_relative_to(root) and not project.contents.embedded
+        else Path()
+    )
+    images, locations = [], []
+    for image in found.images:
+        location, name = locate(project.path, found.folder / image.name), (prefix / image.name).as_posix()
+        while taken.get(name, image.digest) != image.digest:
+            name = f"{found.folder.name}/{name}"
+        if location.path not in paths and name not in taken:
+            taken[name] = image.digest
+            images.append(replace(image, name=name))
+            locations.append(location)
+    return images, locations
+
+
+def add_images(
+    project: Project, images: list[ImageInfo], locations: list[Location], identities: list[Identity | None]
+) -> None:
+    if len(project) + len(images) > MAX_IMAGES:
+        raise StudioError(f"{project.path.name} would pass the limit of {MAX_IMAGES:,} images.")
+    project.restructure(
+        lambda old: replace(
+            old, images=old.images + images, locations=old.locations + locations, identities=old.identities + identities
+        )
+    )
+
+
+def check_images(project: Project, progress: Progress = silent) -> ImageCheck:
+    """Find missing and changed files. A changed image gets its new hash, so nothing computed from the old is used."""
+    contents = project.contents
+    folder = project.path.parent
+    missing, touched = [], []
+    for index, location in enumerate([] if contents.embedded else contents.locations):
+        try:
+            status = (folder / location.path).stat()
+            if (status.st_size, status.st_mtime_ns) != location[1:]:
+                touched.append(index)
+        except (OSError, ValueError):
+            missing.append(index)
+
+    def rehash(index: int) -> tuple[ImageInfo, Location]:
+        info, path = contents.images[index], folder / contents.locations[index].path
+        try:
+            location, data = locate(project.path, path), file_bytes(path)
+        except (StudioError, OSError):
+            return info, contents.locations[index]
+        return replace(info, digest=hashlib.sha256(data).hexdigest()), location
+
+    fresh = dict(zip(touched, map_threads(rehash, touched, progress, chunk=32), strict=True))
+    changed = [index for index in touched if fresh[index][0] != contents.images[index]]
+    if fresh:
+        project.revise(lambda old: _with_files(old, fresh))
+    messages = [
+        f"{len(which):,} of {len(contents.images):,} images {what}, such as {contents.images[which[0]].name}. {then}"
+        for which, what, then in (
+            (missing, "are missing", "If they have moved, relink the project."),
+            (changed, "have changed since they were added", "Results are computed anew; check their boundaries."),
+        )
+        if which
+    ]
+    return ImageCheck(missing, changed, messages)
+
+
+def relink(project: Project, folder: Path, progress: Progress = silent) -> int:
+    """Point missing images at the files under `folder` that have their hash. Returns how many were found."""
+    project.require_writer()
+    missing = check_images(project).missing
+    found = scan(folder, progress)
+    by_name = {image.name: image for image in found.images}
+    by_digest = {image.digest: image for image in found.images}
+    moved = {}
+    for index in missing:
+        info = project.images[index]
+        if twin := info if by_name.get(info.name) == info else by_digest.get(info.digest):
+            moved[index] = info, locate(project.path, found.folder / twin.name)
+    if moved:
+        project.restructure(lambda old: _with_files(old, moved))
+    return len(moved)
+
+
+def locate(project: Path, image: Path) -> Location:
+    try:
+        path = os.path.relpath(image, project.parent)
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        path = str(image)
+    status = image.stat()
+    return Location(Path(path).as_posix(), status.st_size, status.st_mtime_ns)
+
+
+def _with_files(contents: Contents, files: dict[int, tuple[ImageInfo, Location]]) -> Contents:
+    images, locations = list(contents.images), list(contents.locations)
+    for index, (info, location) in files.items():
+        images[index], locations[index] = info, location
+    return replace(contents, images=images, locations=locations)
