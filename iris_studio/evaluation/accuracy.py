@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+MEASURES = {"precision": "Precision", "recall": "Recall", "f": "F", "e1": "E1", "e2": "E2"}
+
 
 class Agreement(NamedTuple):
     """Fractions. E1 and E2 are the NICE.I errors."""

@@ -62,3 +62,8 @@ def rank_histograms(genuine: np.ndarray, imposter: np.ndarray) -> tuple[np.ndarr
     values, ranks = np.unique(np.concatenate([genuine, imposter]), return_inverse=True)
     first, second = (np.bincount(part, minlength=len(values)) for part in np.split(ranks, [len(genuine)]))
     return first, second
+
+
+def percent(rate: float | None) -> str:
+    """To three decimals, since one edit barely moves a rate over millions of pairs."""
+    return "unavailable" if rate is None else f"{rate:.3%}"

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, silent
+from iris_studio.base.wording import counted
 from iris_studio.formats.folders import Skipped
-from iris_studio.formats.identities import Identity, identify
+from iris_studio.formats.identities import Identification, Identity, identify
 from iris_studio.formats.images import MAX_IMAGES, ImageInfo, scan_images
 from iris_studio.project.contents import Contents, Location
 from iris_studio.project.image_store import file_bytes
@@ -101,6 +102,40 @@ def add_images(
             old, images=old.images + images, locations=old.locations + locations, identities=old.identities + identities
         )
     )
+
+
+def add_folder(
+    project: Project,
+    images: str | os.PathLike[str],
+    *,
+    preset: str | None = None,
+    identity: str | None = None,
+    labels: str | os.PathLike[str] | None = None,
+    progress: Progress = silent,
+) -> int:
+    """Add the images of a folder that the project lacks, and return their number."""
+    found = scan(Path(images), progress)
+    added, locations = new_images(project, found)
+    if added:
+        named = identify_added(project, added, preset=preset, pattern=identity, table=Path(labels) if labels else None)
+        add_images(project, added, locations, named.identities)
+        project.notices += [f"Identities from {named.source}.", *named.notes]
+    project.notices += left_out(found.skipped)
+    return len(added)
+
+
+def identify_added(
+    project: Project | None, added: list[ImageInfo], *, preset: str | None, pattern: str | None, table: Path | None
+) -> Identification:
+    """Identities of new images. The project's own names go in too, as one new folder alone shows no scheme."""
+    known = project.images if project else []
+    named = identify([image.name for image in known + added], preset=preset, pattern=pattern, table=table)
+    return replace(named, identities=named.identities[len(known) :])
+
+
+def describe_identities(identities: list[Identity | None]) -> str:
+    unknown = f", {count:,} of unknown identity" if (count := identities.count(None)) else ""
+    return f"{counted(len(identities), 'image')} of {counted(len(set(identities) - {None}), 'eye')}{unknown}"
 
 
 def check_images(project: Project, progress: Progress = silent) -> ImageCheck:

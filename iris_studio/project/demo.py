@@ -14,8 +14,8 @@ from iris_studio.formats.images import MAX_IMAGES
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.project.catalogue import locate, scan
 from iris_studio.project.contents import Contents, Kind, Layer
-from iris_studio.project.layering import segment
 from iris_studio.project.project import Project, refuse_existing
+from iris_studio.project.segmenting import segment
 from iris_studio.synthetic.eyes import generate_capture
 
 EYES, CAPTURES = 40, 5

@@ -18,7 +18,7 @@ import numpy as np
 from iris_studio.base.errors import StudioError
 from iris_studio.formats.identities import Identity
 from iris_studio.formats.images import ImageInfo
-from iris_studio.geometry.segmentation import Entry
+from iris_studio.geometry.segmentation import Entry, Failure
 from iris_studio.project import hdf5, journal
 from iris_studio.project.contents import SCORES_SEEN, UNMARKED, Change, Contents, Kind, Layer, Mark
 from iris_studio.project.entries import PackedEntries, pack
@@ -141,6 +141,10 @@ class Project:
         """What a layer, with its bases, says about each image."""
         name, contents = self.layer(layer).name, self.contents
         return [contents.entry(name, image) for image in range(len(contents.images))]
+
+    def coverage(self, layer: str) -> int:
+        """The number of images for which a layer has boundaries or a mask."""
+        return sum(bool(entry.region if isinstance(entry, Failure) else entry) for entry in self.entries(layer))
 
     def captures(self, image: int) -> list[int]:
         """All images of the same eye, this one included."""

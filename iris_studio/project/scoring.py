@@ -62,6 +62,11 @@ class Verification:
     excluded: int
     unidentified: int
 
+    @property
+    def left_out(self) -> str:
+        unknown = f", {self.unidentified:,} of unknown identity" if self.unidentified else ""
+        return f"{self.failed:,} failed, {self.excluded:,} excluded{unknown}"
+
 
 @dataclass
 class Scored:
