@@ -21,6 +21,8 @@ class Match(NamedTuple):
     image: int
     depth: int
     """How many of the image's folders the path names too."""
+    affix: str = ""
+    """What the name holds before and after the image's, in lower case."""
 
 
 class _Reading(NamedTuple):
@@ -43,7 +45,7 @@ def match_names(paths: Sequence[str], images: Sequence[str]) -> list[Match | str
             return Match(index.exact[path], len(folders))
         # Digits in an affix may be what tells two images apart, as in `7_2` beside the image `7`.
         results = {
-            index.look_up(folders, core)
+            index.look_up(folders, core, f"{prefix} {suffix}".strip())
             for prefix, core, suffix in options
             if not _DIGIT.search(prefix + suffix)
             or len(core) >= _DISTINCTIVE
@@ -59,10 +61,10 @@ def match_names(paths: Sequence[str], images: Sequence[str]) -> list[Match | str
 def closest(claims: Sequence[tuple[int, Match]]) -> dict[int, list[int]]:
     """Of (key, match) claims, the keys with the best claim to each image: a path outranks a bare name."""
     depths: dict[int, int] = defaultdict(int)
-    for _, (image, depth) in claims:
+    for _, (image, depth, _) in claims:
         depths[image] = max(depths[image], depth)
     best = defaultdict(list)
-    for key, (image, depth) in claims:
+    for key, (image, depth, _) in claims:
         if depth == depths[image]:
             best[image].append(key)
     return best
@@ -80,6 +82,13 @@ def _split(path: str) -> tuple[tuple[str, ...], str]:
 
 def _shape(name: str) -> str:
     return _DIGITS.sub("0", name)
+
+
+def _are_siblings(first: str, second: str) -> bool:
+    """Whether two folders are of one series, as `001` and `002` are, but not `001` and `2024`."""
+    padded = re.search(r"(?<!\d)0\d", f"{first} {second}")
+    numbered = _shape(first) == _shape(second) and (len(first) == len(second) or not padded)
+    return numbered or {first, second} in ({"l", "r"}, {"left", "right"})
 
 
 class _Index:
@@ -135,7 +144,7 @@ class _Index:
 
         return [_Reading(stem[:a], stem[a:b], stem[b:]) for a, b in spans if not inside_a_longer_name(a, b)]
 
-    def look_up(self, folders: tuple[str, ...], name: str) -> Match | str:
+    def look_up(self, folders: tuple[str, ...], name: str, affix: str) -> Match | str:
         depth, found = 0, self.by_tail[(name,)]
         while depth < len(folders) and (deeper := self.by_tail.get((*folders[-depth - 1 :], name))):
             depth, found = depth + 1, deeper
@@ -148,7 +157,6 @@ class _Index:
         own = self.folders[found[0]]
         if depth < min(len(folders), len(own)):
             theirs, ours = folders[-depth - 1], own[-depth - 1]
-            sibling = _shape(theirs) == _shape(ours) or {theirs, ours} in ({"l", "r"}, {"left", "right"})
-            if theirs not in own and (sibling or theirs in self.folder_names):
+            if theirs not in own and (_are_siblings(theirs, ours) or theirs in self.folder_names):
                 return f"{NO_IMAGE} in the folder {theirs}"
-        return Match(found[0], depth)
+        return Match(found[0], depth, affix)

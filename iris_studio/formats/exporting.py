@@ -1,0 +1,149 @@
+"""A layer in other tools' formats."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from iris_studio.base.errors import StudioError
+from iris_studio.base.parallel import Progress, silent
+from iris_studio.formats import boundary_table, coco, cvat, irisseg, labelme, osiris, scores
+from iris_studio.formats.tables import table_lines
+from iris_studio.formats.writing import (
+    PROVENANCE_FILE,
+    ExportSource,
+    Output,
+    WouldOverwrite,
+    encode_picture,
+    output_stems,
+    write_outputs,
+)
+from iris_studio.geometry.raster import iris_region
+from iris_studio.geometry.segmentation import Segmentation, failure_reason, usable
+
+__all__ = ["ExportSource", "WouldOverwrite", "export_formats", "export_layer", "export_suffix"]
+
+_Files = Sequence[bytes | None]
+
+
+def _irisseg(source: ExportSource, index: int) -> _Files:
+    entry = source.entries[index]
+    return irisseg.write(entry) if isinstance(entry, Segmentation) else []
+
+
+def _osiris(source: ExportSource, index: int) -> _Files:
+    entry = usable(source.entries[index])
+    return [entry and osiris.write(entry), *_masks(source, index, "BMP")]
+
+
+def _labelme(source: ExportSource, index: int) -> _Files:
+    entry = source.entries[index]
+    return [entry and labelme.write(entry, source.images[index], source.provenance)]
+
+
+def _masks(source: ExportSource, index: int, format: str = "PNG") -> _Files:
+    entry, image = source.entries[index], source.images[index]
+    if entry is None:
+        return []
+    region = iris_region(entry, (image.height, image.width))
+    noise = entry.noise if isinstance(entry, Segmentation) else None
+    # An empty mask is how a failure comes back as one.
+    pixels = np.zeros((image.height, image.width), bool) if region is None else region
+    return [encode_picture(pixels, format), noise and encode_picture(noise.pixels())]
+
+
+def _textures(source: ExportSource, index: int) -> _Files:
+    texture = source.texture(index) if usable(source.entries[index]) else None
+    return (
+        [None if each is None else encode_picture(each) for each in (texture.pixels, texture.usable)] if texture else []
+    )
+
+
+def _codes(source: ExportSource, index: int) -> _Files:
+    arrays = source.code(index) if usable(source.entries[index]) else ()
+    return [None if each is None else encode_picture(each.reshape(1, -1)) for each in arrays]
+
+
+def _table(source: ExportSource) -> Iterator[bytes]:
+    columns: dict[str, Sequence] = {
+        "image": [image.name for image in source.images],
+        "subject": [identity and identity.subject for identity in source.identities],
+        "eye": [identity and identity.eye for identity in source.identities],
+        "width": [image.width for image in source.images],
+        "height": [image.height for image in source.images],
+        "failure": [failure_reason(entry) for entry in source.entries],
+        **source.table(),
+        "layer": [source.layer] * len(source.images),
+        "provenance": [source.provenance] * len(source.images),
+    }
+    yield from table_lines([list(columns)])
+    for row in zip(*columns.values(), strict=True):
+        yield from table_lines([[None if isinstance(c, float | np.floating) and math.isnan(c) else c for c in row]])
+
+
+_ONE_FILE: dict[str, tuple[str, str, Callable[[ExportSource], Iterator[bytes]]]] = {
+    "csv": ("Boundaries as CSV", ".csv", boundary_table.write),
+    "cvat": ("CVAT for images 1.1", ".xml", cvat.write),
+    "coco": ("COCO", ".json", coco.write),
+    "table": ("Per-image table", ".csv", _table),
+    "bob": ("Scores for bob.measure", ".csv", scores.write_bob),
+}
+_PER_IMAGE: dict[str, tuple[str, Sequence[str], Callable[[ExportSource, int], _Files]]] = {
+    "irisseg": ("IRISSEG points, for USIT's manuseg", [f".{curve}.txt" for curve in irisseg.CURVES], _irisseg),
+    "osiris": ("OSIRIS contours and masks", ["_para.txt", "_mask.bmp", "_noise.png"], _osiris),
+    "labelme": ("LabelMe", [".json"], _labelme),
+    "masks": ("Mask images", ["_mask.png", "_noise.png"], _masks),
+    "textures": ("Unwrapped textures", ["_texture.png", "_texturemask.png"], _textures),
+    "codes": ("Iris codes, as USIT's PNGs", ["_code.png", "_codemask.png"], _codes),
+}
+
+
+def export_formats() -> dict[str, str]:
+    """The title of each format, by name."""
+    titles = {name: spec[0] for name, spec in (_ONE_FILE | _PER_IMAGE).items()} | {"pyeer": "Scores for pyeer"}
+    order = "csv irisseg osiris labelme cvat coco masks textures codes table pyeer bob"
+    return {name: titles[name] for name in order.split()}
+
+
+def export_suffix(format: str) -> str | None:
+    """The suffix of a format that is one file, or None for one that fills a folder."""
+    return _ONE_FILE[format][1] if format in _ONE_FILE else None
+
+
+def export_layer(
+    dest: Path, format: str, source: ExportSource, *, overwrite: bool = False, progress: Progress = silent
+) -> list[Path]:
+    """Write a layer to the file or folder `dest`, and return the files. A failed or cancelled export leaves none."""
+    format = format.lower()
+    if format not in export_formats():
+        raise StudioError(f"There is no export format “{format}”. Choose from: {', '.join(export_formats())}.")
+    if format != "table" and all(entry is None for entry in source.entries):
+        raise StudioError(f"The layer “{source.layer}” covers no image, so there is nothing to export.")
+    source = replace(source, progress=progress)
+    note = f"{source.provenance}\nLayer: {source.layer}\n" + f"{scores.SIMILARITY}\n" * (format in ("pyeer", "bob"))
+
+    def provenance(name: str) -> Output:
+        return Output([name], lambda: [(0, note.encode())])
+
+    if format in _ONE_FILE:
+        _, suffix, write = _ONE_FILE[format]
+        file = dest / f"{format}{suffix}" if dest.is_dir() else dest
+        folder, outputs = file.parent, [Output([file.name], lambda: ((0, chunk) for chunk in write(source)))]
+        if format == "bob":
+            outputs.append(provenance(f"{file.name}.{PROVENANCE_FILE}"))
+    elif format == "pyeer":
+        folder, outputs = dest, [Output(scores.PYEER_FILES, partial(scores.write_pyeer, source))]
+        outputs.append(provenance(PROVENANCE_FILE))
+    else:
+        _, endings, make = _PER_IMAGE[format]
+
+        def chunks(index: int) -> Iterator[tuple[int, bytes | None]]:
+            return enumerate(make(source, index))
+
+        stems = enumerate(output_stems(source.images))
+        folder, outputs = dest, [Output([stem + end for end in endings], partial(chunks, i)) for i, stem in stems]
+        outputs.append(provenance(PROVENANCE_FILE))
+    return write_outputs(folder, outputs, overwrite=overwrite, progress=progress)
