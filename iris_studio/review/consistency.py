@@ -1,0 +1,192 @@
+"""Consistency against correctness, in four steps on the project's own images."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from iris_studio.base.errors import StudioError
+from iris_studio.base.parallel import Progress, map_threads, part_of, silent
+from iris_studio.evaluation.accuracy import agreement
+from iris_studio.evaluation.rates import Rates, rates
+from iris_studio.geometry.distortions import COLLARETTE, UNDISTORTED, Distortion
+from iris_studio.geometry.raster import iris_region
+from iris_studio.geometry.segmentation import Segmentation, usable
+from iris_studio.project.project import Project
+from iris_studio.project.scoring import Scenario, score
+from iris_studio.recognition.matcher import Matcher
+from iris_studio.recognition.pairs import Side, tally_pairs
+
+BOTH_RIGHT, BOTH_CUT, ONE_CUT, SHIFTED = range(4)
+TITLES = ("Both right", "Both cut", "Only one cut", "Centre shifted")
+SHIFT = Distortion(shift_x=0.3)
+_CANDIDATES = 25
+_SKETCH_IMAGES = 250
+
+
+@dataclass(frozen=True)
+class PairView:
+    """The two eyes in one step."""
+
+    segmentations: tuple[Segmentation, Segmentation]
+    f: tuple[float, float]
+    """Against the ground truth, or else against the undistorted layer."""
+    score: int
+    """The worst score if a distortion made the boundaries cross."""
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The whole set in one step."""
+
+    genuine: np.ndarray
+    """The number of genuine pairs at each score."""
+    imposter: np.ndarray
+    rates: Rates
+    failed: int
+    exact: bool
+    """False for a sketch from some of the eyes."""
+
+
+@dataclass(frozen=True)
+class Step(PairView, Spread):
+    number: int
+    title: str
+    caption: str
+    pair: tuple[int, int]
+    rule: str
+    """How the pair was chosen."""
+    excluded: int
+
+
+class ConsistencyDemo:
+    """Keeps what the cut does not change. `view` may be called from one thread while another is in `step`."""
+
+    def __init__(
+        self,
+        project: Project,
+        layer: str,
+        *,
+        truth: str | None,
+        matcher: Matcher,
+        pair: tuple[int, int] | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        """Raises StudioError if no eye has two segmented captures."""
+        self.matcher = matcher
+        self._store, self._contents = project.store, project.contents
+        self._layer = project.layer(layer).name
+        self._truth = None if truth is None else project.layer(truth).name
+        scored = score(project, Scenario(layer, matcher), contents=self._contents, progress=progress)
+        whole, gallery = scored.verification(self._contents), scored.gallery
+        self._side, self._excluded = gallery.side(), whole.excluded
+        self._right = Spread(whole.genuine, whole.imposter, whole.rates, whole.failed, exact=True)
+        self._spreads = {(UNDISTORTED, UNDISTORTED, True): self._right}
+        self._encoded: dict[bool, tuple[Distortion, Side]] = {}
+        chosen, rule = self._choose(gallery.tally().genuine_pairs)
+        if pair and not gallery.encoded[list(pair)].all():
+            raise StudioError(f"The layer “{layer}” has no boundaries for one image of this pair.")
+        self.pair = pair or chosen
+        self.rule = rule if self.pair == chosen else "The pair that you chose."
+        self._pixels = [self._store.pixels(self._contents, image) for image in self.pair]
+        self._references = [self._reference(image) for image in self.pair]
+
+    def view(self, number: int, cut: float = COLLARETTE) -> PairView:
+        """The pair alone, quickly enough for each frame of a slider."""
+        first, second = (
+            distortion.apply(self._segmentation(image))
+            for distortion, image in zip(_distortions(number, cut), self.pair, strict=True)
+        )
+        distance = self.matcher.feature.levels
+        if usable(first) and usable(second):
+            probe, other = map(self.matcher.template, self._pixels, (first, second))
+            distance = int(self.matcher.compare(probe, other[None])[0])
+        return PairView((first, second), (_f(first, self._references[0]), _f(second, self._references[1])), distance)
+
+    def step(self, number: int, cut: float = COLLARETTE, *, sketch: bool = False, progress: Progress = silent) -> Step:
+        """One step. A sketch takes only some of a large set's eyes, unless the exact figures are at hand."""
+        sides = _distortions(number, cut)
+        exact = not sketch or len(self._side) <= _SKETCH_IMAGES or (*sides, True) in self._spreads
+        if (*sides, exact) not in self._spreads:
+            self._spreads[*sides, exact] = self._spread(*sides, exact, progress)
+        view, spread = self.view(number, cut), self._spreads[*sides, exact]
+        return Step(
+            **vars(view),
+            **vars(spread),
+            number=number,
+            title=TITLES[number],
+            caption=self._caption(number, cut, view, spread),
+            pair=self.pair,
+            rule=self.rule,
+            excluded=self._excluded,
+        )
+
+    def steps(self, cut: float = COLLARETTE, progress: Progress = silent) -> Iterator[Step]:
+        for number in range(len(TITLES)):
+            yield self.step(number, cut, progress=part_of(progress, number / len(TITLES), (number + 1) / len(TITLES)))
+
+    def _segmentation(self, image: int) -> Segmentation:
+        entry = self._contents.entry(self._layer, image)
+        assert isinstance(entry, Segmentation)
+        return entry
+
+    def _reference(self, image: int) -> np.ndarray:
+        shape = self._contents.images[image].height, self._contents.images[image].width
+        regions = (iris_region(self._contents.entry(layer, image), shape) for layer in (self._truth, self._layer))
+        return next(region for region in regions if region is not None)
+
+    def _choose(self, pairs: np.ndarray) -> tuple[tuple[int, int], str]:
+        if not len(pairs):
+            raise StudioError(f"The demo needs two captures of one eye, both with boundaries in “{self._layer}”.")
+        order = np.lexsort((pairs[:, 1], pairs[:, 0], np.abs(pairs[:, 2] - np.median(pairs[:, 2]))))
+        typical = pairs[order[: min(_CANDIDATES, (len(pairs) + 3) // 4)], :2].tolist()
+        first, second = typical[0]
+        return (first, second), "The genuine pair with the median score."
+
+    def _spread(self, first: Distortion, second: Distortion, exact: bool, progress: Progress) -> Spread:
+        side = self._side
+        if not exact:
+            side = side[side.eyes % -(-len(side) // _SKETCH_IMAGES) == 0]
+        if exact not in self._encoded or self._encoded[exact][0] != second:
+            self._encoded[exact] = second, self._distorted(side, second, part_of(progress, 0, 0.4))
+        distorted = self._encoded[exact][1]
+        sides = (distorted, None) if first == second else (side, distorted)
+        tally = tally_pairs(self.matcher, *sides, part_of(progress, 0.4, 1))
+        failed = self._right.failed + len(side) - len(distorted)
+        return Spread(tally.genuine, tally.imposter, rates(tally.genuine, tally.imposter), failed, exact)
+
+    def _distorted(self, side: Side, distortion: Distortion, progress: Progress) -> Side:
+        def encode(image: int) -> np.ndarray | None:
+            found = usable(distortion.apply(self._segmentation(image)))
+            return found and self.matcher.template(self._store.pixels(self._contents, image), found)
+
+        chunk = 1 if self.matcher.feature.slow else 32
+        kept = Side.of(list(map_threads(encode, side.images.tolist(), progress, chunk=chunk)), side.eyes)
+        return replace(kept, images=side.images[kept.images])
+
+    def _caption(self, number: int, cut: float, view: PairView, spread: Spread) -> str:
+        return f"F is {np.mean(view.f):.0%}, and the distance {view.score / self.matcher.feature.levels:.3f}."
+
+
+def consistency_demo(
+    project: Project,
+    layer: str,
+    *,
+    truth: str | None,
+    matcher: Matcher,
+    cut: float = COLLARETTE,
+    pair: tuple[int, int] | None = None,
+    progress: Progress = silent,
+) -> Iterator[Step]:
+    """Each of the four steps as it is ready. To try several cuts, keep a `ConsistencyDemo`."""
+    demo = ConsistencyDemo(project, layer, truth=truth, matcher=matcher, pair=pair, progress=part_of(progress, 0, 0.2))
+    yield from demo.steps(cut, part_of(progress, 0.2, 1))
+
+
+def _distortions(number: int, cut: float) -> tuple[Distortion, Distortion]:
+    short = Distortion(cut=cut)
+    return ((UNDISTORTED, UNDISTORTED), (short, short), (UNDISTORTED, short), (SHIFT, SHIFT))[number]
+
+
+def _f(segmentation: Segmentation, reference: np.ndarray) -> float:
+    return agreement(iris_region(segmentation, (reference.shape[0], reference.shape[1])), reference).f
