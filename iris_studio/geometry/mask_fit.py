@@ -184,7 +184,7 @@ def _settle(
     coefficients, misses, used = np.zeros((3, 5)), np.zeros(count), np.zeros(3, np.bool_)
     weights = np.ones(count)
     tolerance = 0.05
-    for _ in range(_ROUNDS):
+    for turn in range(_ROUNDS):
         for curve in range(curves):
             system = np.zeros((5, 6))
             members = 0
@@ -201,7 +201,8 @@ def _settle(
             _eliminate(system)
             for i in range(5):
                 coefficients[curve, i] = system[i, 5]
-            used[curve] = curve == 0 or (members >= 6 and _MOST_ARCHED < coefficients[curve, 2] < _MOST_SAGGING)
+            lid_like = turn < _ROUNDS // 2 or _MOST_ARCHED < coefficients[curve, 2] < _MOST_SAGGING
+            used[curve] = curve == 0 or (members >= 6 and lid_like)
         spread = 0.0
         for point in range(count):
             misses[point] = -np.inf

@@ -62,7 +62,8 @@ def test_lids_do_not_bend_the_boundaries(stretch, tilt, pupil, upper, lower, ape
     ids=["pupil cut open", "ring cut in two", "limbus off the frame", "pupil off the frame", "off axis"],
 )
 def test_partial_rings(truth):
-    assert gap(fit_mask(ring_less_lids(truth, SHAPE)), truth) < 4
+    # A slit leaves the limbus's height open, so it may come out as a circle, 5 pixels from the truth.
+    assert gap(fit_mask(ring_less_lids(truth, SHAPE)), truth) < (5 if truth.lower_lid else 3)
 
 
 def test_holes_lashes_and_specks_are_ignored():

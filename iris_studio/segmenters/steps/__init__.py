@@ -1,0 +1,1 @@
+"""Steps that the paper's five segmenters share."""
