@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from iris_studio.base.errors import StudioError
-from iris_studio.geometry.boundaries import Ellipse, directions
+from iris_studio.geometry.boundaries import Ellipse
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import ring_less_lids
 from iris_studio.geometry.segmentation import Segmentation
@@ -55,7 +55,7 @@ def generate_capture(
     """
     if min(seed, eye, capture) < 0:
         raise StudioError("The seed and the numbers of the eye and the capture must not be negative.")
-    radius = (0.7 * min(size) if diameter is None else diameter) / 2
+    radius = float(0.7 * min(size) if diameter is None else diameter) / 2
     if not (min(size) >= 16 and radius >= 4):
         raise StudioError("A generated picture must be at least 16 pixels each way, and its iris 8 pixels across.")
     random = np.random.default_rng([_CAPTURE, seed, eye, capture])
@@ -97,8 +97,8 @@ def _scene(
 ) -> Scene:
     """`person` draws what all captures of the eye share, and `moment` what changes between them."""
     hardship = moment.uniform(0.4, 1) * (moment.random() < _HARD_SHARE)
-    turn = moment.normal(0, 0.02 + 0.025 * hardship)
-    turn = turn if rotation is None else rotation
+    turn = moment.normal(0, 0.022 + 0.05 * hardship)
+    turn = turn if rotation is None else float(rotation)
     radius *= person.uniform(0.94, 1.06) * moment.uniform(0.98, 1.02)
     x, y = ((side - 1) / 2 + radius * moment.uniform(-0.12, 0.12) for side in size[::-1])
     oval = person.uniform(0, 0.025)
@@ -111,7 +111,7 @@ def _scene(
     bottom = person.uniform(0.86, 1.05) + moment.normal(0, 0.03)
     slant = person.normal(0, 0.05) + float(np.clip(turn, -0.3, 0.3))
     lamp = np.add(pupil.centre, radius * moment.normal(0, 0.025, 2))
-    lamps = lamp + radius * (np.array([[0.2, -0.24]]) if colour else 0.11 * directions(2) + (0, 0.06))
+    lamp_x, lamp_y = (lamp + radius * np.array((0.2, -0.24) if colour else (0.07, 0.1))).tolist()
     return Scene(
         size,
         pupil,
@@ -120,15 +120,15 @@ def _scene(
         lid_through(x, y + bottom * radius, slant, -person.uniform(0.14, 0.21) / radius),
         upper_lashes=Lashes(
             int(person.integers(90, 170)),
-            person.uniform(0.35, 0.55),
-            person.uniform(-0.7, 0.5) + 0.3 * hardship,
+            person.uniform(0.45, 0.7),
+            person.uniform(-0.8, 0.55) + 0.3 * hardship,
             person.uniform(0.03, 0.08),
             sweep=person.normal(0, 0.2),
         ),
         lower_lashes=Lashes(int(person.integers(30, 60)), 0.28, -0.8, person.uniform(0.1, 0.16), 0.01),
-        glints=tuple(Glint((gx, gy), 0.07 if colour else 0.035) for gx, gy in lamps.tolist()),
+        glints=(Glint((lamp_x, lamp_y), 0.07 if colour else 0.05),),
         rotation=turn,
-        strain=moment.uniform(0.012, 0.024) + 0.02 * hardship,
+        strain=moment.uniform(0.022, 0.034) + 0.04 * hardship,
         relief=1.9 if colour else 1.2,
         limbus_softness=0.025 if colour else 0.04,
         limbal_ring=person.uniform(0.08, 0.2) + 0.3 * colour,

@@ -38,7 +38,8 @@ def _lashes(
     lean = lashes.sweep + 0.75 * place + random.normal(0, 0.16, tufts)[tuft] + random.normal(0, 0.07, count)
     droop = lashes.droop + random.normal(0, 0.16, tufts)[tuft] + random.normal(0, 0.1, count)
     roots = np.column_stack([x, y])
-    bows = np.column_stack([0.25 * lean, inward * (0.3 + 0.3 * droop if inward > 0 else 0.3 * droop)]) * length[:, None]
+    sag = 0.3 + 0.3 * droop if inward > 0 else 0.15 + 0.3 * droop
+    bows = np.column_stack([0.25 * lean + random.normal(0, lashes.curl, count), inward * sag]) * length[:, None]
     tips = np.column_stack([lean * length - 0.7 * aside * radius, inward * droop * length])
     return _arcs(roots, bows, tips)
 

@@ -27,11 +27,15 @@ def paint(scene: Scene, pattern: np.ndarray, random: np.random.Generator) -> tup
     eye = _sclera(scene, x, corners, grain, random)
     _add_iris(eye, scene, pattern, random)
     eye *= 1 - scene.lid_shadow * _bump(np.maximum(below_upper, 0), scene.shadow_reach)
-    eye *= 1 - 0.3 * scene.lid_shadow * _bump(above_lower, 0.08)
+    light = random.uniform(-0.3, 0.4) * scene.lid_shadow * _bump(above_lower, random.uniform(0.05, 0.3))
+    eye *= 1 - light + scene.mottle * smooth_noise(random, (6, 7), scene.size)
     picture = _skin(scene, below_upper, above_lower, grain, random)
     opening = np.minimum(below_upper, above_lower)
-    picture += (eye - picture) * np.clip(0.5 + opening * min(radius, 45), 0, 1)
-    picture *= 1 - scene.lid_line * (_bump(below_upper, 0.035) + 0.5 * _bump(above_lower, 0.02)) * (opening > -0.1)
+    cover = np.minimum(below_upper * min(radius, 45), above_lower / max(scene.meniscus, 1 / radius))
+    picture += (eye - picture) * np.clip(0.5 + cover, 0, 1)
+    grooves = _bump(below_upper, random.uniform(0.015, 0.04))
+    grooves += random.uniform(0, 1) * _bump(above_lower - random.uniform(-0.2, 0.5) * scene.meniscus, 0.018)
+    picture *= 1 - scene.lid_line * np.minimum(grooves, 1) * (opening > -0.1)
 
     shine = _reflections(scene, corners, random) * (opening > -0.03)
     picture += shine
@@ -130,12 +134,15 @@ def _skin(
     shade -= 0.4 * scene.crease_depth * _bump(above_lower + random.uniform(0.4, 0.9) + 0.05 * wander, 0.09)
     roots = scene.upper_lashes.setback + 0.03
     shade *= 1 - scene.liner * _bump(below_upper + roots, 0.09) * (above_lower > -0.15)
+    shade *= 1 - scene.margin_shade * np.clip((below_upper + roots) * random.uniform(6, 30) + 1, 0, 1) * (
+        above_lower > 0
+    )
     shade += scene.wetness * np.maximum(grain - 1.3, 0) * 0.35
 
     # The lower lid shows its smooth, wet margin; the upper one's faces down and is in shade.
     setback = scene.lower_lashes.setback
     margin = _bump(above_lower + setback / 2, setback / 2) * (below_upper > 0)
-    shade += margin * (random.uniform(0.95, 1.2) - shade)
+    shade += margin * (random.uniform(0.95, 1.2) - scene.margin_shade * random.uniform(0, 1) - shade)
     flesh = _planes(scene.tones.flesh)
     return _planes(scene.tones.skin) * shade * (1 + (flesh / flesh.max() - 1) * 0.6 * margin)
 

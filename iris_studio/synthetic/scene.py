@@ -32,6 +32,8 @@ class Lashes:
     sweep: float = 0.0
     """The sideways lean that all share."""
     opacity: float = 0.85
+    curl: float = 0.1
+    """How much single lashes bow to one side."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +72,12 @@ class Scene:
     """The darkness of the groove where a lid meets the eye."""
     liner: float = 0.25
     """The darkness of the skin about the upper lashes' roots."""
+    margin_shade: float = 0.12
+    """How much darker the upper lid's margin is than the skin."""
+    meniscus: float = 0.03
+    """The height of the tear film on the lower lid, across which the eye fades into it."""
+    mottle: float = 0.015
+    """The depth of the broad patches of light and shade on the eyeball."""
     crease: float = 0.45
     """The distance from the upper lid's edge to its fold."""
     crease_depth: float = 0.2

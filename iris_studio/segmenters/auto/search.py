@@ -1,0 +1,52 @@
+"""Where irises may be: the finder network's guesses, over a pyramid of views of the whole image."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from iris_studio.geometry.boundaries import Ellipse, Point
+from iris_studio.segmenters.auto import network
+from iris_studio.segmenters.auto.views import View
+
+SMALLEST_DIAMETER = 40
+"""Pixels. The pyramid stops once it would show an iris of this size."""
+
+_LONG_SIDES = (56, 112, 224, 448)
+_SEEN_DIAMETER = 13
+"""The smallest iris that the finder knows, in pixels of its view."""
+_BLOCK = 16
+_LEAST_SCORE = 0.15
+_PER_VIEW = 3
+
+
+class Guess(NamedTuple):
+    score: float
+    limbus: Ellipse
+
+
+def guesses(grey: np.ndarray, hint: Point | None) -> Iterator[list[Guess]]:
+    """For each scale from coarse to fine, the likeliest irises first. With a hint, only irises about that point."""
+    height, width = grey.shape
+    for long_side in _LONG_SIDES:
+        step = max(height, width) / long_side
+        columns, rows = (_BLOCK * math.ceil(side / step / _BLOCK) for side in (width, height))
+        across, down = round(columns * step), round(rows * step)
+        yield _peaks(grey, View((width - across) // 2, (height - down) // 2, across, down, columns, rows), hint)
+        if step * _SEEN_DIAMETER <= SMALLEST_DIAMETER:
+            return
+
+
+def _peaks(grey: np.ndarray, view: View, hint: Point | None) -> list[Guess]:
+    logits, dx, dy, size = network.run("finder", view.planes(grey))
+    scores, radii = network.chance(logits), view.cell * np.exp(size.clip(-1, 3))
+    centres = view.cell_centres() + np.dstack([dx, dy]) * radii[..., None]
+    if hint is not None:
+        scores *= np.linalg.norm(centres - hint, axis=-1) < 0.8 * radii
+    peaks = (scores == cv2.dilate(scores, None)) & (scores > (_LEAST_SCORE if hint is None else _LEAST_SCORE / 5))
+    return [
+        Guess(float(scores[peaks][index]), Ellipse.circle(*centres[peaks][index].tolist(), float(radii[peaks][index])))
+        for index in np.argsort(-scores[peaks])[:_PER_VIEW]
+    ]

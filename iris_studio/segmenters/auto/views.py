@@ -1,0 +1,75 @@
+"""What the networks are shown: a part of the image at a set scale, freed of its brightness and contrast."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from iris_studio.geometry.boundaries import Point
+from iris_studio.segmenters.auto.network import STRIDE
+
+CLOSE_UP = 128
+"""The side, in pixels, of the view that outlines an iris."""
+CLOSE_UP_REACH = 1.36
+"""Half of that side, in limbic radii."""
+
+_RED_HEAVY = np.array([[0.7, 0.3, 0.0]])
+
+
+def iris_grey(image: np.ndarray) -> np.ndarray:
+    """Melanin lets red through, so red parts a brown iris from its pupil best."""
+    return image if image.ndim == 2 else cv2.transform(image, _RED_HEAVY)
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """A box of whole image pixels, which may overhang the image, shown at `columns` × `rows`."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+    columns: int
+    rows: int
+
+    @classmethod
+    def about(cls, centre: Point, reach: float, side: int) -> View:
+        span = max(round(2 * reach), 2)
+        return cls(round(centre[0] - (span - 1) / 2), round(centre[1] - (span - 1) / 2), span, span, side, side)
+
+    @property
+    def cell(self) -> float:
+        """The side of an output cell, in image pixels."""
+        return STRIDE * self.width / self.columns
+
+    def to_image(self, cells: np.ndarray) -> np.ndarray:
+        """Image points from (..., 2) coordinates in the output."""
+        size = (self.cell, STRIDE * self.height / self.rows)
+        return (cells + 0.5) * size + (self.left - 0.5, self.top - 0.5)
+
+    def cell_centres(self) -> np.ndarray:
+        """(rows, columns, 2) image points."""
+        return self.to_image(np.indices((self.columns // STRIDE, self.rows // STRIDE)).T)
+
+    def cut(self, image: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+        """The view's pixels, as float32. The box must meet the image."""
+        height, width = image.shape
+        right, bottom = self.left + self.width, self.top + self.height
+        overhang = (max(side, 0) for side in (-self.top, bottom - height, -self.left, right - width))
+        box = cv2.copyMakeBorder(image[max(self.top, 0) : bottom, max(self.left, 0) : right], *overhang, border)
+        method = cv2.INTER_AREA if self.width > self.columns else cv2.INTER_LINEAR
+        return cv2.resize(box.astype(np.float32), (self.columns, self.rows), interpolation=method)
+
+    def planes(self, grey: np.ndarray) -> np.ndarray:
+        """The networks' input, (2, rows, columns): brightness and local contrast, both 0 beyond the image."""
+        pixels = self.cut(grey)
+        x = self.left + (np.arange(self.columns) + 0.5) * (self.width / self.columns)
+        y = self.top + (np.arange(self.rows) + 0.5) * (self.height / self.rows)
+        inside = ((y >= 0) & (y <= grey.shape[0]))[:, None] & (x >= 0) & (x <= grey.shape[1])
+        mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(pixels, mask=inside.view(np.uint8)))
+        brightness = (pixels - mean) / (deviation + 1)
+        detail = brightness - cv2.blur(cv2.blur(brightness, (7, 7)), (7, 7))
+        contrast = detail / (1.5 * cv2.blur(np.abs(detail), (11, 11)) + 0.04)
+        return np.stack([brightness, contrast]) * inside
