@@ -12,7 +12,7 @@ from iris_studio.formats.reading import Unreadable, number
 from iris_studio.formats.sources import SourceFile
 from iris_studio.formats.tables import Row, image_heading, read_table, table_lines
 from iris_studio.formats.writing import ExportSource
-from iris_studio.geometry.boundaries import Boundary, Contour, Ellipse, Lid, Parabola
+from iris_studio.geometry.boundaries import Boundary, Contour, Lid, Parabola
 from iris_studio.geometry.segmentation import Failure
 
 _CURVES = {
@@ -140,11 +140,10 @@ def _parts(row: Row) -> Parts:
             fields.setdefault(meaning[0], {})[meaning[1]] = cell
     if missing := [name for name in BOUNDARIES if name not in fields]:
         return {"failure": row.cells.get("failure") or f"the table gives no {' or '.join(missing)}"}
-    parts = {name: _curve(name, cells, row) for name, cells in fields.items()}
+    parts: Parts = {name: _curve(name, cells, row) for name, cells in fields.items()}
     pupil, limbus = parts["pupil"], parts["limbus"]
     # CAHT's header says inner first, but it writes the limbus first, and (0, 0, 0) where it found none.
-    is_caht = "innerr" in row.cells and isinstance(pupil, Ellipse) and isinstance(limbus, Ellipse)
-    if is_caht and (pupil.a > limbus.a or pupil.a == 0):
+    if "innerr" in row.cells and (pupil.radius > limbus.radius or pupil.radius == 0):
         parts["pupil"], parts["limbus"] = limbus, pupil
     if row.cells.get("confidence") and 0 <= (confidence := number(row.cells["confidence"])) <= 1:
         parts["confidence"] = confidence

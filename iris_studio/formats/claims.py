@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from iris_studio.formats.folders import Skipped
 from iris_studio.formats.images import ImageInfo
 from iris_studio.formats.reading import Unreadable

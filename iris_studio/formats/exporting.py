@@ -13,7 +13,7 @@ from iris_studio.base.parallel import Progress, silent
 from iris_studio.formats import boundary_table, coco, cvat, irisseg, labelme, osiris, scores
 from iris_studio.formats.tables import table_lines
 from iris_studio.formats.writing import (
-    PROVENANCE_FILE,
+    PROVENANCE_SUFFIX,
     ExportSource,
     Output,
     WouldOverwrite,
@@ -36,12 +36,12 @@ def _irisseg(source: ExportSource, index: int) -> _Files:
 
 def _osiris(source: ExportSource, index: int) -> _Files:
     entry = usable(source.entries[index])
-    return [entry and osiris.write(entry), *_masks(source, index, "BMP")]
+    return [osiris.write(entry) if entry else None, *_masks(source, index, "BMP")]
 
 
 def _labelme(source: ExportSource, index: int) -> _Files:
     entry = source.entries[index]
-    return [entry and labelme.write(entry, source.images[index], source.provenance)]
+    return [labelme.write(entry, source.images[index], source.provenance)] if entry else []
 
 
 def _masks(source: ExportSource, index: int, format: str = "PNG") -> _Files:
@@ -52,7 +52,7 @@ def _masks(source: ExportSource, index: int, format: str = "PNG") -> _Files:
     noise = entry.noise if isinstance(entry, Segmentation) else None
     # An empty mask is how a failure comes back as one.
     pixels = np.zeros((image.height, image.width), bool) if region is None else region
-    return [encode_picture(pixels, format), noise and encode_picture(noise.pixels())]
+    return [encode_picture(pixels, format), encode_picture(noise.pixels()) if noise else None]
 
 
 def _textures(source: ExportSource, index: int) -> _Files:
@@ -80,7 +80,9 @@ def _table(source: ExportSource) -> Iterator[bytes]:
         "provenance": [source.provenance] * len(source.images),
     }
     yield from table_lines([list(columns)])
-    for row in zip(*columns.values(), strict=True):
+    for done, row in enumerate(zip(*columns.values(), strict=True)):
+        if done % 256 == 0:
+            source.progress(done, len(source.images))
         yield from table_lines([[None if isinstance(c, float | np.floating) and math.isnan(c) else c for c in row]])
 
 
@@ -126,17 +128,17 @@ def export_layer(
     note = f"{source.provenance}\nLayer: {source.layer}\n" + f"{scores.SIMILARITY}\n" * (format in ("pyeer", "bob"))
 
     def provenance(name: str) -> Output:
-        return Output([name], lambda: [(0, note.encode())])
+        return Output([name + PROVENANCE_SUFFIX], lambda: [(0, note.encode())])
 
     if format in _ONE_FILE:
         _, suffix, write = _ONE_FILE[format]
         file = dest / f"{format}{suffix}" if dest.is_dir() else dest
         folder, outputs = file.parent, [Output([file.name], lambda: ((0, chunk) for chunk in write(source)))]
         if format == "bob":
-            outputs.append(provenance(f"{file.name}.{PROVENANCE_FILE}"))
+            outputs.append(provenance(file.name))
     elif format == "pyeer":
         folder, outputs = dest, [Output(scores.PYEER_FILES, partial(scores.write_pyeer, source))]
-        outputs.append(provenance(PROVENANCE_FILE))
+        outputs.append(provenance(format))
     else:
         _, endings, make = _PER_IMAGE[format]
 
@@ -145,5 +147,5 @@ def export_layer(
 
         stems = enumerate(output_stems(source.images))
         folder, outputs = dest, [Output([stem + end for end in endings], partial(chunks, i)) for i, stem in stems]
-        outputs.append(provenance(PROVENANCE_FILE))
+        outputs.append(provenance(format))
     return write_outputs(folder, outputs, overwrite=overwrite, progress=progress)

@@ -153,7 +153,7 @@ def _from_folders(names: Sequence[str]) -> list[Identity | None]:
 
 def _from_table(names: Sequence[str], table: Path) -> Identification:
     def is_header(headings: list[str]) -> bool:
-        return bool(image_heading(headings)) and all({*headings} & {*_} for _ in (_SUBJECT_HEADINGS, _EYE_HEADINGS))
+        return bool(image_heading(headings)) and all(map({*headings}.intersection, (_SUBJECT_HEADINGS, _EYE_HEADINGS)))
 
     found = read_table(text_of(read_file(table)), is_header)
     if found is None:
@@ -165,9 +165,9 @@ def _from_table(names: Sequence[str], table: Path) -> Identification:
     spellings: dict[tuple[str, str], str] = {}
 
     def cell(cells: dict[str, str], headings: Sequence[str]) -> str:
-        """One spelling for values that differ only in letter case, or in the zeros that spreadsheets drop."""
+        """One spelling for values that differ only in letter case."""
         value = next(cells[name] for name in headings if name in cells)
-        return spellings.setdefault((headings[0], re.sub(r"^0*(\d+?)(?:[.,]0+)?$", r"\1", value.casefold())), value)
+        return spellings.setdefault((headings[0], value.casefold()), value)
 
     stated = [_identity(cell(row.cells, _SUBJECT_HEADINGS), cell(row.cells, _EYE_HEADINGS)) for row in rows]
     sided = {identity.subject for identity in stated if identity.eye}

@@ -18,7 +18,7 @@ from iris_studio.formats.matching import Match, closest, match_names
 from iris_studio.formats.reading import Unreadable, naming, text_of
 from iris_studio.formats.scores import looks_like_scores
 from iris_studio.formats.sources import ARCHIVES, SourceFile, list_sources
-from iris_studio.formats.writing import PROVENANCE_FILE
+from iris_studio.formats.writing import PROVENANCE_SUFFIX
 from iris_studio.geometry.segmentation import Entry, Failure
 
 __all__ = ["AmbiguousMasks", "ImportPlan", "import_formats", "plan_import"]
@@ -109,7 +109,7 @@ def _sorted_by_format(
         if done % 256 == 0:
             progress(done, len(files))
         try:
-            if file.name.endswith(PROVENANCE_FILE) and len(files) > 1:
+            if file.name.endswith(PROVENANCE_SUFFIX) and len(files) > 1:
                 notes.append(f"Provenance: {file.text().strip()[:2000]}")
                 continue
             alone = len(files) == 1

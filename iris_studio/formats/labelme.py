@@ -82,7 +82,7 @@ def _record(shape: Shape) -> dict[str, Any]:
         kind, points = "polygon", value.outline().tolist()
     else:
         kind, points = {"line": "linestrip", "points": "point"}.get(shape.kind, shape.kind), value.tolist()
-    fixed = {"group_id": None, "flags": {}, "mask": mask}
+    fixed: dict[str, Any] = {"group_id": None, "flags": {}, "mask": mask}
     return {
         "label": shape.label,
         "shape_type": kind,

@@ -153,7 +153,7 @@ def read_levels(data: bytes, shape: Shape) -> Levels:
 
 
 def _flattened(rgba: np.ndarray) -> np.ndarray:
-    red, green, blue, alpha = cv2.split(rgba)
+    red, green, blue, alpha = map(np.asarray, cv2.split(rgba))
     grey = np.array_equal(red, green) and np.array_equal(red, blue)
     colours = red if grey else red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue
     if alpha.min() < alpha.max():
@@ -198,9 +198,12 @@ def _levels(values: np.ndarray, *, ordered: bool) -> Levels | None:
     if len(plateaus) < 2:
         plateaus = [present[0], present[-1]]
     near = np.abs(np.arange(256)[:, None] - plateaus).min(axis=1) <= max(margin, 1) // 2 + 1
-    if len(plateaus) > 6 or counts[near].sum() < 0.6 * values.size:
-        return None
-    return Levels(values, plateaus, smooth=True)
+    if len(plateaus) <= 6 and counts[near].sum() >= 0.6 * values.size:
+        return Levels(values, plateaus, smooth=True)
+    # A network's probabilities are nowhere even, but unlike a photograph they keep away from the middle.
+    low, high = present[0], present[-1]
+    middle = counts[low + (high - low) // 6 + 1 : high - (high - low) // 6].sum()
+    return Levels(values, [low, high], smooth=True) if middle < 0.12 * values.size else None
 
 
 def _ring(levels: Levels, value: int) -> Segmentation | None:

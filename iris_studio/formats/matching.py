@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 NO_IMAGE = "no image has this name"
 _EXTENSION = re.compile(r"\.[a-z][a-z0-9]{1,3}$")
 _WORD = re.compile(r"\d+|[^\W\d_]+")
+_GLUED = re.compile(r"(?<=[a-z]{3})[a-z]\d{3,}[a-z_]")
 _DIGIT = re.compile(r"\d")
 _DIGITS = re.compile(r"\d+")
 _IIT_DELHI = re.compile(r"(?:.*/)?(\d{3})/(\d\d)(?:_[lr])?")
@@ -102,12 +104,12 @@ class _Index:
             folders, name = _split(path)
             stem = _EXTENSION.sub("", name)
             self.folders.append(folders)
-            self.shapes.add(_shape(stem))
+            self.shapes |= {_shape(stem), _shape(name)}
             for start in range(len(folders) + 1):
                 for last in {name, stem}:
                     self.by_tail[(*folders[start:], last)].append(image)
         self.folder_names = {folder for folders in self.folders for folder in folders}
-        aliases = defaultdict(list)
+        aliases: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for image, path in enumerate(images):
             for alias in self._aliases(*_split(path)):
                 if (alias,) not in self.by_tail:
@@ -132,7 +134,9 @@ class _Index:
             if (whole,) in self.by_tail:
                 return [_Reading("", whole, "")]
         words = [word.span() for word in _WORD.finditer(stem[:255])]
-        starts = sorted({0, *(start for start, _ in words[:_AFFIX_WORDS])})
+        # A prefix may run straight into a name that starts with one letter, as in `maskS1001L01`.
+        glued = (run.start() for run in _GLUED.finditer(stem[:255]))
+        starts = sorted({0, *(start for start, _ in words[:_AFFIX_WORDS]), *islice(glued, 1)})
         # Names may end in a bracket, as `eye (2)` does.
         ends = sorted({len(stem), *(end + (stem[end : end + 1] == ")") for _, end in words[-_AFFIX_WORDS:])})
         spans = [(start, end) for start in starts for end in ends if start < end and (stem[start:end],) in self.by_tail]

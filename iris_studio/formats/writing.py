@@ -21,7 +21,7 @@ from iris_studio.formats.matching import folded
 from iris_studio.geometry.segmentation import Entry
 from iris_studio.recognition.rubber_sheet import Texture
 
-PROVENANCE_FILE = "provenance.txt"
+PROVENANCE_SUFFIX = ".provenance.txt"
 _UNSAFE = re.compile(
     r'[\x00-\x1f\\<>:"|?*]|^\.|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))'
     if os.name == "nt"
