@@ -34,6 +34,14 @@ class Feature(ABC):
     def compare(self, probe: np.ndarray, gallery: np.ndarray, *, shifts: int, masks: bool) -> np.ndarray:
         """uint16 scores of one template against each row of `gallery`. Symmetric; lower means more alike."""
 
+    def compare_ranges(self, probe: np.ndarray, gallery: np.ndarray, ranges: np.ndarray, *, masks: bool) -> np.ndarray:
+        """One row of `compare` for each of the ascending shift ranges. Override it to share the work."""
+        return np.array([self.compare(probe, gallery, shifts=int(shifts), masks=masks) for shifts in ranges])
+
+    def turned(self, template: np.ndarray, columns: int) -> np.ndarray | None:
+        """The template of the same iris turned right by some columns, if the feature can make one."""
+        return None
+
     def profile(self, probe: np.ndarray, other: np.ndarray, *, shifts: int, masks: bool) -> np.ndarray | None:
         """The scores with the probe turned right by −shifts … +shifts columns, if the feature can shift."""
         return None
@@ -51,3 +59,12 @@ class Feature(ABC):
     def exported(self, template: np.ndarray, *, masks: bool) -> tuple[np.ndarray, np.ndarray | None]:
         """The bytes of the code and of its mask, laid out as USIT does where it has this feature."""
         return template.view(np.uint8), None
+
+
+def paint(code: np.ndarray, valid: np.ndarray, against: tuple[np.ndarray, np.ndarray] | None = None) -> np.ndarray:
+    """The picture of a boolean code and its mask, alone or against another such pair."""
+    picture = code.view(np.uint8)
+    if against is not None:
+        picture = picture | (code ^ against[0]).view(np.uint8) * np.uint8(DIFFERENT)
+        valid = valid & against[1]
+    return picture * valid + (~valid).view(np.uint8) * np.uint8(MASKED)

@@ -6,8 +6,11 @@ from pkgutil import resolve_name
 from iris_studio.base.errors import StudioError
 from iris_studio.recognition.feature import Feature
 
-DEFAULT_FEATURE = "lg"
-_BUILT_IN = {"lg": "iris_studio.recognition.features.lg:LogGabor"}
+DEFAULT_FEATURE = "studio"
+_BUILT_IN = {
+    "studio": "iris_studio.recognition.features.studio:Studio",
+    "lg": "iris_studio.recognition.features.lg:LogGabor",
+}
 
 
 def feature_names() -> list[str]:
