@@ -1,23 +1,43 @@
 """The review queue: every image, the worst first, with the reasons."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from iris_studio.base.parallel import Progress, silent
-from iris_studio.geometry.segmentation import failure_reason, usable
-from iris_studio.project.accuracy import Accuracy
+import numpy as np
+
+from iris_studio.base.parallel import Progress, part_of, silent
+from iris_studio.evaluation.accuracy import Agreement
+from iris_studio.evaluation.outliers import LIMIT, find_outliers
+from iris_studio.geometry.segmentation import failure_reason
+from iris_studio.project.accuracy import Accuracy, remeasured
+from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
-from iris_studio.project.scoring import Scenario, score
+from iris_studio.project.scoring import Scenario, Scored, score
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.review.reasons import KINDS, Reason
+from iris_studio.review import appearance
+from iris_studio.review.matches import Matches, duplicate_findings
+from iris_studio.review.measures import measure_layer
+from iris_studio.review.misplaced import misplaced_findings
+from iris_studio.review.other_layers import best_other_layer, disagreement_signal
+from iris_studio.review.reasons import KINDS, Finding, Reason, Signal
 
 __all__ = ["KINDS", "QueueItem", "Reason", "best_other_layer", "review_queue"]
+
+_STRONGEST = 8
+"""No estimate counts for more. What is known, an outlying F or a failure, comes before all estimates."""
+_OUTLIER, _FAILED = 100, 1000
+_SUPPORTING = 0.25
+"""The weight of each signal but an image's strongest."""
+_POOR_F = 0.8
 
 
 @dataclass(frozen=True, slots=True)
 class QueueItem:
     image: int
     urgency: float
+    """For ordering only."""
     reasons: tuple[Reason, ...]
+    """The strongest first; none for an unremarkable image."""
 
 
 def review_queue(
@@ -29,22 +49,86 @@ def review_queue(
     matcher: Matcher | None = None,
     progress: Progress = silent,
 ) -> list[QueueItem]:
-    matcher = matcher or Matcher.of()
-    gallery = score(project, Scenario(layer, matcher), progress=progress).gallery
-    best: dict[int, float] = {}
-    for first, second, distance in gallery.tally().genuine_pairs.tolist():
-        for image in (first, second):
-            best[image] = min(best.get(image, 1), distance / matcher.feature.levels)
-    items = []
-    for image, entry in enumerate(project.entries(layer)):
-        if cause := failure_reason(entry):
-            items.append(QueueItem(image, 2, (Reason("failed", f"Failed: {cause}."),)))
-        else:
-            urgency = best.get(image, 0)
-            poor = (Reason("scores", f"Best genuine score is {urgency:.3f}."),)
-            items.append(QueueItem(image, urgency, poor if urgency > 0.4 else ()))
-    return sorted(items, key=lambda item: -item.urgency)
+    """Rank a layer's images. `accuracy`, if the caller has it, is the layer's against `truth`."""
+    contents, store = project.contents, project.store
+    count = len(contents.images)
+    layer, truth = project.layer(layer).name, truth and project.layer(truth).name
+    scenario = Scenario(layer, matcher or Matcher.of())
+    scored = score(project, scenario, contents=contents, progress=part_of(progress, 0, 0.5))
+    measures = measure_layer(store, contents, layer, part_of(progress, 0.5, 0.6))
+
+    shapes, edges = appearance.geometry_signals(contents, measures), appearance.edge_signals(measures)
+    plausible = Signal.strongest(*shapes).strength < 1
+    matches = Matches(contents, scored.gallery, plausible & (Signal.strongest(*edges).strength < 1))
+    signals = [*shapes, *edges, *appearance.occlusion_signals(measures), appearance.confidence_signal(measures)]
+    signals.append(matches.genuine_signal())
+    signals += (
+        Signal.of(count, findings)
+        for findings in (
+            _failures(contents, layer, scored),
+            duplicate_findings(contents),
+            misplaced_findings(store, contents, layer, measures, plausible, part_of(progress, 0.6, 0.63)),
+            matches.shared_eye_findings(part_of(progress, 0.63, 0.68)),
+            matches.split_eye_findings(part_of(progress, 0.68, 0.7)),
+        )
+    )
+
+    others = _independent(contents, layer, truth)
+    disagreements = []
+    for done, name in enumerate(others):
+        part = part_of(part_of(progress, 0.7, 0.9), done / len(others), (done + 1) / len(others))
+        disagreements.append(disagreement_signal(measures, name, measure_layer(store, contents, name, part)))
+    if disagreements:
+        signals.append(Signal.strongest(*disagreements))
+
+    if truth and accuracy is None:
+        blank = Accuracy(np.full((count, len(Agreement._fields)), np.nan), np.zeros(count, bool), 0)
+        accuracy = remeasured(blank, contents, layer, truth, list(range(count)), part_of(progress, 0.9, 1))
+    if accuracy is not None:
+        signals.append(_accuracy_signal(accuracy, truth))
+    return _ranked(signals)
 
 
-def best_other_layer(project: Project, layer: str, image: int, matcher: Matcher) -> str | None:
-    return next((name for name in project.layers if name != layer and usable(project.entry(name, image))), None)
+def _ranked(signals: list[Signal]) -> list[QueueItem]:
+    strengths = np.nan_to_num([signal.strength for signal in signals]).clip(0)
+    strengths = np.where(strengths >= _OUTLIER, strengths, np.minimum(strengths, _STRONGEST))
+    strongest = strengths.max(axis=0)
+    urgency = strongest + _SUPPORTING * (strengths.sum(axis=0) - strongest) * (strongest < _OUTLIER)
+
+    def reasons(image: int) -> tuple[Reason, ...]:
+        if strongest[image] < 1:
+            return ()
+        own = strengths[:, image]
+        return tuple(signals[row].explain(image) for row in np.argsort(-own, kind="stable") if own[row] >= 1)
+
+    return [
+        QueueItem(image, float(urgency[image]), reasons(image))
+        for image in np.argsort(-urgency, kind="stable").tolist()
+    ]
+
+
+def _failures(contents: Contents, layer: str, scored: Scored) -> Iterator[Finding]:
+    for image in np.flatnonzero(~scored.gallery.encoded).tolist():
+        cause = failure_reason(contents.entry(layer, image)) or scored.unreadable.get(image, "it cannot be read")
+        yield Finding(image, _FAILED, Reason("failed", f"Failed: {cause.rstrip('.')}."))
+
+
+def _independent(contents: Contents, layer: str, truth: str | None) -> list[str]:
+    """The layers that can give a second opinion: neither the ground truth in use, nor kin of it or of this layer."""
+    taken = {contents.lineage(name)[-1].name for name in (layer, truth) if name}
+    bases = {each.base for each in contents.layers.values()}
+    return [name for name in contents.layers if name not in bases and contents.lineage(name)[-1].name not in taken]
+
+
+def _accuracy_signal(accuracy: Accuracy, truth: str | None) -> Signal:
+    f = np.where(accuracy.failures, np.nan, accuracy.column("f"))
+    found = find_outliers(accuracy.column("f"), [None] * len(f))
+    # In a small set no z can pass the limit, and in a poor one too few do.
+    strength = np.where(found.z < -LIMIT, _OUTLIER + (1 - f), (1 - f) / (1 - _POOR_F))
+    against = f" against “{truth}”" if truth else ""
+
+    def explain(image: int) -> Reason:
+        z = f"{found.z[image]:.1f}".replace("-", "−")
+        return Reason("accuracy", f"F is {f[image]:.1%}{against} (z = {z}).")
+
+    return Signal(strength, explain)

@@ -1,0 +1,50 @@
+"""Imported boundaries that describe another image, as when a database's files were renumbered."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from iris_studio.base.errors import StudioError
+from iris_studio.base.parallel import Progress, map_threads
+from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.project.contents import Contents, Kind
+from iris_studio.project.image_store import ImageStore
+from iris_studio.review.measures import measure
+from iris_studio.review.reasons import Finding, Reason, short_name, usual
+
+_NO_EDGE, _FAINT_EDGE, _GOOD_EDGE = 0.2, 0.7, 0.65
+"""Shares of the usual edge."""
+_NEIGHBOURS = 6
+_MOST_SEARCHES = 30
+
+
+def misplaced_findings(
+    store: ImageStore, contents: Contents, layer: str, measures: np.recarray, plausible: np.ndarray, progress: Progress
+) -> Iterator[Finding]:
+    """Boundaries of a `plausible` shape that lie on no edge. The worst are tried on the neighbouring files."""
+    *edits, source = contents.lineage(layer)
+    pupil, limbus = usual(measures.pupil_edge)[0], usual(measures.limbus_edge)[0]
+    if "method" in source.settings or source.kind == Kind.EDITS or not (pupil > 0 and limbus > 0):
+        return
+    adrift = plausible & (measures.pupil_edge < _NO_EDGE * pupil) & (measures.limbus_edge < _FAINT_EDGE * limbus)
+    adrift[[image for edited in edits for image in edited.entries]] = False
+    suspects = sorted(np.flatnonzero(adrift).tolist(), key=lambda image: measures.pupil_edge[image])
+
+    def owner(image: int) -> int | None:
+        segmentation, fits = source.entries[image], {}
+        assert isinstance(segmentation, Segmentation)
+        for other in range(max(image - _NEIGHBOURS, 0), min(image + _NEIGHBOURS + 1, len(contents.images))):
+            with suppress(StudioError):
+                tried = measure(store.pixels(contents, other), Segmentation(segmentation.pupil, segmentation.limbus))
+                if min(tried.pupil_edge / pupil, tried.limbus_edge / limbus) > _GOOD_EDGE:
+                    fits[other] = tried.pupil_edge
+        return max(fits, key=fits.__getitem__, default=None)
+
+    owners = dict(zip(suspects, list(map_threads(owner, suspects[:_MOST_SEARCHES], progress)), strict=False))
+    for image in suspects:
+        if (other := owners.get(image)) is not None:
+            text = f"Boundaries fit {short_name(contents, other, image)}, not this image."
+            yield Finding(image, 4, Reason("misplaced", text, (other,)))
+        elif source.kind == Kind.GROUND_TRUTH or measures.pupil_edge[image] < _NO_EDGE * pupil / 2:
+            yield Finding(image, 3, Reason("misplaced", "Boundaries miss this eye; are they another image's?"))
