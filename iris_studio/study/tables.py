@@ -1,0 +1,247 @@
+"""A study's tables as text, for the window and for every format of the report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from iris_studio.evaluation.significance import order_breaks, rank_agreement
+from iris_studio.project.contents import SCORES_SEEN
+from iris_studio.study.plan import System
+from iris_studio.study.results import StudyResults, Value
+from iris_studio.study.tolerance import Tolerated, tolerances
+
+UNAVAILABLE = "n/a"
+SEEN_SIGN = "†"
+_RATES = {"eer": True, "auc": False, "frr_at_strict_far": True}
+"""Whether lower is better."""
+
+
+@dataclass
+class Table:
+    name: str
+    """Fit for a file's name."""
+    title: str
+    header: list[str]
+    labels: int
+    """How many columns, from the left, hold names and not numbers."""
+    note: str
+    rows: list[list[str]] = field(default_factory=list)
+    marked: set[tuple[int, int]] = field(default_factory=set)
+    """(row, column) of the cells that the note explains."""
+    stale_rows: set[int] = field(default_factory=set)
+
+    def add(self, cells: Sequence[object], stale: bool = False, marked: Sequence[int] = ()) -> None:
+        row = len(self.rows)
+        self.rows.append(list(map(str, cells)))
+        self.marked |= {(row, column) for column in marked}
+        self.stale_rows |= {row} if stale else set()
+
+    @property
+    def footnote(self) -> str:
+        """The note, and what the signs in the cells mean."""
+        seen = any(SEEN_SIGN in cell for row in self.rows for cell in row[: self.labels])
+        return f"{self.note} {SEEN_SIGN} {SCORES_SEEN.capitalize()}." if seen else self.note
+
+
+def tables(results: StudyResults) -> list[Table]:
+    makers = _accuracy, _recognition, _correlations, _differences, _tests, _tolerance, _deviations
+    return [table for make in makers if (table := make(results)).rows]
+
+
+def layer_label(results: StudyResults, layer: str) -> str:
+    return f"{layer} {SEEN_SIGN}" if layer in results.scores_seen else layer
+
+
+def system_label(results: StudyResults, system: System) -> str:
+    return f"{layer_label(results, system.layer)}, {system.feature}"
+
+
+def percent(value: float | None, digits: int = 2, sign: str = "") -> str:
+    return UNAVAILABLE if value is None else f"{100 * value:{sign}z.{digits}f}"
+
+
+def ranked_layers(results: StudyResults) -> dict[str, Value | None]:
+    """Each layer's accuracy, from the highest F down."""
+    found = {layer: results.accuracy(layer) for layer in results.plan.layers}
+    return dict(sorted(found.items(), key=lambda item: -(mean_f(item[1]) or 0)))
+
+
+def mean_f(accuracy: Value | None) -> float | None:
+    return accuracy["mean"]["f"] if accuracy else None
+
+
+def _span(interval: Sequence[float] | None, sign: str = "") -> list[str]:
+    return [percent(end, 3, sign) for end in interval or (None, None)]
+
+
+def _stale(*values: Value | None) -> bool:
+    return any(value["stale"] for value in values if value)
+
+
+def _accuracy(results: StudyResults) -> Table:
+    table = Table(
+        "accuracy",
+        "Segmentation accuracy",
+        ["Layer", "F (%)", "E1 (%)", "E2 (%)", "Images", "Failed", "Excluded"],
+        1,
+        "Against the ground truth, sorted by F. A marked error is higher than that of a layer with a lower F. "
+        "A failed image counts with F = 0.",
+    )
+    found = {layer: value for layer, value in ranked_layers(results).items() if value}
+    f, *errors = ([value["mean"][name] for value in found.values()] for name in ("f", "e1", "e2"))
+    breaks = [order_breaks(f, error, lower_is_better=True) for error in errors]
+    for row, (layer, value) in enumerate(found.items()):
+        means = (percent(value["mean"][name]) for name in ("f", "e1", "e2"))
+        cells = [layer_label(results, layer), *means, value["images"], value["failed"], results.excluded]
+        table.add(cells, value["stale"], [2 + index for index, broken in enumerate(breaks) if broken[row]])
+    return table
+
+
+def _by_feature(results: StudyResults, feature: str) -> list[tuple[str, Value | None, Value]]:
+    """(layer, accuracy, rates), from the highest F down."""
+    layers = ranked_layers(results).items()
+    return [(layer, known, rates) for layer, known in layers if (rates := results.rates(System(layer, feature)))]
+
+
+def _recognition(results: StudyResults) -> Table:
+    table = Table(
+        "recognition",
+        "Recognition by feature and layer",
+        [
+            *("Feature", "Layer", "F (%)", "EER (%)", "95% low", "95% high", "AUC (%)", "FRR at FAR 0.01% (%)"),
+            *("Genuine", "Imposter", "Failed", "Excluded"),
+        ],
+        2,
+        "Sorted by F. A marked rate is worse than that of a layer with a lower F. "
+        "Intervals come from resampling subjects. Failed images stay out of the pairs.",
+    )
+    for feature in results.plan.features:
+        found = _by_feature(results, feature)
+        f = [mean_f(accuracy) for _, accuracy, _ in found]
+        breaks = {
+            column: order_breaks(f, [rates[name] for _, _, rates in found], lower_is_better=lower)
+            for column, (name, lower) in zip((3, 6, 7), _RATES.items(), strict=True)
+        }
+        for row, (layer, accuracy, rates) in enumerate(found):
+            spread = results.significance(System(layer, feature))
+            cells = [
+                *(feature, layer_label(results, layer), percent(f[row]), percent(rates["eer"], 3)),
+                *(*_span((spread or {}).get("interval")), percent(rates["auc"], 3)),
+                *(percent(rates["frr_at_strict_far"]), rates["genuine"], rates["imposter"]),
+                *(rates["failed"], results.excluded),
+            ]
+            table.add(cells, _stale(accuracy, rates, spread), [column for column in breaks if breaks[column][row]])
+    return table
+
+
+def _correlations(results: StudyResults) -> Table:
+    table = Table(
+        "correlations",
+        "Rank correlation between F and the error rates",
+        ["Feature", "EER", "AUC", "FRR at FAR 0.01%", "Layers"],
+        1,
+        "Spearman's coefficient, signed so that 1 means that F ranks the layers just as the rate does. "
+        "It needs three layers or more, and rates that differ.",
+    )
+    for feature in results.plan.features:
+        if found := [(accuracy, rates) for _, accuracy, rates in _by_feature(results, feature) if accuracy]:
+            f = [mean_f(accuracy) for accuracy, _ in found]
+            values = [
+                rank_agreement(f, [rates[name] for _, rates in found], lower_is_better=lower)
+                for name, lower in _RATES.items()
+            ]
+            cells = (UNAVAILABLE if value is None else f"{value:z.3f}" for value in values)
+            table.add([feature, *cells, len(found)], any(_stale(*pair) for pair in found))
+    return table
+
+
+def _contrasts(results: StudyResults) -> list[tuple[list[str], Value]]:
+    return [
+        ([system_label(results, system) for system in pair], value)
+        for pair in results.plan.contrasts
+        if (value := results.significance(*pair)) and "pairs" in value
+    ]
+
+
+def _differences(results: StudyResults) -> Table:
+    table = Table(
+        "differences",
+        "Differences in EER, by resampling subjects",
+        [
+            *("First", "Second", "First EER (%)", "Second EER (%)", "Difference"),
+            *("95% low", "95% high", "Subjects", "Pairs"),
+        ],
+        2,
+        "On the pairs that both systems have. The difference is the second less the first, in percentage points. "
+        "A marked interval leaves out 0. Intervals are not adjusted for the number of comparisons.",
+    )
+    for names, value in _contrasts(results):
+        (first, second), interval = value["eers"], value["interval"]
+        cells = [*names, percent(first, 3), percent(second, 3), percent(second - first, 3, "+"), *_span(interval, "+")]
+        clear = interval and interval[0] * interval[1] > 0
+        table.add([*cells, value["subjects"], value["pairs"]], value["stale"], [5, 6] if clear else [])
+    return table
+
+
+def _outcome(outcome: Any, digits: int) -> list[str]:
+    statistic, p = outcome
+    return [f"{statistic:.{digits}f}", "<1e-300" if p < 1e-300 else f"{p:.3f}" if p >= 0.001 else f"{p:.0e}"]
+
+
+def _tests(results: StudyResults) -> Table:
+    table = Table(
+        "tests",
+        "Kolmogorov–Smirnov and McNemar tests",
+        ["First", "Second", "KS genuine", "p", "KS imposter", "p", "B", "C", "χ²", "p"],
+        2,
+        "On the pairs that both systems have. At each system's EER point, only the first decides B pairs rightly, and "
+        "only the second C; χ² has Edwards' correction. These tests take pairs to be independent. Pairs that share a "
+        "subject are not, so the p-values are too small: rely on the intervals.",
+    )
+    for names, value in _contrasts(results):
+        scores = [*_outcome(value["ks_genuine"], 3), *_outcome(value["ks_imposter"], 3)]
+        table.add([*names, *scores, *value["only_right"], *_outcome(value["mcnemar"], 1)], value["stale"])
+    return table
+
+
+def _tolerated(found: Tolerated | None) -> str:
+    return UNAVAILABLE if found is None else ("≥ " if found.beyond else "") + percent(abs(found.error), 1)
+
+
+def _tolerance(results: StudyResults) -> Table:
+    table = Table(
+        "tolerance",
+        "Radius error that the chain tolerates",
+        ["System", "Boundary", "At area", "Too small by (%)", "Too large by (%)"],
+        2,
+        "By how much one side's radius may differ from the other's before the EER exceeds the worse of the two "
+        f"consistent EERs by {100 * results.plan.tolerance:g}% of it, and by one genuine pair. Interpolated between "
+        "the scales that were tried; ≥ means that none of them went so far. The collarette is taken to lie at 0.8 of "
+        "the limbic radius, and the nearest scale stands for it.",
+    )
+    for found in tolerances(results):
+        cells = [system_label(results, found.system), found.boundary if found.scale == 1 else "collarette"]
+        table.add([*cells, f"{found.scale:g}", _tolerated(found.smaller), _tolerated(found.larger)], found.stale)
+    return table
+
+
+def _deviations(results: StudyResults) -> Table:
+    table = Table(
+        "deviations",
+        "Recall, precision and F, with their deviations",
+        [
+            *("Layer", "Recall (%)", "SD", "Precision (%)", "SD", "F (%)", "SD"),
+            *("Low outliers", "High outliers", "Outlying eyes", "Failed"),
+        ],
+        1,
+        "Mean and standard deviation over the images. An outlier's F lies more than three deviations from the mean.",
+    )
+    for layer, value in ranked_layers(results).items():
+        if value and layer != results.plan.truth:
+            measures = "recall", "precision", "f"
+            spreads = (percent(value[kind][name]) for name in measures for kind in ("mean", "deviation"))
+            counts = (len(value["outliers"][name]) for name in ("low", "high", "eyes"))
+            table.add([layer_label(results, layer), *spreads, *counts, value["failed"]], value["stale"])
+    return table
