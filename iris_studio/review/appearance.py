@@ -31,7 +31,7 @@ def geometry_signals(contents: Contents, measures: np.recarray) -> list[Signal]:
     def oval(image: int, expected: float, where: str) -> str:
         return f"Limbus {measures.ovality[image] - 1:.0%} longer than wide; {expected - 1:.0%} {where}."
 
-    odd_size = _against_set(np.log(limbus), 0.18, radius, sizes)
+    odd_size = _against_set(np.log(limbus), 0.18, radius, sizes, step=0.12)
     odd_opening = _against_set(np.log(ratio), 0.45, opening)
     return [
         Signal.strongest(odd_size, _against_eye(contents, np.log(limbus), 0.12, radius, odd_size)),
@@ -67,8 +67,8 @@ def occlusion_signals(measures: np.recarray) -> list[Signal]:
         return f"Only {coverage[image]:.0%} of the ring is kept as iris; {-expected:.0%} {where}."
 
     return [
-        _against_set(foreign, 0.2, lid, above=True, kind="occlusion"),
-        _against_set(-coverage, 0.3, small, above=True, kind="occlusion", sigmas=3),
+        _against_set(foreign, 0.2, lid, above=True, kind="occlusion", sigmas=3, step=0.12),
+        _against_set(-coverage, 0.3, small, above=True, kind="occlusion", sigmas=3, step=0.12),
     ]
 
 
@@ -102,14 +102,19 @@ def _against_set(
     above: bool = False,
     kind: str = "geometry",
     sigmas: float = _SIGMAS,
+    step: float | None = None,
 ) -> Signal:
-    """How far each value is from the usual one, where a gap under `least` never counts."""
+    """How far each value is from the usual one, where a gap under `least` never counts.
+
+    Past the limit, each further `step` adds 1 to the strength, so that errors of different kinds rank by their harm.
+    """
     middle, spread = (np.full(len(values), each) for each in usual(values))
     for images in members_of(cohorts):
         if len(images) >= _COHORT:
             middle[images], spread[images] = usual(values[images])
-    gap = values - middle
-    strength = (gap if above else np.abs(gap)) / np.maximum(sigmas * spread, least)
+    gap = values - middle if above else np.abs(values - middle)
+    limit = np.maximum(sigmas * spread, least)
+    strength = np.where(gap < limit, gap / limit, 1 + (gap - limit) / (step or least))
     return Signal(strength, lambda image: Reason(kind, wording(image, middle[image], "is usual")))
 
 

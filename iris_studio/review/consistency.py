@@ -16,8 +16,9 @@ from iris_studio.project.project import Project
 from iris_studio.project.scoring import Scenario, score
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs import Side, tally_pairs
+from iris_studio.review.captions import BOTH_RIGHT, Outcome, caption
+from iris_studio.review.measures import measure
 
-BOTH_RIGHT, BOTH_CUT, ONE_CUT, SHIFTED = range(4)
 TITLES = ("Both right", "Both cut", "Only one cut", "Centre shifted")
 SHIFT = Distortion(shift_x=0.3)
 _CANDIDATES = 25
@@ -33,6 +34,8 @@ class PairView:
     """Against the ground truth, or else against the undistorted layer."""
     score: int
     """The worst score if a distortion made the boundaries cross."""
+    accepted: bool | None
+    """At the demo's threshold; None if the set has no imposters to give one."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,8 @@ class ConsistencyDemo:
         whole, gallery = scored.verification(self._contents), scored.gallery
         self._side, self._excluded = gallery.side(), whole.excluded
         self._right = Spread(whole.genuine, whole.imposter, whole.rates, whole.failed, exact=True)
+        self.threshold = whole.rates.threshold
+        """The score at the undistorted set's EER. The pair is judged by it in every step."""
         self._spreads = {(UNDISTORTED, UNDISTORTED, True): self._right}
         self._encoded: dict[bool, tuple[Distortion, Side]] = {}
         chosen, rule = self._choose(gallery.tally().genuine_pairs)
@@ -89,7 +94,12 @@ class ConsistencyDemo:
         self.pair = pair or chosen
         self.rule = rule if self.pair == chosen else "The pair that you chose."
         self._pixels = [self._store.pixels(self._contents, image) for image in self.pair]
-        self._references = [self._reference(image) for image in self.pair]
+        covered = all(self._region(self._truth, image) is not None for image in self.pair)
+        self.reference = self._truth if self._truth and covered else self._layer
+        """The layer that F is measured against."""
+        self._references = [
+            region for image in self.pair if (region := self._region(self.reference, image)) is not None
+        ]
 
     def view(self, number: int, cut: float = COLLARETTE) -> PairView:
         """The pair alone, quickly enough for each frame of a slider."""
@@ -101,21 +111,23 @@ class ConsistencyDemo:
         if usable(first) and usable(second):
             probe, other = map(self.matcher.template, self._pixels, (first, second))
             distance = int(self.matcher.compare(probe, other[None])[0])
-        return PairView((first, second), (_f(first, self._references[0]), _f(second, self._references[1])), distance)
+        f = _f(first, self._references[0]), _f(second, self._references[1])
+        return PairView((first, second), f, distance, None if self.threshold is None else distance <= self.threshold)
 
     def step(self, number: int, cut: float = COLLARETTE, *, sketch: bool = False, progress: Progress = silent) -> Step:
         """One step. A sketch takes only some of a large set's eyes, unless the exact figures are at hand."""
         sides = _distortions(number, cut)
-        exact = not sketch or len(self._side) <= _SKETCH_IMAGES or (*sides, True) in self._spreads
+        exact = not sketch or len(self._side) < 2 * _SKETCH_IMAGES or (*sides, True) in self._spreads
         if (*sides, exact) not in self._spreads:
             self._spreads[*sides, exact] = self._spread(*sides, exact, progress)
         view, spread = self.view(number, cut), self._spreads[*sides, exact]
+        outcomes = self._outcome(view, spread), self._outcome(self.view(BOTH_RIGHT), self._right)
         return Step(
             **vars(view),
             **vars(spread),
             number=number,
             title=TITLES[number],
-            caption=self._caption(number, cut, view, spread),
+            caption=caption(number, *outcomes, cut=cut, shift=SHIFT.shift_x, truth=self._truth_used),
             pair=self.pair,
             rule=self.rule,
             excluded=self._excluded,
@@ -125,28 +137,43 @@ class ConsistencyDemo:
         for number in range(len(TITLES)):
             yield self.step(number, cut, progress=part_of(progress, number / len(TITLES), (number + 1) / len(TITLES)))
 
+    @property
+    def _truth_used(self) -> str | None:
+        return self.reference if self.reference == self._truth else None
+
     def _segmentation(self, image: int) -> Segmentation:
         entry = self._contents.entry(self._layer, image)
         assert isinstance(entry, Segmentation)
         return entry
 
-    def _reference(self, image: int) -> np.ndarray:
-        shape = self._contents.images[image].height, self._contents.images[image].width
-        regions = (iris_region(self._contents.entry(layer, image), shape) for layer in (self._truth, self._layer))
-        return next(region for region in regions if region is not None)
+    def _region(self, layer: str | None, image: int) -> np.ndarray | None:
+        info = self._contents.images[image]
+        return iris_region(self._contents.entry(layer, image), (info.height, info.width))
 
     def _choose(self, pairs: np.ndarray) -> tuple[tuple[int, int], str]:
         if not len(pairs):
             raise StudioError(f"The demo needs two captures of one eye, both with boundaries in “{self._layer}”.")
         order = np.lexsort((pairs[:, 1], pairs[:, 0], np.abs(pairs[:, 2] - np.median(pairs[:, 2]))))
         typical = pairs[order[: min(_CANDIDATES, (len(pairs) + 3) // 4)], :2].tolist()
-        first, second = typical[0]
-        return (first, second), "The genuine pair with the median score."
+        if len(typical) == 1:
+            return tuple(typical[0]), "The genuine pair nearest the median score."
+
+        def quality(image: int) -> float:
+            if self._truth is None:
+                look = measure(self._store.pixels(self._contents, image), self._segmentation(image))
+                return min(look.pupil_edge, look.limbus_edge) * max(look.coverage - look.foreign, 0)
+            region = self._region(self._truth, image)
+            return 0 if region is None else _f(self._segmentation(image), region)
+
+        best = "with the clearest edges" if self._truth is None else f"that agrees best with “{self._truth}”"
+        pair = max(typical, key=lambda pair: min(map(quality, pair)))
+        return tuple(pair), f"Of the {len(typical)} genuine pairs nearest the median score, the one {best}."
 
     def _spread(self, first: Distortion, second: Distortion, exact: bool, progress: Progress) -> Spread:
         side = self._side
         if not exact:
-            side = side[side.eyes % -(-len(side) // _SKETCH_IMAGES) == 0]
+            eyes = np.unique(side.eyes)
+            side = side[np.isin(side.eyes, eyes[:: max(min(len(side) // _SKETCH_IMAGES, len(eyes) // 8), 1)])]
         if exact not in self._encoded or self._encoded[exact][0] != second:
             self._encoded[exact] = second, self._distorted(side, second, part_of(progress, 0, 0.4))
         distorted = self._encoded[exact][1]
@@ -158,14 +185,17 @@ class ConsistencyDemo:
     def _distorted(self, side: Side, distortion: Distortion, progress: Progress) -> Side:
         def encode(image: int) -> np.ndarray | None:
             found = usable(distortion.apply(self._segmentation(image)))
-            return found and self.matcher.template(self._store.pixels(self._contents, image), found)
+            try:
+                return found and self.matcher.template(self._store.pixels(self._contents, image), found)
+            except StudioError:
+                return None
 
         chunk = 1 if self.matcher.feature.slow else 32
         kept = Side.of(list(map_threads(encode, side.images.tolist(), progress, chunk=chunk)), side.eyes)
         return replace(kept, images=side.images[kept.images])
 
-    def _caption(self, number: int, cut: float, view: PairView, spread: Spread) -> str:
-        return f"F is {np.mean(view.f):.0%}, and the distance {view.score / self.matcher.feature.levels:.3f}."
+    def _outcome(self, view: PairView, spread: Spread) -> Outcome:
+        return Outcome(view.f, view.score / self.matcher.feature.levels, view.accepted, spread.rates.eer, spread.exact)
 
 
 def consistency_demo(

@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from iris_studio.base.errors import StudioError
 from iris_studio.geometry.segmentation import Segmentation, usable
+from iris_studio.review.measures import measure
 
 LIMBUS_STEP = 0.14
 """The natural logarithm of a ratio of radii."""
@@ -12,6 +14,8 @@ PUPIL_STEP = 0.5
 """Wide, because pupils dilate."""
 OFFSET_STEP = 0.15
 """In limbic radii."""
+_CLEAR_EDGE = 0.3
+"""In standard deviations of the image."""
 _STEPS = np.array([LIMBUS_STEP, PUPIL_STEP, OFFSET_STEP, OFFSET_STEP])
 
 
@@ -20,14 +24,20 @@ def geometry_groups(
 ) -> list[list[int]]:
     """Captures that a chain of small steps in size and centring joins, the largest group first, less failed ones.
 
-    With `pixels`, sizes are taken relative to each image's own, so that a resized capture stays with its eye.
+    With `pixels`, captures that differ in distance from the camera alone stay together: they have the same
+    proportions, and both their boundaries lie on clear edges.
     """
     found = {image: shape for image, entry in sorted(segmentations.items()) if (shape := usable(entry))}
     if not found:
         return []
     places = np.array([_place(segmentation) for segmentation in found.values()])
-    places /= _STEPS
-    near = np.linalg.norm(places[:, None] - places, axis=2) <= 1
+    near = _near(places / _STEPS)
+    if pixels and len(components(near)) > 1:
+        proportions = np.column_stack([(places[:, 1] - places[:, 0]) / LIMBUS_STEP, places[:, 2:] / OFFSET_STEP])
+        if (zoomed := _near(proportions) & ~near).any():
+            asked = zip(zoomed.any(axis=1), found.items(), strict=True)
+            clear = np.array([bool(wanted) and _on_edges(pixels, *capture) for wanted, capture in asked])
+            near |= zoomed & clear & clear[:, None]
     images = list(found)
     return [[images[row] for row in rows] for rows in components(near)]
 
@@ -59,6 +69,18 @@ def components(linked: np.ndarray) -> list[list[int]]:
             members += reached.tolist()
         sets.append(sorted(members))
     return sorted(sets, key=len, reverse=True)
+
+
+def _near(places: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(places[:, None] - places, axis=2) <= 1
+
+
+def _on_edges(pixels: Callable[[int], np.ndarray], image: int, segmentation: Segmentation) -> bool:
+    try:
+        look = measure(pixels(image), Segmentation(segmentation.pupil, segmentation.limbus))
+    except StudioError:
+        return False
+    return min(look.pupil_edge, look.limbus_edge) > _CLEAR_EDGE and look.limbus_edge >= look.best_edge
 
 
 def _place(segmentation: Segmentation) -> list[float]:

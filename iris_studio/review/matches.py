@@ -19,7 +19,7 @@ _WIDE_SHIFTS = 40
 _MOST_CAPTURES = 8
 """Of one eye, in a check of its identity."""
 _FEWEST_IMPOSTERS = 10
-_NO_MATCH, _SUSPECT, _SURE, _LUCK = 3.5, 4.5, 5.5, 3.0
+_STRANGERS, _NO_MATCH, _SUSPECT, _SURE, _LUCK = 1.5, 3.5, 4.5, 5.5, 3.0
 """Standard deviations under the imposters' median. The median of n scores must pass _SURE + _LUCK / √n."""
 _FIRST, _FURTHER = 2.0, 1.0
 """The strengths for one image of an eye whose identity is in doubt, and for the rest, which would crowd the queue."""
@@ -128,8 +128,10 @@ class Matches:
             linked[ends[:, 0], ends[:, 1]] = True
             sets = [images[rows].tolist() for rows in components(linked | linked.T)]
             for larger, smaller in combinations(sets[:_MOST_CAPTURES], 2):
-                scores = self._cross(larger[:_MOST_CAPTURES], smaller[:_MOST_CAPTURES])
-                if np.median(scores) > self._no_match and not self._is_match(scores.min(keepdims=True)):
+                scores = own[np.isin(own[:, :2], larger).any(axis=1) & np.isin(own[:, :2], smaller).any(axis=1), 2]
+                if np.median(scores) < self._below(_STRANGERS):
+                    continue
+                if self._cross(larger[:_MOST_CAPTURES], smaller[:_MOST_CAPTURES]).min() > self._below(_SURE):
                     yield from self._two_eyes(smaller, larger, scores, _FIRST)
                     yield from self._two_eyes(larger, smaller, scores, _FURTHER)
 

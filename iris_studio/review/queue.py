@@ -28,6 +28,7 @@ _STRONGEST = 8
 _OUTLIER, _FAILED = 100, 1000
 _SUPPORTING = 0.25
 """The weight of each signal but an image's strongest."""
+_TOGETHER = 1.3
 _POOR_F = 0.8
 
 
@@ -93,13 +94,18 @@ def _ranked(signals: list[Signal]) -> list[QueueItem]:
     strengths = np.nan_to_num([signal.strength for signal in signals]).clip(0)
     strengths = np.where(strengths >= _OUTLIER, strengths, np.minimum(strengths, _STRONGEST))
     strongest = strengths.max(axis=0)
-    urgency = strongest + _SUPPORTING * (strengths.sum(axis=0) - strongest) * (strongest < _OUTLIER)
+    support = np.minimum(strengths, strengths**2)
+    urgency = strongest + _SUPPORTING * (support.sum(axis=0) - support.max(axis=0)) * (strongest < _OUTLIER)
+    # Several near misses together are worth a look too, and the nearest are then the reasons.
+    together = (strongest < 1) & (urgency >= _TOGETHER)
+    least = np.where(together, 0.8 * strongest, 1)
+    remarkable = together | (strongest >= 1)
+    urgency = np.where(remarkable, urgency, urgency / _TOGETHER)
 
     def reasons(image: int) -> tuple[Reason, ...]:
-        if strongest[image] < 1:
-            return ()
         own = strengths[:, image]
-        return tuple(signals[row].explain(image) for row in np.argsort(-own, kind="stable") if own[row] >= 1)
+        rows = np.argsort(-own, kind="stable") if remarkable[image] else ()
+        return tuple(signals[row].explain(image) for row in rows if own[row] >= least[image])
 
     return [
         QueueItem(image, float(urgency[image]), reasons(image))
