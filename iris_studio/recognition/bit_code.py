@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from iris_studio.recognition import hamming
-from iris_studio.recognition.feature import DIFFERENT, MASKED, Feature
+from iris_studio.recognition.feature import Feature, paint
 from iris_studio.recognition.rubber_sheet import Texture
 
 
@@ -21,10 +21,24 @@ class BitCode(Feature):
 
     def encode(self, texture: Texture) -> np.ndarray:
         code, valid = self.bits(texture)
-        return hamming.pack(code if valid is None else np.concatenate([code, valid]))
+        template = hamming.pack(code if valid is None else np.concatenate([code, valid]))
+        return np.zeros_like(template) if texture.pixels.min() == texture.pixels.max() else template
 
     def compare(self, probe: np.ndarray, gallery: np.ndarray, *, shifts: int, masks: bool) -> np.ndarray:
         return self.least(hamming.rotations(probe, -shifts, shifts), gallery, masks=masks)
+
+    def compare_ranges(self, probe: np.ndarray, gallery: np.ndarray, ranges: np.ndarray, *, masks: bool) -> np.ndarray:
+        widest = int(ranges[-1])
+        turned = hamming.rotations(probe, -widest, widest)[: 2 * widest + 1]
+        # Each shift is tried once, for the narrowest range that holds it.
+        owners = np.searchsorted(ranges, np.abs(np.arange(-widest, widest + 1)))
+        rings = [
+            self.least(hamming.whole_groups(turned[owners == row]), gallery, masks=masks) for row in range(len(ranges))
+        ]
+        return np.minimum.accumulate(rings)
+
+    def turned(self, template: np.ndarray, columns: int) -> np.ndarray:
+        return hamming.rotations(template, columns, columns)[0]
 
     def least(self, turned: np.ndarray, gallery: np.ndarray, *, masks: bool) -> np.ndarray:
         """Each gallery template's best score over the probe's rotations."""
@@ -39,13 +53,8 @@ class BitCode(Feature):
     def picture(
         self, template: np.ndarray, *, masks: bool, other: np.ndarray | None = None, shift: int = 0
     ) -> np.ndarray:
-        code, valid = _planes(template, masks)
-        if other is not None:
-            other_code, other_valid = _planes(hamming.rotations(other, -shift, -shift)[0], masks)
-            code[code != other_code] = DIFFERENT
-            valid &= other_valid
-        code[valid == 0] = MASKED
-        return code
+        against = None if other is None else _planes(self.turned(other, -shift), masks)
+        return paint(*_planes(template, masks), against)
 
     def exported(self, template: np.ndarray, *, masks: bool) -> tuple[np.ndarray, np.ndarray | None]:
         code, valid = _planes(template, masks)

@@ -27,8 +27,17 @@ def pack(bits: np.ndarray) -> np.ndarray:
     return np.packbits(bits, bitorder="little").view(np.uint64)
 
 
-def unpack(words: np.ndarray) -> np.ndarray:
-    return np.unpackbits(words.view(np.uint8), bitorder="little").reshape(-1, 64 * ROW_WORDS)
+def unpack(words: np.ndarray, width: int = 64 * ROW_WORDS) -> np.ndarray:
+    return np.unpackbits(words.view(np.uint8), bitorder="little").view(bool).reshape(-1, width)
+
+
+@kernel
+def has_bits(code: np.ndarray) -> bool:
+    """False for the code of a blank texture, which must match nothing."""
+    for word in code:  # noqa: SIM110 (Numba has no generators)
+        if word:
+            return True
+    return False
 
 
 @kernel
@@ -46,12 +55,19 @@ def rotations(template: np.ndarray, first: int, last: int) -> np.ndarray:
     return turned
 
 
+def whole_groups(turned: np.ndarray) -> np.ndarray:
+    """Any rotations, with the last repeated to fill a whole group."""
+    return turned.take(np.arange(len(turned) + -len(turned) % _GROUP), axis=0, mode="clip")
+
+
 @kernel
 def least_differences(turned: np.ndarray, gallery: np.ndarray) -> np.ndarray:
     """For each gallery code, the fewest bits by which it differs from any row of `turned`."""
-    scores = np.empty(len(gallery), np.uint16)
+    scores = np.full(len(gallery), 64 * gallery.shape[1], np.uint16)
     for index in range(len(gallery)):
         code = gallery[index]
+        if not (has_bits(code) and has_bits(turned[0])):
+            continue
         best = np.uint64(65535)
         for group in range(0, len(turned), _GROUP):
             t0, t1, t2, t3, t4 = (

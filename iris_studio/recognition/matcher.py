@@ -8,6 +8,7 @@ import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.recognition.enhancement import enhance
 from iris_studio.recognition.feature import Feature
 from iris_studio.recognition.registry import DEFAULT_FEATURE, load_feature
 from iris_studio.recognition.rubber_sheet import COLUMNS, Texture, unwrap
@@ -57,7 +58,8 @@ class Matcher:
         return ", ".join(filter(None, parts))
 
     def texture(self, image: np.ndarray, segmentation: Segmentation) -> Texture:
-        return unwrap(image, segmentation, masks=self.masks)
+        texture = unwrap(image, segmentation, masks=self.masks)
+        return enhance(texture) if self.enhance else texture
 
     def encode(self, texture: Texture) -> np.ndarray:
         return self.feature.encode(texture if self.masks else Texture(texture.pixels))
@@ -66,7 +68,13 @@ class Matcher:
         return self.encode(self.texture(image, segmentation))
 
     def compare(self, probe: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-        return self.feature.compare(probe, gallery, shifts=self.shifts, masks=self.masks)
+        scores = self.feature.compare(probe, gallery, shifts=self.shifts, masks=self.masks)
+        return self._checked(scores, (len(gallery),))
+
+    def compare_ranges(self, probe: np.ndarray, gallery: np.ndarray, ranges: np.ndarray) -> np.ndarray:
+        """One row of scores for each of the strictly ascending shift ranges, in place of the matcher's own."""
+        scores = self.feature.compare_ranges(probe, gallery, ranges, masks=self.masks)
+        return self._checked(scores, (len(ranges), len(gallery)))
 
     def profile(self, probe: np.ndarray, other: np.ndarray, shifts: int | None = None) -> np.ndarray | None:
         """The score at each shift of the probe, from −shifts to +shifts; None if the feature cannot shift."""
@@ -76,3 +84,15 @@ class Matcher:
         """The columns by which to turn the probe right so that it best meets the other."""
         scores = self.profile(probe, other)
         return 0 if scores is None else int(scores.argmin()) - self.shifts
+
+    def _checked(self, scores: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """Kernels index histograms with scores, so a plug-in's mistake has to stop here."""
+        scores, levels = np.asarray(scores), self.feature.levels
+        if scores.shape != shape or scores.dtype.kind not in "iu":
+            raise StudioError(
+                f"The feature “{self.name}” gave {scores.dtype} scores of shape {scores.shape}, "
+                f"not integers of shape {shape}."
+            )
+        if scores.max(initial=0) > levels or (scores.dtype.kind == "i" and scores.min(initial=0) < 0):
+            raise StudioError(f"The feature “{self.name}” gave a score outside 0 to {levels}.")
+        return np.ascontiguousarray(scores, np.uint16)
