@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from iris_studio.geometry.boundaries import Ellipse, Point
+from iris_studio.geometry.boundaries import Ellipse, Point, directions
 from iris_studio.geometry.raster import fill
 from iris_studio.geometry.segmentation import Failure, Segmentation
 from iris_studio.segmenters.limits import SizeLimits
@@ -17,6 +17,8 @@ _WEAKEST_EDGE = 14
 """In grey levels per two pixels."""
 _CAP = 128
 """Brighter pixels, such as skin and sclera, are made flat for the limbus's edges."""
+_LID_CONTRAST = 50
+"""The standard deviation that the iris is brought to, so that dim images show their lids too."""
 _DRIFT = 6
 """The sigma of the limbus's centre about the pupil's."""
 
@@ -30,27 +32,29 @@ def _find(scene: Scene) -> Found:
     painted = _without_pupil(scene.grey, pupil)
     limbus = _limbus(scene, painted, pupil)
     ring = fill(limbus, scene.shape) > fill(pupil, scene.shape)
-    return Found(pupil, limbus, ring & _between_lids(painted, limbus))
+    return Found(pupil, limbus, ring & _between_lids(scene.grey, painted, limbus))
 
 
 def _pupil(scene: Scene) -> Ellipse:
     dark = _stretched(without_bright_holes(scene.grey), math.pi * scene.pupil.low**2, 0.04 * scene.grey.size)
     # A saturating gain leaves only the near-black areas dark.
-    dark = cv2.convertScaleAbs(255 - cv2.convertScaleAbs(dark, alpha=9), alpha=9)
+    dark = 255 - cv2.convertScaleAbs(255 - cv2.convertScaleAbs(dark, alpha=9), alpha=9)
     edges = pieces(
         _edges(dark, 1, 1),
         lambda width, height, area: (area >= 4) & (np.maximum(width, height) <= 3 * np.minimum(width, height)),
     )
     if not edges.any():
         raise NotFound("no pupil was found")
-    votes = _spread(edges)
-    small = resized(votes, 0.5)
+    # An edge votes only for centres on its dark side, or a ring of reflections would pass for the pupil.
+    gx, gy = gradients(dark, sigma=1.5)
+    votes = [_spread(edges * part / (cv2.magnitude(gx, gy) + 1e-6)) for part in (gx, gy)]
+    small = [resized(part, 0.5) for part in votes]
     radii = Radii(scene.pupil.low / 2, scene.pupil.high / 2).steps()
-    centres = window(small.shape, scene.hint and (scene.hint[0] / 2, scene.hint[1] / 2), scene.pupil.high / 2)
-    rough = best_circle(_hough(small, radii, centres, 64), radii, centres)
+    centres = window(small[0].shape, scene.hint and (scene.hint[0] / 2, scene.hint[1] / 2), scene.pupil.high / 2)
+    rough = best_circle(_hough(small, directions(64).T, radii, centres), radii, centres)
     radii = Radii(2 * rough.radius - 3, 2 * rough.radius + 3).steps()
     centres = window(scene.shape, (2 * rough.x + 0.5, 2 * rough.y + 0.5), 3)
-    return best_circle(_hough(votes, radii, centres, 128), radii, centres)
+    return best_circle(_hough(votes, directions(128).T, radii, centres), radii, centres)
 
 
 def _limbus(scene: Scene, painted: np.ndarray, pupil: Ellipse) -> Ellipse:
@@ -60,6 +64,7 @@ def _limbus(scene: Scene, painted: np.ndarray, pupil: Ellipse) -> Ellipse:
         _edges(np.minimum(adjusted, _CAP), 1, 0),
         lambda width, height, area: (height >= 4) & (width <= 2 * height),
     )
+    edges &= gradients(adjusted, sigma=1.5)[0] * (np.arange(scene.shape[1]) - pupil.x) > 0
     if not edges.any():
         raise NotFound("no limbus was found")
     # Lashes hang over the top of the iris, so edges count less the higher they are.
@@ -69,13 +74,14 @@ def _limbus(scene: Scene, painted: np.ndarray, pupil: Ellipse) -> Ellipse:
     centres = window(scene.shape, pupil.centre, 8)
     y, x = np.ogrid[centres]
     nearness = np.exp(-((x - pupil.x) ** 2 + (y - pupil.y) ** 2) / (2 * _DRIFT**2))
-    return best_circle(_hough(votes, radii, centres, 256) * nearness, radii, centres)
+    return best_circle(_hough([votes], np.ones((1, 256)), radii, centres) * nearness, radii, centres)
 
 
-def _between_lids(painted: np.ndarray, limbus: Ellipse) -> np.ndarray:
+def _between_lids(grey: np.ndarray, painted: np.ndarray, limbus: Ellipse) -> np.ndarray:
     """In each quadrant, what lies before a column's first long level edge and before the mean row of those edges."""
     rows, columns = window(painted.shape, limbus.centre, limbus.radius)
-    edges = pieces(_edges(painted[rows, columns], 0, 1), lambda width, height, _: (width >= 15) & (height <= width))
+    square = painted[rows, columns] * np.float32(_LID_CONTRAST / max(grey[rows, columns].std(), 1))
+    edges = pieces(_edges(square, 0, 1), lambda width, height, _: (width >= 13) & (height <= width))
     clear = np.ones(painted.shape, bool)
     row, column = round(limbus.y) - rows.start, round(limbus.x) - columns.start
     for outwards in (slice(row, None), slice(row, None, -1)):
@@ -85,7 +91,7 @@ def _between_lids(painted: np.ndarray, limbus: Ellipse) -> np.ndarray:
             if hit.any():
                 first = np.where(hit, quadrant.argmax(axis=0), len(quadrant))
                 reach = np.minimum(first, first[hit].mean())
-                clear[rows, columns][outwards, side] &= np.arange(len(quadrant))[:, None] <= reach
+                clear[rows, columns][outwards, side] &= np.arange(len(quadrant))[:, None] < reach
     return clear
 
 
@@ -116,6 +122,6 @@ def _spread(edges: np.ndarray) -> np.ndarray:
     return cv2.GaussianBlur(edges.astype(np.float32), (0, 0), 1)
 
 
-def _hough(votes: np.ndarray, radii: np.ndarray, centres: Window, points: int) -> np.ndarray:
+def _hough(votes: list[np.ndarray], weights: np.ndarray, radii: np.ndarray, centres: Window) -> np.ndarray:
     """The votes for each circle, times the share of it that they cover."""
-    return ring_means([votes], [np.ones(points)], radii, centres) * np.sqrt(radii, dtype=np.float32)[:, None, None]
+    return ring_means(votes, list(weights), radii, centres) * np.sqrt(radii, dtype=np.float32)[:, None, None]

@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from iris_studio.geometry.boundaries import TAU, Contour, Point, directions
@@ -14,6 +13,8 @@ from iris_studio.segmenters.steps.polar import COLUMNS, along, edge_response, ha
 from iris_studio.segmenters.steps.scene import HALF_SIZE, Found, NotFound, Radii, Scene, run_at_scale
 
 _ROUND_GABOR = odd_gabor(2.5, 3)
+_PASSES = ((math.inf, 0), (8, 1), (4, 1), (2, 3))
+"""How many rows a peak may lie from the contour so far, and the highest harmonic kept."""
 _LONG_GABORS = [odd_gabor(1, 10, tilt=math.radians(degrees)) for degrees in (-11.25, 0, 11.25)]
 
 
@@ -22,30 +23,32 @@ def segment(image: np.ndarray, *, limits: SizeLimits, hint: Point | None = None)
 
 
 def _find(scene: Scene) -> Found:
-    bright = grown(scene.grey > level_of_rank(scene.grey, 0.85 * scene.grey.size), disc(5))
+    bright = grown(scene.grey >= level_of_rank(scene.grey, 0.85 * scene.grey.size), disc(5))
     reflections = pieces(bright, lambda _, __, area: area <= 500)
     grey = inpainted(scene.grey, reflections)
     centre = eye_centre(scene, *gradients(grey, sigma=0.5, size=5), reflections, weighted=False)
     rays, rows = directions(COLUMNS), np.arange(math.ceil(1.1 * scene.iris.high))
 
     unwrapped = polar(grey, centre, rays, rows)
-    contours = _three_contours(np.max([edge_response(unwrapped, gabor) for gabor in _LONG_GABORS], axis=0))
+    contours = _three_contours(scene, np.max([edge_response(unwrapped, gabor) for gabor in _LONG_GABORS], axis=0))
     roundness = 1 - _shares(contours.var(axis=1))
     rating = roundness + 4 * _edge_shares(edge_response(unwrapped, _ROUND_GABOR), contours)
     centre = _pull_and_push(centre, contours[rating.argmax()])
 
     response = edge_response(polar(grey, centre, rays, rows), _ROUND_GABOR)
-    contours = _three_contours(response)
+    contours = _three_contours(scene, response)
     best = contours[(_shares(contours.mean(axis=1)) + 4 * _edge_shares(response, contours)).argmax()]
     inner, outer = _with_shifted_copy(scene, response, best)
-    return Found(*(Contour.evenly((centre + radii[:, None] * rays)[::4]) for radii in (inner, outer)))
+    pupil, limbus = (Contour.evenly((centre + radii[:, None] * rays)[::4]) for radii in (inner, outer))
+    return Found(pupil, limbus)
 
 
-def _three_contours(response: np.ndarray) -> np.ndarray:
+def _three_contours(scene: Scene, response: np.ndarray) -> np.ndarray:
     """(3, columns) radii, innermost first: each column's three peaks, clustered by radius and smoothed."""
     peaks = np.zeros_like(response)
     middle = response[1:-1]
     peaks[1:-1] = middle * ((middle > response[:-2]) & (middle >= response[2:]) & (middle > 0))
+    peaks[: int(scene.pupil.low)] = 0
     strongest, rows = peaks.argmax(axis=0), np.arange(len(peaks))[:, None]
     radii = np.array([strongest, *((peaks * side).argmax(axis=0) for side in (rows < strongest, rows > strongest))])
     strengths = np.take_along_axis(peaks, radii, axis=0) * (radii > 0)
@@ -53,14 +56,21 @@ def _three_contours(response: np.ndarray) -> np.ndarray:
         raise NotFound("the image has no edges")
     means = _three_means(radii[strengths > 0], strengths[strengths > 0])
     clusters = np.abs(radii[..., None] - means).argmin(axis=2)
-    columns, contours = np.arange(COLUMNS), []
-    for cluster, mean in enumerate(means):
-        merit = strengths * (clusters == cluster) / (1 + np.abs(radii - mean) / 4)
+    members = [strengths * (clusters == cluster) for cluster in range(3)]
+    return np.array([_contour_of(radii, own, mean) for own, mean in zip(members, means, strict=True) if own.any()])
+
+
+def _contour_of(radii: np.ndarray, strengths: np.ndarray, mean: float) -> np.ndarray:
+    """One cluster's contour. Each column gives the peak that is strong and near; strays are then left out."""
+    columns, contour = np.arange(COLUMNS), np.full(COLUMNS, mean)
+    for farthest, highest in _PASSES:
+        distances = np.abs(radii - contour)
+        merit = strengths * (distances <= farthest) / (1 + distances / 4)
         found = merit.any(axis=0)
         if found.any():
             chosen = along(radii, merit.argmax(axis=0))
-            contours.append(harmonics(np.interp(columns, columns[found], chosen[found], period=COLUMNS), 3))
-    return np.array(contours)
+            contour = harmonics(np.interp(columns, columns[found], chosen[found], period=COLUMNS), highest)
+    return contour
 
 
 def _three_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -27,7 +27,9 @@ class SizeLimits:
     largest_iris: float
 
     def __post_init__(self) -> None:
-        if not all(isinstance(size, Real) and SMALLEST_DIAMETER <= size <= LARGEST_DIAMETER for size in astuple(self)):
+        if not all(
+            isinstance(size, Real) and SMALLEST_DIAMETER <= float(size) <= LARGEST_DIAMETER for size in astuple(self)
+        ):
             raise StudioError(f"Size limits are diameters from {SMALLEST_DIAMETER} to {LARGEST_DIAMETER:,} pixels.")
         for name, smallest, largest in (
             ("pupil", self.smallest_pupil, self.largest_pupil),

@@ -89,8 +89,10 @@ def segment_image(
     if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)) or not image.size:
         return Failure("the image is not 8-bit grey or RGB")
     height, width = image.shape[:2]
-    if hint is not None and not (-0.5 <= hint[0] <= width - 0.5 and -0.5 <= hint[1] <= height - 0.5):
-        return Failure("the click is outside the image")
+    if hint is not None:
+        hint = float(hint[0]), float(hint[1])
+        if not (-0.5 <= hint[0] <= width - 0.5 and -0.5 <= hint[1] <= height - 0.5):
+            return Failure("the click is outside the image")
     if limits is None and "limits" in wanted:
         eye = segment_image(image, hint=hint)
         limits = limits_around([eye]) if isinstance(eye, Segmentation) else limits_of_frame(min(height, width))
@@ -120,6 +122,8 @@ def _checked(result: object, shape: tuple[int, int], hint: Point | None) -> Segm
         return Failure(str(result.reason), result.region)
     if not all(isinstance(rim, Ellipse | Contour) for rim in (result.pupil, result.limbus)):
         raise TypeError("a boundary must be an Ellipse or a Contour")
+    if not all(np.isfinite(rim.outline()).all() for rim in (result.pupil, result.limbus)):
+        raise ValueError("a boundary must be finite")
     for lid in (result.upper_lid, result.lower_lid):
         if lid is not None and not (isinstance(lid, Parabola | Ellipse) and np.isfinite(astuple(lid)).all()):
             raise TypeError("a lid must be a finite Parabola or Ellipse")

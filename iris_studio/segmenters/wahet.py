@@ -73,7 +73,8 @@ def _best_of_lower_flanks(response: np.ndarray) -> np.ndarray:
     """For each row, the best 45° on the right flank plus the best on the left, where lids seldom reach."""
     turned = np.roll(response, COLUMNS // 4, axis=1)
     windows, middles = cv2.blur(turned, (COLUMNS // 8 + 1, 1)), bearings(COLUMNS) - 90
-    return sum(windows[:, (middles >= start) & (middles <= start + 45)].max(axis=1) for start in (0, 135))
+    right, left = (windows[:, (middles >= start) & (middles <= start + 45)].max(axis=1) for start in (0, 135))
+    return right + left
 
 
 def _trace(response: np.ndarray, start: int, centre: Point, rays: np.ndarray) -> Ellipse:

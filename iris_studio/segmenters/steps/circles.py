@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from iris_studio.base.kernels import fast_kernel
+from iris_studio.base.kernels import kernel
 from iris_studio.geometry.boundaries import Ellipse, directions
 
 Window = tuple[slice, slice]
@@ -45,7 +45,7 @@ def _summit(values: np.ndarray, peak: int) -> float:
     return peak + (after - before) / (2 * bend) if bend > 0 else peak
 
 
-@fast_kernel
+@kernel
 def _add_shifted(fields: np.ndarray, weights: np.ndarray, corners: np.ndarray, sums: np.ndarray) -> None:
     rings, height, width = sums.shape
     # Unsigned indices spare the check for negative ones, which would stop the inner loop from vectorising.

@@ -21,7 +21,7 @@ def pieces(marked: np.ndarray, keep: Callable[[np.ndarray, np.ndarray, np.ndarra
     _, labels, stats, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8))
     kept = keep(*stats[:, 2:].T)
     kept[0] = False
-    return kept.take(labels)
+    return kept.take(np.asarray(labels, np.int32))
 
 
 def disc(diameter: int) -> np.ndarray:

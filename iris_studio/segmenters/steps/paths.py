@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from iris_studio.base.kernels import fast_kernel, kernel
+from iris_studio.base.kernels import kernel
 
 _SWEEPS = 100
 
@@ -16,12 +16,12 @@ def smoothed(unwrapped: np.ndarray) -> np.ndarray:
     return pixels[1:-1, 1:-1]
 
 
-@fast_kernel
-def _mix(a: float, b: float) -> float:
+@kernel
+def _mix(a: np.float32, b: np.float32) -> np.float32:
     return min(a, b) / max(np.float32(1), abs(a - b))
 
 
-@fast_kernel
+@kernel
 def _diffuse(pixels: np.ndarray, sweeps: int) -> None:
     """Update the black and the white squares of a checkerboard in turn, leaving the one-pixel border as it is."""
     height, width = pixels.shape
