@@ -1,3 +1,42 @@
-"""Iris Studio: iris boundaries, and what they do to recognition."""
+"""Iris Studio: iris boundaries, and what they do to recognition. docs/api.md describes these names."""
+
+from importlib import import_module
+from typing import Any
 
 __version__ = "1.0.0"
+
+# Each name is imported when it is first used, so that the command starts at once.
+_HOMES = {
+    "StudioError": "base.errors",
+    "Ellipse": "geometry.boundaries",
+    "Contour": "geometry.boundaries",
+    "Parabola": "geometry.boundaries",
+    "Mask": "geometry.masks",
+    "Segmentation": "geometry.segmentation",
+    "Failure": "geometry.segmentation",
+    "Distortion": "geometry.distortions",
+    "Feature": "recognition.feature",
+    "Matcher": "recognition.matcher",
+    "unwrap": "recognition.rubber_sheet",
+    "segment_image": "segmenters.registry",
+    "Project": "project.project",
+    "create_project": "project.catalogue",
+    "create_demo": "project.demo",
+    "import_layer": "project.layering",
+    "segment": "project.segmenting",
+    "accuracy": "project.accuracy",
+    "verify": "project.scoring",
+    "export": "project.exporting",
+    "review_queue": "review.queue",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -47,7 +48,7 @@ def window(path: Annotated[Path | None, typer.Argument(metavar="[PROJECT | FOLDE
     raise typer.Exit(launch(path))
 
 
-_COMMANDS = {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "demo": projects.demo,
     "new": projects.new,
     "add": projects.add,

@@ -70,7 +70,7 @@ def segment(
         tuple[float, float, float, float] | None,
         typer.Option(
             metavar="P P I I",
-            help="The smallest and largest pupil, then iris, as diameters in pixels. By default they are found from the images.",
+            help="Least and greatest diameters of the pupil, then the iris. Default: found from the images.",
         ),
     ] = None,
 ) -> None:
@@ -90,9 +90,8 @@ def segment(
             say(line)
         if len(failures) > _FAILURES_LISTED:
             say("… `iris-studio outliers` lists every failure.")
-        say(
-            f"“{name}” covers {project.coverage(name):,} of {counted(len(project), 'image')} ({project.provenance(name)})."
-        )
+        covered = f"{project.coverage(name):,} of {counted(len(project), 'image')}"
+        say(f"“{name}” covers {covered} ({project.provenance(name)}).")
 
 
 def export(

@@ -11,14 +11,18 @@ from iris_studio.base.wording import counted
 from iris_studio.cli.common import (
     EnhanceOption,
     FeatureOption,
+    IdentityOption,
     JsonOption,
+    LabelsOption,
     LayerOption,
     MasksOption,
+    PresetOption,
     ProjectArgument,
     ShiftsOption,
     opened,
     progress_bar,
     report,
+    say,
 )
 
 if TYPE_CHECKING:
@@ -136,9 +140,20 @@ def verify(
 
 def rates(
     scores: Annotated[Path, typer.Argument(metavar="SCORES", help="A score file; for pyeer, the genuine one.")],
+    imposter: Annotated[Path | None, typer.Argument(metavar="[IMPOSTER]", help="pyeer's imposter file.")] = None,
+    preset: PresetOption = None,
+    identity: IdentityOption = None,
+    labels: LabelsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """EER, AUC and FRR at FAR 0.01% from another tool's score files."""
+    """EER, AUC and FRR at FAR 0.01% from the scores of pyeer, bob.measure, USIT or OSIRIS."""
+    from iris_studio.evaluation import rates as rating
+    from iris_studio.formats.scores import read_scores
+
+    found = read_scores(scores, imposter, preset=preset, pattern=identity, table=labels)
+    for line in (f"Read as {found.format} scores.", *found.notes):
+        say(line)
+    report(as_json, *_described(rating.rates(*rating.rank_histograms(*found.distances()))))
 
 
 def _described(found: Rates) -> tuple[dict[str, Any], list[str]]:

@@ -191,13 +191,25 @@ def relink(project: Project, folder: Path, progress: Progress = silent) -> int:
     return len(moved)
 
 
-def locate(project: Path, image: Path) -> Location:
+def save_copy(project: Project, path: Path) -> None:
+    """Write the project as it is now under another name, with its own id and its paths seen from there."""
+    contents, folder = project.contents, project.path.parent
+    locations = [
+        location._replace(path=_relative(path.resolve(), folder / location.path)) for location in contents.locations
+    ]
+    Project.create(path, replace(contents, locations=locations, id=Contents().id), images=project.store).close()
+
+
+def _relative(project: Path, image: Path) -> str:
     try:
-        path = os.path.relpath(image, project.parent)
+        return Path(os.path.relpath(image, project.parent)).as_posix()
     except ValueError:  # On Windows, no relative path leads to another drive.
-        path = str(image)
+        return image.as_posix()
+
+
+def locate(project: Path, image: Path) -> Location:
     status = image.stat()
-    return Location(Path(path).as_posix(), status.st_size, status.st_mtime_ns)
+    return Location(_relative(project, image), status.st_size, status.st_mtime_ns)
 
 
 def _with_files(contents: Contents, files: dict[int, tuple[ImageInfo, Location]]) -> Contents:

@@ -157,7 +157,7 @@ class Contents:
         """The change that takes `change` back."""
         own = self.layers[change.layer].entries if change.layer in self.layers else {}
         return Change(
-            f"Undo: {change.text}",
+            change.text,
             change.layer,
             entries={image: own.get(image) for image in change.entries},
             identities={image: self.identities[image] for image in change.identities},

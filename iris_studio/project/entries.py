@@ -126,18 +126,18 @@ class PackedEntries(Mapping[int, Entry]):
         values = self._table[row].tolist()
         if values[0] == NO_CURVE:
             return Failure(text_list(self.columns["failure"][row : row + 1])[0], self._mask(*values[27:31]))
-        x, y, confidence, anchor = *values[24:27], int(values[35])
+        (x, y, confidence), anchor = values[24:27], int(values[35])
         return Segmentation(
-            *self._curves(values),
+            **self._curves(values),
             origin=None if math.isnan(x + y) else (x, y),
             region=self._mask(*values[27:31]),
             noise=self._mask(*values[31:35]),
             confidence=None if math.isnan(confidence) else confidence,
-            anchor=None if anchor < 0 else Segmentation(*self._curves(self._table[anchor].tolist())),
+            anchor=None if anchor < 0 else Segmentation(**self._curves(self._table[anchor].tolist())),
         )
 
-    def _curves(self, values: list[float]) -> Any:
-        return [self._curve(*values[start : start + 6]) for start in range(0, 24, 6)]
+    def _curves(self, values: list[float]) -> dict[str, Any]:
+        return {name: self._curve(*values[6 * place : 6 * place + 6]) for place, name in enumerate(CURVES)}
 
     def _curve(self, kind: float, *values: float) -> Boundary | Lid | None:
         if kind == CONTOUR:

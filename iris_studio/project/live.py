@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from iris_studio.base.errors import Cancelled, StudioError
+from iris_studio.geometry.boundaries import Ellipse
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.project.contents import Change
 from iris_studio.project.project import Project
@@ -28,6 +29,15 @@ class Sample:
     segmentation: Segmentation
     texture: Texture
     template: np.ndarray
+
+
+def warm_up(matcher: Matcher) -> None:
+    """Compile or load every kernel that one frame needs."""
+    image = np.random.default_rng(0).integers(256, size=(128, 128), dtype=np.uint8)
+    image.flags.writeable = False
+    template = matcher.template(image, Segmentation(Ellipse.circle(64, 64, 20), Ellipse.circle(64, 64, 60)))
+    matcher.compare(template, np.array([template, template]))
+    matcher.feature.picture(template, masks=matcher.masks, other=template, shift=matcher.best_shift(template, template))
 
 
 class Live:
@@ -110,10 +120,10 @@ class Live:
         """The image as it is matched now, whatever the gallery is doing. None if it failed or cannot be read."""
         contents = self.project.contents
         segmentation = self.scenario.segmentation(contents, image)
+        if segmentation is None:
+            return None
         try:
-            return segmentation and self._sampled(
-                image, contents.images[image].digest, segmentation, self.scenario.matcher
-            )
+            return self._sampled(image, contents.images[image].digest, segmentation, self.scenario.matcher)
         except StudioError:
             return None
 
@@ -163,9 +173,9 @@ class Live:
             while self._stale:
                 image = self._stale.pop()
                 sample = self.sample(image)
-                key = content_key(contents, image, sample and sample.segmentation)
+                key = content_key(contents, image, sample.segmentation if sample else None)
                 if not self._scored.holds(contents, image, key):
-                    self._scored.put(contents, image, key, sample and sample.template)
+                    self._scored.put(contents, image, key, sample.template if sample else None)
             self.figures = self._scored.verification(contents)
         elif not (slow and self.scenario.previews):
             self._stale, self.progress, self.error = set(), 0.0, None

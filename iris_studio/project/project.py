@@ -74,9 +74,11 @@ class Project:
         return project
 
     @classmethod
-    def create(cls, path: Path, contents: Contents) -> Project:
-        """Write a new project file. An existing file is never replaced."""
+    def create(cls, path: Path, contents: Contents, *, images: ImageStore | None = None) -> Project:
+        """Write a new project file, never over an existing one. `images` is where to find those to embed."""
         project = cls(path.resolve())
+        own = project.store
+        project.store = images if images and contents.embedded else own
         refuse_existing(path)
         project.path.parent.mkdir(parents=True, exist_ok=True)
         project._become_writer()
@@ -86,6 +88,7 @@ class Project:
         except BaseException:
             project._lock.release()
             raise
+        project.store = own
         return project
 
     def __enter__(self) -> Self:

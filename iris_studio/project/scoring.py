@@ -156,7 +156,7 @@ def score(
             return start.gallery.template(image)
         try:
             segmentation = wanted[image]
-            return segmentation and matcher.template(project.store.pixels(contents, image), segmentation)
+            return matcher.template(project.store.pixels(contents, image), segmentation) if segmentation else None
         except StudioError as error:
             unreadable[image] = str(error)
             return None

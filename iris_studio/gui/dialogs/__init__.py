@@ -1,0 +1,1 @@
+"""Questions to the user, kept apart from the changes that follow."""

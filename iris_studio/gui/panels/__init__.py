@@ -1,0 +1,1 @@
+"""The views around the editor."""

@@ -1,0 +1,128 @@
+"""The layer against the ground truth: means, and the plots per image and per group."""
+
+import numpy as np
+from PySide6.QtWidgets import QLineEdit
+
+from iris_studio.base.errors import StudioError
+from iris_studio.evaluation.accuracy import MEASURES
+from iris_studio.evaluation.outliers import LIMIT, Outliers, find_outliers
+from iris_studio.gui import theme
+from iris_studio.gui.bench import News
+from iris_studio.gui.panels.base import Panel
+from iris_studio.gui.plots import Plot
+from iris_studio.gui.studio import Studio
+from iris_studio.gui.widgets import Line, chooser, column, described, row
+from iris_studio.review.grouping import group_labels
+
+_GROUPINGS = {"image": "by image", "eye": "by eye", "subject": "by subject", "pattern": "by pattern"}
+
+
+class AccuracyPanel(Panel):
+    follows = News.ACCURACY | News.IMAGE | News.SETTINGS
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        colours = theme.current
+        self.measure = chooser("Measure", {name: MEASURES[name] for name in ("f", "precision", "recall")}, self._redraw)
+        self.grouping = chooser("Grouping", _GROUPINGS, self._redraw)
+        self.pattern = described(QLineEdit(placeholderText=r"such as S(\d{4})"), "Regular expression for the groups")
+        self.pattern.editingFinished.connect(self._redraw)
+        self.counts = Line("Outliers", colours.muted, scale=0.9)
+        self.means = [Line(f"Mean {title}", scale=0.9) for title in MEASURES.values()]
+        self.plot = Plot("Accuracy", "Image", "F")
+        self.plot.box.setMouseEnabled(True, False)
+        self.plot.setToolTip("Click a point to open its image. The wheel zooms.")
+        self._ranges = self.plot.curve(colours.faint, connect="pairs")
+        self._points = self.plot.dots(theme.translucent(colours.genuine, 0.6), 3)
+        self._extremes = self.plot.dots(colours.worse, 8, "t")
+        self._groups = self.plot.dots(colours.worse, 9, "s", hollow=True)
+        self._current = self.plot.dots(colours.text, 13, hollow=True)
+        self._rules = [
+            self.plot.rule(colour, upright=False) for colour in (colours.muted, colours.worse, colours.worse)
+        ]
+        self._x: np.ndarray = np.empty(0)
+        self._values: np.ndarray = np.empty(0)
+        self._targets = np.empty((0, 3))
+        self._framed: object = None
+        self.plot.clicked.connect(self._click)
+        controls = row(self.measure, self.grouping, (self.pattern, 1), (self.counts, 1))
+        table = [row(*((line, 1) for line in self.means[:3])), row(*((line, 1) for line in self.means[3:]), None)]
+        self.setLayout(column(controls, *table, (self.plot, 1), spacing=2))
+
+    def refresh(self, news: News) -> None:
+        if news & (News.ACCURACY | News.SETTINGS):
+            self._redraw()
+        self._ring_current()
+
+    def _redraw(self, *_: object) -> None:
+        bench, result, by = self.bench, self.findings.accuracy, self.grouping.currentData()
+        self.pattern.setVisible(by == "pattern")
+        for index, (line, title) in enumerate(zip(self.means, MEASURES.values(), strict=True)):
+            line.say(
+                f"{title[0] if index < 3 else title} {100 * result.mean[index]:.2f} ± {result.deviation[index]:.2%}"
+                if result
+                else ""
+            )
+        self.counts.say("")
+        if result is None:
+            waiting = bench.tasks.running("accuracy")
+            self.plot.say(
+                "Comparing…" if waiting else "Choose another layer under “against”, at the top, to score this one."
+            )
+            return
+        try:
+            if by == "pattern" and not self.pattern.text():
+                raise StudioError("Type a regular expression. Images with the same match form a group.")
+            labels = group_labels(self.project.contents, {"image": "eye", "pattern": self.pattern.text()}.get(by, by))
+            self._values = result.column(self.measure.currentData())
+            found = find_outliers(self._values, labels)
+            if by != "image" and not found.groups:
+                raise StudioError("No image falls into a group.")
+        except StudioError as error:
+            self.plot.say(str(error))
+            return
+        self.plot.say("")
+        count = self._by_image(found, result.images) if by == "image" else self._by_group(found, labels)
+        self.counts.say(f"{count:,} outlying · {result.failed:,} failed · {result.excluded:,} excluded")
+        self.plot.name_axes({"image": "Image", "pattern": "Group"}.get(by, by.capitalize()), self.measure.currentText())
+        self.plot.setYRange(self._targets[:, 1].min(), self._targets[:, 1].max(), padding=0.07)
+        if self._framed != (by, len(found.groups)):
+            self._framed = by, len(found.groups)
+            self.plot.setXRange(0, self._targets[:, 0].max() + 1, padding=0.01)
+        self._ring_current()
+
+    def _by_image(self, found: Outliers, images: np.ndarray) -> int:
+        self._x = np.arange(len(self._values)) + 1.0
+        self._points.setData(self._x[images], self._values[images])
+        self._ranges.setData([], [])
+        self._groups.clear()
+        self._mark(found.low + found.high, found.mean, found.deviation)
+        self._targets = np.column_stack([self._x[images], self._values[images], images])
+        return len(found.low + found.high)
+
+    def _by_group(self, found: Outliers, labels: list[str | None]) -> int:
+        places: dict[str | None, int] = {label: place for place, label in enumerate(found.groups, 1)}
+        self._x = np.array([places.get(label, np.nan) for label in labels])
+        x, ends = np.arange(len(places)) + 1, np.column_stack([found.group_worst, found.group_best]).ravel()
+        self._points.setData(x, found.group_mean)
+        self._ranges.setData(np.repeat(x, 2), self._values[ends])
+        outlying = np.array([places[label] for label in found.outlying_groups], int)
+        self._groups.setData(outlying, found.group_mean[outlying - 1])
+        self._mark(found.low_in_group + found.high_in_group, found.group_centre, found.group_deviation)
+        means = np.column_stack([x, found.group_mean, found.group_worst])
+        self._targets = np.vstack([np.column_stack([np.repeat(x, 2), self._values[ends], ends]), means])
+        return len(outlying)
+
+    def _mark(self, outliers: list[int], centre: float, deviation: float) -> None:
+        self._extremes.setData(self._x[outliers], self._values[outliers])
+        for rule, z in zip(self._rules, (0, -LIMIT, LIMIT), strict=True):
+            rule.setValue(centre + z * deviation)
+
+    def _ring_current(self) -> None:
+        image = self.bench.image
+        shown = [image] if image < len(self._x) and np.isfinite(self._x[image] + self._values[image]) else []
+        self._current.setData(self._x[shown], self._values[shown])
+
+    def _click(self, x: float, y: float) -> None:
+        if (index := self.plot.nearest(x, y, *self._targets.T[:2])) is not None:
+            self.bench.show(int(self._targets[index, 2]))

@@ -1,0 +1,96 @@
+"""The ROC and DET curves."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from iris_studio.evaluation.rates import error_curves
+from iris_studio.gui import theme
+from iris_studio.gui.bench import News
+from iris_studio.gui.panels.base import Panel
+from iris_studio.gui.panels.distributions import why_no_figures
+from iris_studio.gui.plots import Plot
+from iris_studio.gui.studio import Studio
+from iris_studio.gui.widgets import Line, chooser, column, row
+from iris_studio.project.scoring import Verification
+
+_DEVIATES = np.linspace(-6, 6, 241)
+_RATES = np.array([NormalDist().cdf(deviate) for deviate in _DEVIATES])
+_PERCENT_TICKS = (0.0001, 0.001, 0.01, 0.1, 1, 10, 50)
+_POINTS = 160
+
+
+def _deviate(rate: np.ndarray | float) -> np.ndarray:
+    return np.asarray(np.interp(rate, _RATES, _DEVIATES))
+
+
+class ErrorCurve(Panel):
+    follows = News.FIGURES
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.plot = Plot("Error curve", "", "")
+        self._ghost = self.plot.curve(theme.current.faint, antialias=True)
+        self._curve = self.plot.curve(theme.current.accent, antialias=True)
+        self._eer = self.plot.dots(theme.current.accent, 7)
+        self._kind = chooser("Kind of curve", {"det": "DET", "roc": "ROC"}, lambda _: self.refresh(News.SETTINGS))
+        self._drawn: tuple[np.ndarray, ...] = ()
+        self._framed: object = None
+        self._ghost_of: Verification | None = None
+        hint = Line("Hint", theme.current.muted, scale=0.9)
+        hint.say("Click the curve to list the errors at that threshold.")
+        self.plot.clicked.connect(self._click)
+        self.setLayout(column(row(self._kind, (hint, 1)), (self.plot, 1), spacing=2))
+
+    def refresh(self, news: News) -> None:
+        figures, before = self.bench.live.figures, self.bench.before.figures
+        self.plot.say(why_no_figures(self.bench))
+        if self.plot.message or figures is None:
+            return
+        self._drawn = self._points(figures)
+        self._curve.setData(*self._drawn[:2])
+        self._curve.setOpacity(1 if self.bench.live.exact else 0.3)
+        eer = np.array([figures.rates.eer])
+        self._eer.setData(*self._place(eer, eer))
+        if before is not self._ghost_of or news & News.SETTINGS:
+            self._ghost_of = before
+            self._ghost.setData(*(self._points(before)[:2] if before and before.rates.eer is not None else ([], [])))
+        if self._framed is None or not self.bench.dragging:
+            self._framed = figures
+            self._frame(figures)
+
+    def _place(self, far: np.ndarray, frr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self._kind.currentData() == "det":
+            return _deviate(far), _deviate(frr)
+        return np.log10(np.maximum(far, 1e-12)), 100 * (1 - frr)
+
+    def _points(self, figures: Verification) -> tuple[np.ndarray, ...]:
+        """x, y and the threshold of each point, thinned to what a screen can show."""
+        far, frr = error_curves(figures.genuine, figures.imposter)
+        start = int(np.searchsorted(far, 0, side="right"))
+        kept = np.unique(np.r_[start - 1, np.linspace(start, np.searchsorted(far, 1), _POINTS).astype(int)])
+        return *self._place(far[kept], frr[kept]), kept - 1
+
+    def _frame(self, figures: Verification) -> None:
+        least_far, least_frr = (min(1 / count, 0.01) for count in (figures.rates.imposter, figures.rates.genuine))
+        y = self._drawn[1]
+        rates = np.array(_PERCENT_TICKS) / 100
+        self.plot.getAxis("bottom").setTicks(
+            [list(zip(self._place(rates, rates)[0], (f"{tick:g}" for tick in _PERCENT_TICKS), strict=True))]
+        )
+        if self._kind.currentData() == "det":
+            ticks = [(float(_deviate(tick / 100)), f"{tick:g}") for tick in (0.01, 0.1, 0.5, 2, 5, 20, 50, 90)]
+            self.plot.name_axes("False accept rate, %", "False reject rate, %")
+            self.plot.getAxis("left").setTicks([ticks])
+            top = float(np.clip(y[0] + 0.3, _deviate(0.06), 2))
+            self.plot.setRange(xRange=(_deviate(least_far), 0.1), yRange=(_deviate(0.7 * least_frr), top), padding=0)
+        else:
+            self.plot.name_axes("False accept rate, %", "Genuine accepts, %")
+            self.plot.getAxis("left").setTicks(None)
+            self.plot.setRange(xRange=(np.log10(least_far), 0), yRange=(min(y[0], 99), 100), padding=0.04)
+        separate = figures.rates.eer == 0
+        self.plot.set_key({"No errors: the two distributions do not overlap": theme.current.accent} if separate else {})
+
+    def _click(self, x: float, y: float) -> None:
+        threshold = int(self._drawn[2][np.abs(self._drawn[0] - x).argmin()])
+        self.bench.pairs_wanted.emit(range(threshold + 1, self.bench.matcher.feature.levels + 1), range(threshold + 1))

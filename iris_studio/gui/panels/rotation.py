@@ -1,0 +1,99 @@
+"""How each capture is turned, and what the range of shifts does to the EER."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from iris_studio.base.parallel import Progress, part_of
+from iris_studio.evaluation.rates import rates
+from iris_studio.gui import theme
+from iris_studio.gui.bench import News
+from iris_studio.gui.panels.base import Panel
+from iris_studio.gui.plots import Plot
+from iris_studio.gui.studio import Studio
+from iris_studio.gui.widgets import Line, button, column, row
+from iris_studio.recognition.rotation import estimate_rotations, shift_range_histograms
+from iris_studio.recognition.rubber_sheet import COLUMNS
+
+RANGES = (0, 1, 2, 4, 7, 10, 14, 20, 28)
+
+
+class RotationPanel(Panel):
+    follows = News.IMAGE | News.ROTATION | News.FIGURES | News.EDIT | News.WHAT_IF
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        colours = theme.current.genuine, theme.current.imposter
+        self.measure = button(
+            "Measure", self._measure, "Estimate every capture's rotation, and the EER for each range of shifts"
+        )
+        self.facts = [
+            Line(name, theme.current.muted, scale=0.9)
+            for name in ("This capture's rotation", "Pairs at the last shift")
+        ]
+        self.plot = Plot("EER against shift range", "Shift range, ± columns", "EER, %")
+        self.plot.setToolTip("Click a point to match with that range")
+        self.plot.getAxis("bottom").setTicks([[(shifts, str(shifts)) for shifts in RANGES]])
+        self.plot.set_key({"as captured": colours[0], "aligned, using the identities": colours[1]}, right=True)
+        self._series = [(self.plot.curve(colour, 2, antialias=True), self.plot.dots(colour, 6)) for colour in colours]
+        self.plot.clicked.connect(self._click)
+        self._measured: tuple | None = None
+        self.setLayout(column(row((column(*self.facts, spacing=0), 1), self.measure), (self.plot, 1), spacing=2))
+
+    def refresh(self, news: News) -> None:
+        bench, findings = self.bench, self.findings
+        figures, can_shift = bench.live.figures, bench.matcher.feature.default_shifts is not None
+        self.measure.setEnabled(can_shift and bench.live.exact and bool(figures and figures.rates.eer is not None))
+        turn, stale = findings.rotations.get(bench.image), self._measured != self._inputs()
+        self.facts[0].say(
+            ""
+            if turn is None
+            else f"This capture is turned {turn:+.1f}° from its eye's others" + " (out of date)" * stale
+        )
+        share = findings.at_limit
+        self.facts[1].say("" if share is None else f"{share:.1%} of genuine pairs match best at the last shift")
+        for items in self._series:
+            for item in items:
+                item.setOpacity(0.3 if stale else 1)
+        if not can_shift:
+            self.plot.say(f"The feature {bench.matcher.name} has no range of shifts.")
+        else:
+            self.plot.say(
+                "" if self._measured else "Press Measure to see what rotation costs, before and after alignment."
+            )
+
+    def _inputs(self) -> tuple:
+        return self.bench.live.scenario, id(self.project.contents.history)
+
+    def _measure(self) -> None:
+        gallery, matcher, inputs = self.bench.live.gallery, self.bench.matcher, self._inputs()
+        if gallery is None:
+            return
+        side = gallery.side()
+
+        def work(progress: Progress) -> tuple[np.ndarray, list[list[float]]]:
+            turns = estimate_rotations(matcher, side, part_of(progress, 0, 0.1))
+            passes = ((None, part_of(progress, 0.1, 0.55)), (turns, part_of(progress, 0.55, 1)))
+            return turns, [
+                [100 * (rates(*pair).eer or 0) for pair in shift_range_histograms(matcher, side, RANGES, *each)]
+                for each in passes
+            ]
+
+        def done(result: tuple[np.ndarray, list[list[float]]]) -> None:
+            turns, eers = result
+            known = np.isfinite(turns)
+            self.findings.rotations = dict(
+                zip(side.images[known].tolist(), (turns[known] * 360 / COLUMNS).tolist(), strict=True)
+            )
+            for items, values in zip(self._series, eers, strict=True):
+                for item in items:
+                    item.setData(np.array(RANGES), np.array(values))
+            # With no shifts at all the EER is far off the scale of the rest.
+            self.plot.setYRange(0, max(1.3 * max(eers[0][4:] + eers[1]), 0.01), padding=0.03)
+            self._measured = inputs
+            self.bench.changed.emit(News.ROTATION)
+
+        self.background("rotation", "Measuring rotation", work, done)
+
+    def _click(self, x: float, y: float) -> None:
+        self.bench.set_matcher(replace(self.bench.matcher, shifts=min(RANGES, key=lambda shifts: abs(shifts - x))))

@@ -1,0 +1,88 @@
+"""Sliders that distort the boundaries without changing the layer."""
+
+import math
+from dataclasses import replace
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QDoubleSpinBox, QSlider
+
+from iris_studio.geometry.distortions import UNDISTORTED
+from iris_studio.gui.bench import News, Scope
+from iris_studio.gui.panels.base import Panel
+from iris_studio.gui.studio import Studio
+from iris_studio.gui.widgets import button, chooser, described, grid_layout, having, label, offer, row
+
+_CONTROLS = {
+    "limbus": ("Limbus area", "A factor of area, about the limbus's own centre"),
+    "pupil": ("Pupil area", "A factor of area, about the pupil's own centre"),
+    "shift_x": ("Centre x", "Moves both boundaries right, in limbic radii"),
+    "shift_y": ("Centre y", "Moves both boundaries down, in limbic radii"),
+}
+_STEPS, _LARGEST_FACTOR, _LARGEST_SHIFT = 100, 3.0, 0.5
+_SCOPES = {scope.value: scope.value for scope in Scope}
+
+
+class WhatIf(Panel):
+    follows = News.WHAT_IF | News.SETTINGS
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.sliders: dict[str, QSlider] = {}
+        self.numbers: dict[str, QDoubleSpinBox] = {}
+        self.scope = chooser(
+            "What-if applies to", _SCOPES, lambda scope: self.bench.set_what_if(self.bench.distortion, Scope(scope))
+        )
+        self.apply = button("Apply", self.edits.apply_what_if, "Make this an edit, which can be undone", "primary")
+        self.reset = button("Reset", lambda: self.bench.set_what_if(UNDISTORTED))
+        grid = grid_layout(8, 3)
+        for index, (name, (title, tip)) in enumerate(_CONTROLS.items()):
+            self._add(name, title, tip)
+            for offset, widget in enumerate((label(title), self.sliders[name], self.numbers[name])):
+                grid.addWidget(widget, index % 2, 3 * (index // 2) + offset)
+        grid.addLayout(row(label("What if", "heading"), (self.scope, 1)), 0, 6)
+        grid.addLayout(row(self.reset, self.apply), 1, 6)
+        for stretching in (1, 4):
+            grid.setColumnStretch(stretching, 1)
+        self.setLayout(grid)
+
+    def refresh(self, news: News) -> None:
+        distortion = self.bench.distortion
+        for name, slider in self.sliders.items():
+            value = getattr(distortion, name)
+            with QSignalBlocker(slider), QSignalBlocker(self.numbers[name]):
+                self.numbers[name].setValue(value)
+                if not slider.isSliderDown():
+                    slider.setValue(
+                        round(
+                            _STEPS * (value / _LARGEST_SHIFT if "shift" in name else math.log(value, _LARGEST_FACTOR))
+                        )
+                    )
+        offer(self.scope, _SCOPES, self.bench.scope.value)
+        self.apply.setEnabled(bool(distortion) and not self.project.read_only)
+        self.reset.setEnabled(bool(distortion))
+        self.setEnabled(self.bench.layer is not None)
+
+    def _add(self, name: str, title: str, tip: str) -> None:
+        shift = "shift" in name
+        slider = described(
+            having(QSlider(Qt.Orientation.Horizontal), minimum=-_STEPS, maximum=_STEPS, singleStep=2), title, tip
+        )
+        slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        slider.setMinimumWidth(50)
+        number = described(
+            having(QDoubleSpinBox(), decimals=2, singleStep=0.01 if shift else 0.05, keyboardTracking=False), title, tip
+        )
+        number.setRange(*((-2, 2) if shift else (0.05, 16)))
+        number.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+        number.setAlignment(Qt.AlignmentFlag.AlignRight)
+        number.setFixedWidth(self.fontMetrics().horizontalAdvance("−0.00") + 18)
+        slider.valueChanged.connect(
+            lambda step: self._set(
+                name, round(step / _STEPS * _LARGEST_SHIFT if shift else _LARGEST_FACTOR ** (step / _STEPS), 2)
+            )
+        )
+        number.valueChanged.connect(lambda value: self._set(name, value))
+        self.sliders[name], self.numbers[name] = slider, number
+
+    def _set(self, name: str, value: float) -> None:
+        self.bench.set_what_if(replace(self.bench.distortion, **{name: value}))
