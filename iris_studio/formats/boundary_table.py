@@ -165,8 +165,13 @@ def _curve(name: str, cells: dict[str, str], row: Row) -> object:
         if name in LIDS or not {"a", "b", "width", "height"} & {*value}:
             return ellipse(value["x"], value["y"], value["r"], value["r"])
         a, b = (value["a"], value["b"]) if "a" in value else (value["width"] / 2, value["height"] / 2)
-        if a != b and (name, "degrees") in map(_meaning, row.cells) and "radians" not in value:
+        if (
+            a != b
+            and any((each, "degrees") in map(_meaning, row.cells) for each in BOUNDARIES)
+            and "radians" not in value
+        ):
             return ellipse(value["x"], value["y"], a, b, math.radians(value["degrees"]))
         return ellipse(value["x"], value["y"], a, b, value.get("radians", math.radians(value.get("degrees", 0))))
     except KeyError as error:
-        raise Unreadable(f"the {name.replace('_', ' ')} lacks its {error.args[0]}") from error
+        lacking = {"r": "radius", "degrees": "angle"}.get(error.args[0], error.args[0])
+        raise Unreadable(f"the {name.replace('_', ' ')} lacks its {lacking}") from error

@@ -110,7 +110,7 @@ def _sorted_by_format(
             progress(done, len(files))
         try:
             if file.name.endswith(PROVENANCE_SUFFIX) and len(files) > 1:
-                notes.append(f"Provenance: {file.text().strip()[:2000]}")
+                notes.append("Provenance: " + file.text().partition("\nLayer: ")[0][:2000])
                 continue
             alone = len(files) == 1
             kind = _recognise(file, alone=alone, fallback=format if alone else None)

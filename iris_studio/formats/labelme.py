@@ -14,6 +14,7 @@ from iris_studio.formats.curves import ellipse, points_of
 from iris_studio.formats.images import ImageInfo, open_picture
 from iris_studio.formats.shapes import NOTE, Shape
 from iris_studio.formats.sources import SourceFile
+from iris_studio.formats.tables import heading
 from iris_studio.formats.writing import encode_picture
 from iris_studio.geometry.segmentation import Entry
 
@@ -59,7 +60,11 @@ def write(entry: Entry, image: ImageInfo, provenance: str) -> bytes:
 
 
 def _shape(record: dict[str, Any], image: ImageInfo) -> Shape:
-    label, kind, points = str(record["label"]), record.get("shape_type") or "polygon", points_of(record["points"])
+    label, kind, points = (
+        str(record["label"]),
+        heading(record.get("shape_type") or "polygon"),
+        points_of(record["points"]),
+    )
     note = str(record.get("description") or "")
     if kind == "circle":
         radius = math.dist(points[0], points[1])

@@ -15,7 +15,7 @@ from iris_studio.formats.reading import Unreadable
 from iris_studio.formats.sources import SourceFile
 from iris_studio.geometry.masks import Mask
 
-_SAMPLE = 32
+_SAMPLE, _SAMPLE_PIXELS = 32, 200_000_000
 _NOT_MASKS = {
     "an unwrapped texture or its mask": {"imno", "mano", "texture", "texturemask"},
     "an iris code or its mask": {"code", "codemask"},
@@ -49,6 +49,8 @@ def read_masks(
     for file, image in regions[:: len(regions) // _SAMPLE | 1]:
         with suppress(Unreadable):
             sample.append((_levels(file, image), image))
+        if sum(levels.values.size for levels, _ in sample) > _SAMPLE_PIXELS:
+            break
     convention = find_convention([levels for levels, _ in sample], value)
     if convention.always:
         notes.append(f"The iris is where the masks have the value {convention.value}.")

@@ -108,17 +108,15 @@ def find_convention(sample: Sequence[Levels], value: int | None) -> Convention:
         return Convention(value, always=True)
     several = [levels for levels in sample if len(levels.classes) > 2]
     if 2 * len(several) > len(sample):
-        classes = Counter(filter(lambda vote: vote is not None, map(_iris_class, several[:_CLASS_SAMPLE])))
+        classes = Counter(vote for vote in map(_iris_class, several[:_CLASS_SAMPLE]) if vote is not None)
         if not classes or max(classes.values()) < 0.8 * classes.total():
             raise AmbiguousMasks("The masks have several classes, and their shapes do not show which is iris.", seen)
         return Convention(classes.most_common(1)[0][0], always=True)
     binary = [levels for levels in sample if len(levels.classes) == 2]
     votes = [back == levels.classes[1] for levels in binary if (back := levels.background()) is not None]
-    votes = votes or [
-        not light
-        for levels in binary
-        if (light := bool(_ring(levels, levels.classes[1]))) != bool(_ring(levels, levels.classes[0]))
-    ]
+    if not votes:
+        rings = ([bool(_ring(levels, each)) for each in levels.classes] for levels in binary)
+        votes = [dark for dark, light in rings if dark != light]
     if binary and not votes:
         raise AmbiguousMasks("The masks do not show whether the iris is the light part or the dark one.", seen)
     return Convention(inverted=2 * sum(votes) > len(votes))
@@ -153,7 +151,7 @@ def read_levels(data: bytes, shape: Shape) -> Levels:
 
 
 def _flattened(rgba: np.ndarray) -> np.ndarray:
-    red, green, blue, alpha = map(np.asarray, cv2.split(rgba))
+    red, green, blue, alpha = np.ascontiguousarray(rgba.transpose(2, 0, 1))
     grey = np.array_equal(red, green) and np.array_equal(red, blue)
     colours = red if grey else red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue
     if alpha.min() < alpha.max():

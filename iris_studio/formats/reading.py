@@ -3,6 +3,7 @@
 import math
 import re
 import stat
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ from iris_studio.base.errors import StudioError
 
 MAX_FILE_BYTES = 1 << 30
 TOO_LARGE = f"it is over the limit of {MAX_FILE_BYTES >> 30} GiB for one file"
-_GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,.' \u00a0\u202f])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,.])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
 
 
 class Unreadable(StudioError):
@@ -54,7 +55,8 @@ def number(text: str) -> float:
     try:
         value = float(text)
     except ValueError:
-        plain = text.strip().replace("−", "-")
+        plain = unicodedata.normalize("NFKC", text).replace("−", "-").strip(' "')
+        plain = re.sub(r"(?<=\d)[ '](?=\d{3}(?!\d))", "", plain)
         if grouped := _GROUPED.fullmatch(plain):
             plain = plain.replace(grouped[1], "")
         try:

@@ -122,7 +122,7 @@ def _lines(text: str, width: int | None = None) -> Iterator[tuple[int, list[str]
     """The numbered lines as cells, from the first that ends in a score. They all have `width` cells, if it is given."""
     split = None
     for line_number, line in enumerate(io.StringIO(text, newline=None), 1):
-        line = line.replace('"', "").strip(" \t\u00a0,;|\n")
+        line = line.replace('"', "").strip(" \t\u00a0,;|\n").strip()
         if not line or line[0] == "#":
             continue
         if split is None:
@@ -143,7 +143,7 @@ def _separator(text: str, line: str) -> str | None:
 
     mark = next((mark for mark in (";", "\t", "|", ", ", " ") if mark in line), " " if _SCORE.fullmatch(line) else ",")
     cells = cells_of(line, mark)
-    if not _SCORE.fullmatch(cells[-1]):
+    if not (cells and _SCORE.fullmatch(cells[-1])):
         return None
     # A title may end in a number too, but it has other columns than the scores do.
     others = [cells_of(each, mark) for each in islice(filter(str.strip, text[:8192].splitlines()[:-1]), 4, 12)]
@@ -166,7 +166,8 @@ def _split(values: np.ndarray, same: np.ndarray, format: str, notes: list[str]) 
         raise Unreadable(f"it gives {len(genuine):,} genuine and {len(imposter):,} imposter scores; rates need both")
     higher = format == "bob"
     if format == "pyeer":
-        higher = bool((np.median(genuine), genuine.mean()) >= (np.median(imposter), imposter.mean()))
+        quartiles = (np.quantile(each, (0.5, 0.25, 0.75), method="lower").tolist() for each in (genuine, imposter))
+        higher = next(quartiles) >= next(quartiles)
         notes = [
             *notes,
             f"The genuine scores are the {'higher' if higher else 'lower'}, so that is taken as more alike.",
@@ -194,6 +195,8 @@ def _bob_table(text: str) -> Scores | None:
     for row in rows:
         if row.fault:
             raise Unreadable(f"line {row.line}: {row.fault}")
+        if not (row.cells["biorefsubjectid"] and row.cells["probesubjectid"]):
+            raise Unreadable(f"line {row.line} lacks a subject")
         if row.cells.get("probeattacktype", "").lower() not in ("", "none"):
             attacks += 1
             continue

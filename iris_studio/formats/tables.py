@@ -83,8 +83,8 @@ def _rows(lines: Iterable[str], separator: str, headings: list[str], offset: int
     if repeated := [name for name, count in Counter(headings).items() if name and count > 1]:
         raise Unreadable(f"two columns are called “{repeated[0]}”")
     if separator == "," and spaced:
-        lines = map(_guard_commas, lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False)
+        lines = (_guard_commas(line, len(headings)) for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     width = max(index for index, name in enumerate(headings) if name) + 1
     try:
         for cells in reader:
@@ -100,11 +100,11 @@ def _rows(lines: Iterable[str], separator: str, headings: list[str], offset: int
         raise Unreadable(f"line {offset + reader.line_num}: {error}") from error
 
 
-def _guard_commas(line: str) -> str:
+def _guard_commas(line: str, width: int) -> str:
     """Where a comma and a space part the cells, a bare comma belongs to a number or a name."""
-    if '"' in line or ", " not in line:
+    if '"' in line or line.rstrip(", \n").count(", ") != width - 1:
         return line
-    return ",".join(f'"{cell.strip(", ")}"' for cell in line.rstrip("\n").split(", ")) + "\n"
+    return ",".join(f'"{cell.strip(", ")}"' for cell in line.rstrip(", \n").split(", ")) + "\n"
 
 
 def _unguarded(cell: str) -> str:

@@ -25,6 +25,7 @@ PUPIL, LIMBUS = Ellipse.circle(81.5, 69, 20.25), Ellipse.circle(80, 70, 55)
 CIRCLES = Segmentation(PUPIL, LIMBUS)
 CAHT = "# Filename, inner.x, inner.y, inner.r, outer.x, outer.y, outer.r\na.jpg, 80, 70, 55, 81.5, 69, 20.25\n"
 TABLE = "image,pupil_x,pupil_y,pupil_r,limbus_x,limbus_y,limbus_r\na.jpg,81.5,69,20.25,80,70,55\n"
+INI = "Title\n[IRIS]\ncenter_x=80\ncenter_y=70\nradius=55\n[pupil]\ncenter_x=81,5\ncenter_y=69\nradius=20.25"
 PARA = "4\n4\n90 70 0 80 60 1.5708 70 70 3.1416 80 80 4.7124\n130 70 0 80 20 1.5708 30 70 3.1416 80 120 4.7124 "
 
 
@@ -68,20 +69,41 @@ SAME_CIRCLES = [
     ("usit", {"log.txt": CAHT}),
     ("usit", {"log.txt": CAHT.replace(".5", ",5").replace(".25", ",25") * 2}),
     ("csv", {"t.csv": TABLE}),
-    ("csv", {"t.csv": "\ufeffRun 3;;\r\n\r\n" + TABLE.replace(",", ";").replace(".", ",").replace("a,jpg", "A.JPG").upper()}),
+    (
+        "csv",
+        {
+            "t.csv": "\ufeffRun 3;;\r\n\r\n"
+            + TABLE.replace(",", ";").replace(".", ",").replace("a,jpg", "A.JPG").upper()
+        },
+    ),
     ("csv", {"t.tsv": TABLE.replace(",", "\t").replace("limbus_", "Iris ").replace("\n", "\r\r")}),
-    ("irisseg", {"a.inner.txt": points(PUPIL), "a.outer.txt": "X;Y\n" + points(LIMBUS).replace(" ", ";").replace(".", ",")}),
+    (
+        "irisseg",
+        {"a.inner.txt": points(PUPIL), "a.outer.txt": "X;Y\n" + points(LIMBUS).replace(" ", ";").replace(".", ",")},
+    ),
     ("irisseg", {"inner/a.txt": points(PUPIL).replace(" ", ","), "outer/a.txt": points(LIMBUS), "a.upper.txt": ""}),
     ("irisseg-cc", {"a_segmentation_circles.mat": mat(False, pupil=[82.5, 70, 20.25], iris=[81, 71, 55])}),
     ("irisseg-cc", {"a_iris_circles.mat": mat(pupil_circle=[82.5, 70, 20.25], sclera_circle=[81, 71, 55], note="x")}),
     ("irisseg-cc", {"a.mat": mat73(CC_PUPIL=[70, 82.5], RADIO_PUPIL=20.25, CC_SCLERA=[71, 81], RADIO_SCLERA=55)}),
     ("masek", {"a.jpg-houghpara.mat": mat(circlepupil=[70, 82.5, 20.25], circleiris=np.uint8([71, 81, 55]))}),
-    ("irisparsenet", {"a.ini": "Title\n[IRIS]\ncenter_x=80\ncenter_y=70\nradius=55\n[pupil]\ncenter_x=81,5\ncenter_y=69\nradius=20.25"}),
-    ("labelme", {"x.json": labelme(("Pupil", "circle", [[82, 69.5], [82, 89.75]]), ("iris", "circle", [[80.5, 70.5], [113.5, 114.5]]))}),
-    ("cvat", {"x.xml": '<annotations><image name="a.jpg"><ellipse label="pupil" cx="82" cy="69.5" rx="20.25" ry="20.25"/>'
-              '<ellipse label="limbus" cx="80.5" cy="70.5" rx="55" ry="55"/><box label="nose"/></image></annotations>'}),
+    ("irisparsenet", {"a.ini": INI}),
+    (
+        "labelme",
+        {
+            "x.json": labelme(
+                ("Pupil", "circle", [[82, 69.5], [82, 89.75]]), ("iris", "circle", [[80.5, 70.5], [113.5, 114.5]])
+            )
+        },
+    ),
+    (
+        "cvat",
+        {
+            "x.xml": '<annotations><image name="a.jpg"><ellipse label="pupil" cx="82" cy="69.5" rx="20.25" ry="20.25"/>'
+            '<ellipse label="limbus" cx="80.5" cy="70.5" rx="55" ry="55"/><box label="nose"/></image></annotations>'
+        },
+    ),
     ("coco", {"x.json": coco([polygon(LIMBUS)], [polygon(PUPIL)])}),
-]  # fmt: skip
+]
 
 
 def entry_from(folder, files, **options):
