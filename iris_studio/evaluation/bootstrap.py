@@ -9,9 +9,12 @@ import numpy as np
 
 from iris_studio.evaluation.rates import error_curves
 
-CONFIDENCE = 0.95
 FEWEST_SUBJECTS = 5
 GRID = 64
+_TAIL = 0.025
+# Resamples of a few errors vary too little, so the trials are capped. An EER varies somewhat less than a false reject
+# rate does, because its threshold gives way; benchmarks/study.py measures the coverage that this factor gives.
+_TRIALS_PER_GENUINE_PAIR = 1.5
 
 
 def subject_weights(subjects: int, resamples: int, seed: int) -> np.ndarray:
@@ -60,10 +63,43 @@ def resampled_eers(counts: np.ndarray) -> np.ndarray:
         return far[low] + (far[high] - far[low]) * gap[low] / (gap[low] - gap[high])
 
 
-def interval(samples: np.ndarray, subjects: int) -> tuple[float, float] | None:
-    """The 95% interval. None where resampling tells nothing: with too few subjects, or no errors at all."""
+def eer_interval(eer: float, samples: np.ndarray, subjects: int, genuine: int) -> tuple[float, float] | None:
+    """The 95% interval of an EER from its resamples. None with too few subjects.
+
+    Percentiles of the resamples cover far too seldom where errors are few. So this is the Clopper–Pearson interval
+    for as many independent trials as would vary alike, as Korn and Graubard do for proportions in surveys.
+    """
+    from scipy.special import betaincinv, ndtri
+
+    samples = samples[~np.isnan(samples)]
+    if subjects < FEWEST_SUBJECTS or len(samples) < 2:
+        return None
+    variance, spread = float(samples.var()), eer * (1 - eer)
+    trials = min(spread / variance, _TRIALS_PER_GENUINE_PAIR * genuine) if variance and spread else genuine
+    trials *= (ndtri(_TAIL) / _critical_value(subjects)) ** 2
+    errors = eer * trials
+    low = betaincinv(errors, trials - errors + 1, _TAIL) if eer > 0 else 0
+    high = betaincinv(errors + 1, trials - errors, 1 - _TAIL) if eer < 1 else 1
+    return float(low), float(high)
+
+
+def difference_interval(samples: np.ndarray, subjects: int) -> tuple[float, float] | None:
+    """The 95% interval from paired resamples' differences: percentiles, taken a little wider for few subjects.
+
+    None where resampling tells nothing: with too few subjects, or no difference in any resample.
+    """
+    from scipy.special import ndtr
+
     samples = samples[~np.isnan(samples)]
     if subjects < FEWEST_SUBJECTS or not samples.any():
         return None
-    low, high = np.quantile(samples, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    tail = ndtr(_critical_value(subjects) * np.sqrt(subjects / (subjects - 1)))
+    low, high = np.quantile(samples, [tail, 1 - tail])
     return float(low), float(high)
+
+
+def _critical_value(subjects: int) -> float:
+    """Student's, at the lower tail."""
+    from scipy.special import stdtrit
+
+    return stdtrit(subjects - 1, _TAIL)

@@ -82,7 +82,7 @@ class Cluster:
             progress(done, count)
             room = 2 * self.threads(lambda *_: progress(done, count)) + 2 - len(running)  # noqa: B023
             running |= {future: index for index, future in islice(queue, max(room, 0))}
-            with self._named_errors(), suppress(TimeoutError):
+            with self._named_errors(), self._client.as_current(), suppress(TimeoutError):
                 self._dask.wait(list(running), timeout=0.2, return_when="FIRST_COMPLETED")
             for future in [future for future in running if future.done()]:
                 # A result that was lost with its worker is not done after all.

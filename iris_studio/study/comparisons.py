@@ -9,7 +9,13 @@ from typing import Any
 import numpy as np
 
 from iris_studio.base.parallel import Progress, part_of
-from iris_studio.evaluation.bootstrap import grid_bins, interval, resampled_eers, subject_weights
+from iris_studio.evaluation.bootstrap import (
+    difference_interval,
+    eer_interval,
+    grid_bins,
+    resampled_eers,
+    subject_weights,
+)
 from iris_studio.evaluation.rates import rates
 from iris_studio.evaluation.significance import kolmogorov_smirnov, mcnemar
 from iris_studio.recognition.matcher import Matcher
@@ -86,7 +92,8 @@ def answer(
     def value(found: tuple[int, ...]) -> dict[str, Any]:
         people = len(np.unique(subjects[views[found[0]].kept]))
         if len(found) == 1:
-            return {"subjects": people, "interval": interval(samples[found[0]], people)}
+            own = rates(*histograms[found[0]])
+            return {"subjects": people, "interval": eer_interval(own.eer or 0, samples[found[0]], people, own.genuine)}
         first, second = found
         only_right = counts.only_right[contrasts.index((first, second))].tolist()
         genuine, imposter = map(kolmogorov_smirnov, histograms[first], histograms[second])
@@ -94,7 +101,7 @@ def answer(
             "subjects": people,
             "pairs": int(histograms[first].sum()),
             "eers": [rates(*histograms[view]).eer for view in found],
-            "interval": interval(samples[second] - samples[first], people),
+            "interval": difference_interval(samples[second] - samples[first], people),
             "only_right": only_right,
             "mcnemar": mcnemar(*only_right),
             "ks_genuine": genuine,

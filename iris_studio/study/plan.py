@@ -87,7 +87,12 @@ class StudyPlan:
 
     def __post_init__(self) -> None:
         for name in ("layers", "features", "experiments"):
-            object.__setattr__(self, name, tuple(dict.fromkeys(getattr(self, name))))
+            names = getattr(self, name)
+            if isinstance(names, str) or not all(isinstance(one, str) for one in names):
+                raise StudioError(f"The {name} must be a list of names.")
+            object.__setattr__(self, name, tuple(dict.fromkeys(names)))
+        if not isinstance(self.truth, str | None):
+            raise StudioError("The ground truth must be a layer's name.")
         for name in ("scales", "centres", "gaps"):
             grid = tuple(sorted({tidy(value) for value in getattr(self, name)}))
             if not (1 <= len(grid) <= MOST_STEPS and all(map(math.isfinite, grid))):

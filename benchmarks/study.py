@@ -1,0 +1,66 @@
+"""What a study costs, and how often its intervals hold the truth.
+
+python -m benchmarks.study speed PROJECT LAYER
+python -m benchmarks.study coverage
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+
+from iris_studio.geometry.distortions import Distortion
+from iris_studio.project.project import Project
+from iris_studio.project.scoring import Scenario, score
+from iris_studio.study.plan import StudyPlan
+from iris_studio.study.run import run_study
+from tests.evaluation import population
+
+SCALES = (0.7, 0.9, 1.3)
+SWEEP_POINTS = 31 * 3 * 2
+"""Figures 5 to 7 for three layers and two features."""
+
+
+def once(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def speed(path: str, layer: str) -> None:
+    """CPU seconds of a sweep's point against those of the window's whole-set what-if. The project is not changed."""
+    cv2.setNumThreads(0)
+    plan = StudyPlan((layer,), experiments=("limbus",), scales=SCALES)
+    with Project.open(path, write=False) as project:
+        project.revise(lambda contents: replace(contents, results={}))
+        # Reads the images and loads the kernels.
+        run_study(project, replace(plan, scales=(1.1,)))
+        matchers = [plan.matcher(feature) for feature in plan.features]
+        scenarios = [Scenario(layer, matcher, Distortion(limbus=scale)) for matcher in matchers for scale in SCALES]
+        what_if = once(lambda: [score(project, scenario).gallery.tally() for scenario in scenarios]) / len(scenarios)
+        point = once(lambda: run_study(project, plan)) / len(scenarios)
+    print(f"what-if {what_if:.2f} s, sweep point {point:.2f} s: {point / what_if:.2f}×")
+    print(f"{SWEEP_POINTS} points: {SWEEP_POINTS * point / 60:.1f} minutes of CPU")
+
+
+def coverage(databases: int) -> None:
+    first, second = population.true_eers()
+    print(f"subjects  EER {first:.1%}  EER {second:.1%}  difference   ({databases} databases each)")
+    for subjects in (20, 50, 120):
+        print(f"{subjects:8}", *(f"{share:9.1%}" for share in population.coverage(subjects, databases)))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    commands = parser.add_subparsers(required=True)
+    timing = commands.add_parser("speed")
+    timing.add_argument("path")
+    timing.add_argument("layer")
+    timing.set_defaults(run=speed)
+    covering = commands.add_parser("coverage")
+    covering.add_argument("--databases", type=int, default=500)
+    covering.set_defaults(run=coverage)
+    arguments = vars(parser.parse_args())
+    arguments.pop("run")(**arguments)

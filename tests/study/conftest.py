@@ -1,0 +1,45 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from iris_studio.geometry.distortions import Distortion
+from iris_studio.geometry.segmentation import Failure
+from iris_studio.project.contents import Kind, Layer
+from iris_studio.project.demo import generate_project
+from iris_studio.project.project import Project
+from iris_studio.study.plan import default_plan
+
+
+@pytest.fixture(scope="session")
+def original(tmp_path_factory):
+    """Six subjects, with the layers `truth`, `rough`, which fails on one image, and `poor`, which fails on another."""
+    path = tmp_path_factory.mktemp("study") / "eyes.h5"
+    random = np.random.default_rng(0)
+    with generate_project(path, 12, 3, seed=1) as project:
+        for name, error, failed in (("rough", 0.05, 4), ("poor", 0.12, 9)):
+            entries = {
+                image: Distortion(1 + random.uniform(-error, error), 1, *random.normal(0, error, 2)).apply(entry)
+                for image, entry in enumerate(project.entries("truth"))
+            }
+            project.add_layer(Layer(name, Kind.ALGORITHM, "jittered", entries | {failed: Failure("lost")}))
+    return path
+
+
+@pytest.fixture
+def path(original, tmp_path):
+    return shutil.copy(original, tmp_path / original.name)
+
+
+@pytest.fixture
+def project(path):
+    with Project.open(path) as opened:
+        yield opened
+
+
+@pytest.fixture
+def plan(project):
+    """Every experiment, on short grids. At a limbus of 0.2 some boundaries cross."""
+    grids = {"scales": (0.2, 0.7, 1), "centres": (0, 0.2), "gaps": (0.1,)}
+    return replace(default_plan(project), features=("lg",), two_sided=1, resamples=100, **grids)
