@@ -22,7 +22,7 @@ from iris_studio.review.measures import measure
 TITLES = ("Both right", "Both cut", "Only one cut", "Centre shifted")
 SHIFT = Distortion(shift_x=0.3)
 _CANDIDATES = 25
-_SKETCH_IMAGES = 250
+_SKETCH_IMAGES, _SKETCH_EYES = 250, 8
 
 
 @dataclass(frozen=True)
@@ -121,13 +121,14 @@ class ConsistencyDemo:
         if (*sides, exact) not in self._spreads:
             self._spreads[*sides, exact] = self._spread(*sides, exact, progress)
         view, spread = self.view(number, cut), self._spreads[*sides, exact]
+        truth = self._truth if self.reference == self._truth else None
         outcomes = self._outcome(view, spread), self._outcome(self.view(BOTH_RIGHT), self._right)
         return Step(
             **vars(view),
             **vars(spread),
             number=number,
             title=TITLES[number],
-            caption=caption(number, *outcomes, cut=cut, shift=SHIFT.shift_x, truth=self._truth_used),
+            caption=caption(number, *outcomes, cut=cut, shift=SHIFT.shift_x, truth=truth),
             pair=self.pair,
             rule=self.rule,
             excluded=self._excluded,
@@ -136,10 +137,6 @@ class ConsistencyDemo:
     def steps(self, cut: float = COLLARETTE, progress: Progress = silent) -> Iterator[Step]:
         for number in range(len(TITLES)):
             yield self.step(number, cut, progress=part_of(progress, number / len(TITLES), (number + 1) / len(TITLES)))
-
-    @property
-    def _truth_used(self) -> str | None:
-        return self.reference if self.reference == self._truth else None
 
     def _segmentation(self, image: int) -> Segmentation:
         entry = self._contents.entry(self._layer, image)
@@ -173,12 +170,14 @@ class ConsistencyDemo:
         side = self._side
         if not exact:
             eyes = np.unique(side.eyes)
-            side = side[np.isin(side.eyes, eyes[:: max(min(len(side) // _SKETCH_IMAGES, len(eyes) // 8), 1)])]
+            side = side[
+                np.isin(side.eyes, eyes[:: max(min(len(side) // _SKETCH_IMAGES, len(eyes) // _SKETCH_EYES), 1)])
+            ]
         if exact not in self._encoded or self._encoded[exact][0] != second:
             self._encoded[exact] = second, self._distorted(side, second, part_of(progress, 0, 0.4))
         distorted = self._encoded[exact][1]
-        sides = (distorted, None) if first == second else (side, distorted)
-        tally = tally_pairs(self.matcher, *sides, part_of(progress, 0.4, 1))
+        probes, others = (distorted, None) if first == second else (side, distorted)
+        tally = tally_pairs(self.matcher, probes, others, part_of(progress, 0.4, 1))
         failed = self._right.failed + len(side) - len(distorted)
         return Spread(tally.genuine, tally.imposter, rates(tally.genuine, tally.imposter), failed, exact)
 
@@ -186,7 +185,7 @@ class ConsistencyDemo:
         def encode(image: int) -> np.ndarray | None:
             found = usable(distortion.apply(self._segmentation(image)))
             try:
-                return found and self.matcher.template(self._store.pixels(self._contents, image), found)
+                return self.matcher.template(self._store.pixels(self._contents, image), found) if found else None
             except StudioError:
                 return None
 

@@ -11,6 +11,8 @@ from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, silent
 from iris_studio.base.pixels import to_grey
 from iris_studio.geometry.distortions import Distortion
+from iris_studio.geometry.masks import Mask
+from iris_studio.geometry.raster import Shape, iris_region, ring_less_lids
 from iris_studio.geometry.segmentation import Segmentation, usable
 from iris_studio.recognition.matcher import Matcher
 
@@ -68,7 +70,7 @@ def score_landscape(
     grey = to_grey(image)
     x, y = _axes(plane, min(grey.shape) / 2 / segmentation.limbus.radius, coarse=matcher.feature.slow)
     landscape = Landscape(plane, x, y, np.empty((len(y), len(x))))
-    start = segmentation if matcher.masks else replace(segmentation, region=None, anchor=None)
+    start = _with_still_mask(segmentation, (grey.shape[0], grey.shape[1]))
 
     def distance(cell: tuple[int, int]) -> float:
         if (tried := usable(landscape.distortion(cell[1], cell[0]).apply(start))) is None:
@@ -76,8 +78,18 @@ def score_landscape(
         return float(matcher.compare(matcher.template(grey, tried), mates).mean()) / matcher.feature.levels
 
     cells = list(product(range(len(y)), range(len(x))))
-    landscape.distances.flat = list(map_threads(distance, cells, progress, chunk=1 if matcher.feature.slow else 16))
+    found = list(map_threads(distance, cells, progress, chunk=1 if matcher.feature.slow else 16))
+    landscape.distances[:] = np.reshape(found, landscape.distances.shape)
     return landscape
+
+
+def _with_still_mask(segmentation: Segmentation, shape: Shape) -> Segmentation:
+    """Turn what a region mask hides into noise, which stays put: carrying the mask to each cell is slow."""
+    if segmentation.region is None or (region := iris_region(segmentation, shape)) is None:
+        return segmentation
+    hidden = ring_less_lids(segmentation, shape) > region
+    noise = hidden | segmentation.noise.pixels() if segmentation.noise else hidden
+    return replace(segmentation, region=None, anchor=None, noise=Mask.of(noise))
 
 
 def _axes(plane: Plane, to_frame: float, *, coarse: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -90,4 +102,4 @@ def _axes(plane: Plane, to_frame: float, *, coarse: bool) -> tuple[np.ndarray, n
 
 def _through(anchor: float, low: float, high: float, steps: int) -> np.ndarray:
     step = (high - low) / steps
-    return anchor + step * (np.arange(steps + 1) - round((anchor - low) / step))
+    return (anchor + step * (np.arange(steps + 1) - round((anchor - low) / step))).round(9)

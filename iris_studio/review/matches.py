@@ -1,4 +1,4 @@
-"""Rules on the scores: captures that do not match their eye, duplicates, and likely wrong identities."""
+"""Rules on the scores: captures that do not match their eye, and likely wrong identities."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,27 +13,16 @@ from iris_studio.recognition.pairs import OUT
 from iris_studio.recognition.rubber_sheet import COLUMNS
 from iris_studio.review.appearance import members_of
 from iris_studio.review.groups import components
-from iris_studio.review.reasons import MOST_RELATED, Finding, Reason, Signal, short_name
+from iris_studio.review.reasons import FIRST, FURTHER, MOST_RELATED, Finding, Reason, Signal, short_name
 
 _WIDE_SHIFTS = 40
 _MOST_CAPTURES = 8
 """Of one eye, in a check of its identity."""
 _FEWEST_IMPOSTERS = 10
-_STRANGERS, _NO_MATCH, _SUSPECT, _SURE, _LUCK = 1.5, 3.5, 4.5, 5.5, 3.0
+_STRANGERS = 0.15
+"""A share of the way from the imposters' median to an eye's own scores."""
+_NO_MATCH, _SUSPECT, _SURE, _LUCK = 3.5, 4.5, 5.5, 3.0
 """Standard deviations under the imposters' median. The median of n scores must pass _SURE + _LUCK / √n."""
-_FIRST, _FURTHER = 2.0, 1.0
-"""The strengths for one image of an eye whose identity is in doubt, and for the rest, which would crowd the queue."""
-
-
-def duplicate_findings(contents: Contents) -> Iterator[Finding]:
-    for copies in members_of(image.digest for image in contents.images):
-        for image in copies if len(copies) > 1 else ():
-            others = tuple(other for other in copies[: MOST_RELATED + 1] if other != image)
-            text = f"Duplicate of {short_name(contents, others[0], image)}"
-            text += f" and {len(copies) - 2} more" if len(copies) > 2 else ""
-            if (identity := contents.identities[others[0]]) and identity != contents.identities[image]:
-                text += f", which is filed under {identity.label}"
-            yield Finding(image, _FIRST if image == copies[1] else _FURTHER, Reason("duplicate", f"{text}.", others))
 
 
 class Matches:
@@ -84,11 +73,12 @@ class Matches:
             text = f"Scores {self._shown(middle[image])} against its own eye; {self._shown(self._genuine)} is usual."
             probe, template = self._gallery.templates[[image, other]]
             profile = self._wide.profile(probe, template)
-            if profile is not None and profile.min() < min(self._below(_SURE), middle[image]):
-                degrees = abs(int(profile.argmin()) - self._wide.shifts) * 360 / COLUMNS
+            turn = 0 if profile is None else abs(int(profile.argmin()) - self._wide.shifts)
+            best = middle[image] if profile is None else profile.min()
+            if turn > self._gallery.matcher.shifts and best < min(self._below(_SURE), middle[image]):
                 text = (
-                    f"Turned {degrees:.0f}° from {short_name(self._contents, other, image)}: "
-                    f"scores {self._shown(middle[image])}, or {self._shown(profile.min())} with more shifts."
+                    f"Turned {turn * 360 / COLUMNS:.0f}° from {short_name(self._contents, other, image)}: "
+                    f"scores {self._shown(middle[image])}, or {self._shown(best)} with more shifts."
                 )
             return Reason("scores", text, (other,))
 
@@ -129,17 +119,19 @@ class Matches:
             sets = [images[rows].tolist() for rows in components(linked | linked.T)]
             for larger, smaller in combinations(sets[:_MOST_CAPTURES], 2):
                 scores = own[np.isin(own[:, :2], larger).any(axis=1) & np.isin(own[:, :2], smaller).any(axis=1), 2]
-                if np.median(scores) < self._below(_STRANGERS):
+                within = np.median(own[np.isin(own[:, :2], larger).all(axis=1), 2])
+                # Captures of a much occluded eye match poorly too, but still better than strangers do.
+                if self._imposter - np.median(scores) > _STRANGERS * (self._imposter - within):
                     continue
                 if self._cross(larger[:_MOST_CAPTURES], smaller[:_MOST_CAPTURES]).min() > self._below(_SURE):
-                    yield from self._two_eyes(smaller, larger, scores, _FIRST)
-                    yield from self._two_eyes(larger, smaller, scores, _FURTHER)
+                    yield from self._two_eyes(smaller, larger, scores, FIRST)
+                    yield from self._two_eyes(larger, smaller, scores, FURTHER)
 
     def _same_eye(self, own: list[int], others: list[int], scores: np.ndarray) -> Iterator[Finding]:
         text = f"Same eye as {self._label(others[0])}? They score {self._shown(np.median(scores))}"
         reason = Reason("same-eye", f"{text}; different eyes, {self._shown(self._imposter)}.", tuple(others))
         for image in self._eyes[int(self._gallery.eyes[own[0]])]:
-            yield Finding(image, _FIRST if image == own[0] else _FURTHER, reason)
+            yield Finding(image, FIRST if image == own[0] else FURTHER, reason)
 
     def _strays(self, own: list[int], others: list[int], scores: np.ndarray) -> Iterator[Finding]:
         for image, row in zip(own, scores, strict=True):
@@ -150,7 +142,7 @@ class Matches:
                         f"Belongs to {self._label(others[0])}? It scores {self._shown(np.median(row))} there "
                         f"and {self._shown(at_home)} in {self._label(image)}."
                     )
-                    yield Finding(image, _FIRST + 1, Reason("two-eyes", text, tuple(others)))
+                    yield Finding(image, FIRST + 1, Reason("two-eyes", text, tuple(others)))
 
     def _two_eyes(self, own: list[int], others: list[int], scores: np.ndarray, strength: float) -> Iterator[Finding]:
         text = (
@@ -159,7 +151,7 @@ class Matches:
         )
         for image in own:
             reason = Reason("two-eyes", text, tuple(others[:MOST_RELATED]))
-            yield Finding(image, strength if image == own[0] else _FURTHER, reason)
+            yield Finding(image, strength if image == own[0] else FURTHER, reason)
 
     def _witnesses(self, eye: int, involved: list[int]) -> list[int]:
         """Sound captures of an eye: the one with the closest match, and then the others in their order."""

@@ -54,6 +54,7 @@ class Measures(NamedTuple):
     """The share of the iris region that is far brighter or darker than the iris at its sides."""
     pupil_edge: float
     limbus_edge: float
+    """At the sides, where lids seldom hide it."""
     best_edge: float
     """The strongest edge of the limbus's shape at any size."""
     best_scale: float
@@ -103,7 +104,7 @@ def measure_layer(store: ImageStore, contents: Contents, layer: str, progress: P
         table[image] = values
     if len(stale) > _WORTH_CACHING:
         cache.store(name, {"keys": keys, "table": table})
-    return np.rec.fromarrays(table.T, names=Measures._fields)
+    return np.rec.fromarrays(table.T, dtype=[(name, float) for name in Measures._fields])
 
 
 def _filling(grey: np.ndarray, segmentation: Segmentation, points: np.ndarray, contrast: float) -> tuple[float, float]:
@@ -113,7 +114,7 @@ def _filling(grey: np.ndarray, segmentation: Segmentation, points: np.ndarray, c
     levels = _samples(grey, points)
     iris = np.sort(levels[:, _SIDES], axis=1)[:, len(_RIGHT), None]
     foreign = kept & (np.abs(levels - iris) > _FOREIGN * contrast)
-    return np.count_nonzero(kept) / kept.size, np.count_nonzero(foreign) / max(np.count_nonzero(kept), 1)
+    return float(kept.mean()), float(foreign.sum()) / max(int(kept.sum()), 1)
 
 
 def _pupil_edge(grey: np.ndarray, segmentation: Segmentation, rim: np.ndarray) -> float:

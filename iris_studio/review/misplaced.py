@@ -13,7 +13,7 @@ from iris_studio.project.image_store import ImageStore
 from iris_studio.review.measures import measure
 from iris_studio.review.reasons import Finding, Reason, short_name, usual
 
-_NO_EDGE, _FAINT_EDGE, _GOOD_EDGE = 0.2, 0.7, 0.65
+_NO_EDGE, _FAINT_EDGE, _GOOD_EDGE = 0.2, 0.7, 0.55
 """Shares of the usual edge."""
 _NEIGHBOURS = 6
 _MOST_SEARCHES, _MOST_SWAPS = 30, 12
@@ -42,7 +42,8 @@ def misplaced_findings(
         for other in (*neighbours, *searched[:_MOST_SWAPS]):
             with suppress(StudioError):
                 tried = measure(store.pixels(contents, other), curves)
-                if min(tried.pupil_edge / pupil, tried.limbus_edge / limbus) > _GOOD_EDGE:
+                best = np.clip(tried.best_edge, _GOOD_EDGE * limbus, limbus)
+                if min(tried.pupil_edge / pupil, tried.limbus_edge / best) > _GOOD_EDGE:
                     fits[other] = tried.pupil_edge
         return max(fits, key=fits.__getitem__, default=None)
 

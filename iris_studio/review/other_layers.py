@@ -50,7 +50,7 @@ def best_other_layer(project: Project, layer: str, image: int, matcher: Matcher)
         return next(iter(offers), None)
     pixels = project.store.pixels(contents, image)
     looks = {name: measure(pixels, found) for name, found in offers.items()}
-    mates = []
+    mates: list[np.ndarray] = []
     for mate in project.captures(image):
         if mate != image and len(mates) < _MOST_MATES and (found := usable(contents.entry(layer, mate))):
             try:

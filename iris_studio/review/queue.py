@@ -15,7 +15,8 @@ from iris_studio.project.project import Project
 from iris_studio.project.scoring import Scenario, Scored, score
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.review import appearance
-from iris_studio.review.matches import Matches, duplicate_findings
+from iris_studio.review.duplicates import duplicate_findings
+from iris_studio.review.matches import Matches
 from iris_studio.review.measures import measure_layer
 from iris_studio.review.misplaced import misplaced_findings
 from iris_studio.review.other_layers import best_other_layer, disagreement_signal
@@ -67,7 +68,7 @@ def review_queue(
         Signal.of(count, findings)
         for findings in (
             _failures(contents, layer, scored),
-            duplicate_findings(contents),
+            duplicate_findings(store, contents, scored.gallery.tally()),
             misplaced_findings(store, contents, layer, measures, plausible, part_of(progress, 0.6, 0.63)),
             matches.shared_eye_findings(part_of(progress, 0.63, 0.68)),
             matches.split_eye_findings(part_of(progress, 0.68, 0.7)),

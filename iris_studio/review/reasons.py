@@ -27,6 +27,8 @@ KINDS = {
 }
 """Each kind of reason, with its title."""
 MOST_RELATED = 20
+FIRST, FURTHER = 2.0, 1.0
+"""The strengths of a finding on several images: for one of them, and for the rest, which would crowd the queue."""
 
 
 @dataclass(frozen=True, slots=True)
