@@ -37,7 +37,7 @@ def wide_picture(random: Random) -> Picture:
 def outliner_example(picture: Picture, random: Random) -> tuple[np.ndarray, np.ndarray]:
     """Targets: depth in cells inside the pupil, the limbus and each lid; noise; is an iris; is on the image."""
     scene = picture.scene
-    radius, error = scene.limbus.radius, 0.16 if random.random() < 0.3 else 0.05
+    radius, error = scene.limbus.radius, 0.15 if random.random() < 0.25 else 0.04
     centre = scene.limbus.centre + random.normal(0, error, 2).clip(-0.4, 0.4) * radius
     view = View.about(tuple(centre), CLOSE_UP_REACH * radius * np.exp(random.normal(0, error)), CLOSE_UP)
     planes, framed = _framed(picture, view, random)

@@ -32,16 +32,16 @@ def varied_scene(random: Random, size: tuple[int, int], radius: float, *, shut: 
     """An eye in the middle of the picture."""
     uniform, normal = random.uniform, random.normal
     x, y = size[1] / 2 + uniform(-1, 1), size[0] / 2 + uniform(-1, 1)
-    squash = uniform(0.05, 0.2) if random.random() < 0.15 else abs(normal(0, 0.03))
+    squash = uniform(0.05, 0.2) if random.random() < 0.1 else abs(normal(0, 0.03))
     limbus = Ellipse(x, y, radius * (1 + squash), radius * (1 - squash), uniform(0, np.pi))
-    ratio = uniform(0.14, 0.76) if random.random() < 0.35 else uniform(0.25, 0.58)
+    ratio = uniform(0.14, 0.76) if random.random() < 0.3 else uniform(0.25, 0.58)
     oval = abs(normal(0, 0.035))
     offset = normal(0, 0.04 + 0.2 * squash, 2).clip(-0.4 * (0.85 - ratio), 0.4 * (0.85 - ratio)) * radius
     own = Ellipse(0, 0, 1 + oval, 1 - oval, uniform(0, np.pi))
     pupil = Ellipse.from_matrix((x + float(offset[0]), y + float(offset[1])), ratio * own.matrix @ limbus.matrix)
 
     top = uniform(0.05, 0.6) if random.random() < 0.18 else uniform(0.55, 1.2)
-    bottom = uniform(0.45, 0.8) if random.random() < 0.15 else uniform(0.75, 1.3)
+    bottom = uniform(0.45, 0.8) if random.random() < 0.15 else uniform(0.72, 1.2)
     if shut:
         bottom = uniform(0.2, 0.8)
         top = uniform(0, 0.1) - bottom
@@ -55,8 +55,8 @@ def varied_scene(random: Random, size: tuple[int, int], radius: float, *, shut: 
         size,
         pupil,
         limbus,
-        lid_through(x, y - top * radius, slant + normal(0, 0.06), upper_bend / radius),
-        lid_through(x, y + bottom * radius, slant + normal(0, 0.04), -lower_bend / radius),
+        lid_through(x, y - top * radius, slant + normal(0, 0.12 * (not shut)), upper_bend / radius),
+        lid_through(x, y + bottom * radius, slant + normal(0, 0.1 * (not shut)), -lower_bend / radius),
         colour_tones(random) if colour else _tones(random),
         Lashes(
             int(spread(random, 50, 330)),
@@ -83,13 +83,16 @@ def varied_scene(random: Random, size: tuple[int, int], radius: float, *, shut: 
         strain=uniform(0, 0.03),
         relief=spread(random, 0.35, 2.4),
         limbus_softness=spread(random, 0.025, 0.11) if random.random() < 0.85 else uniform(0.005, 0.03),
-        limbal_ring=uniform(-0.06, 0.25) + 0.2 * colour,
+        limbal_ring=uniform(-0.06, 0.25 if random.random() < 0.7 else 0.45) + 0.2 * colour,
+        limbal_width=spread(random, 0.12, 0.7),
+        corner_shade=uniform(0, 0.7),
         lid_shadow=uniform(0, 0.75) * uniform(0.2, 1),
         shadow_reach=spread(random, 0.08, 0.6),
-        lid_line=uniform(0, 0.9) * uniform(0, 1) ** 1.5,
-        liner=uniform(0, 0.9) * uniform(0, 1) ** 1.5,
+        lid_line=uniform(0, 0.95) * uniform(0, 1) ** 1.5,
+        liner=uniform(0, 1) * uniform(0, 1) ** 1.5,
         margin_shade=uniform(0, 0.45),
         meniscus=spread(random, 0.02, 0.12),
+        meniscus_shade=uniform(0, 1) ** 2.5,
         mottle=uniform(0, 0.06),
         crease=uniform(0.2, 0.8),
         crease_depth=uniform(0, 0.6) * uniform(0, 1),
@@ -115,7 +118,7 @@ def _diagram(scene: Scene, random: Random) -> Scene:
         relief=random.uniform(0, 3),
         limbus_softness=spread(random, 0.005, 0.04),
         **dict.fromkeys(("limbal_ring", "lid_shadow", "lid_line", "liner", "margin_shade", "crease_depth"), 0.0),
-        **dict.fromkeys(("mottle", "grain", "wetness", "uneven_light", "meniscus"), 0.0),
+        **dict.fromkeys(("mottle", "grain", "wetness", "uneven_light", "meniscus_shade", "corner_shade"), 0.0),
     )
 
 
@@ -126,9 +129,9 @@ def _stock_pattern(number: int) -> np.ndarray:
 
 def _tones(random: Random) -> Tones:
     iris = random.uniform(0.2, 0.72)
-    sclera = min(iris * (1 + spread(random, 0.07, 1.3)), 1.0)
+    sclera = min(iris * (1 + spread(random, 0.06, 1.3)), 1.05)
     skin = min(max(sclera * random.uniform(0.7, 1.45), iris * random.uniform(0.85, 1.3)), 1.1)
-    inner = iris * random.uniform(0.75, 1.2)
+    inner = iris * random.uniform(0.7, 1.3)
     pupil = min(inner, iris) * (random.uniform(0.4, 0.8) if random.random() < 0.15 else random.uniform(0, 0.4))
     hair = iris * random.uniform(0, 0.65)
     return Tones((skin,), (sclera,), (iris,), (inner,), (pupil,), (hair,), (random.uniform(0.7, 0.98),))

@@ -90,8 +90,8 @@ def finder_loss(output: Tensor, target: Tensor) -> Tensor:
 
 
 RECIPES = {
-    "finder": ((12, 16, 32, 48), 4, examples.wide_picture, examples.finder_example, finder_loss, 10_000),
-    "outliner": ((16, 24, 40, 56, 64), 6, examples.close_picture, examples.outliner_example, outliner_loss, 14_000),
+    "finder": ((12, 16, 32, 48), 4, examples.wide_picture, examples.finder_example, finder_loss, 5000),
+    "outliner": ((16, 24, 40, 56, 64), 6, examples.close_picture, examples.outliner_example, outliner_loss, 8000),
 }
 
 

@@ -31,13 +31,15 @@ def paint(scene: Scene, pattern: np.ndarray, random: np.random.Generator) -> tup
     eye *= 1 - light + scene.mottle * smooth_noise(random, (6, 7), scene.size)
     picture = _skin(scene, below_upper, above_lower, grain, random)
     opening = np.minimum(below_upper, above_lower)
-    cover = np.minimum(below_upper * min(radius, 45), above_lower / max(scene.meniscus, 1 / radius))
+    cover = np.minimum(below_upper * min(radius, 45), above_lower / scene.meniscus + 0.25)
     picture += (eye - picture) * np.clip(0.5 + cover, 0, 1)
-    grooves = _bump(below_upper, random.uniform(0.015, 0.04))
-    grooves += random.uniform(0, 1) * _bump(above_lower - random.uniform(-0.2, 0.5) * scene.meniscus, 0.018)
-    picture *= 1 - scene.lid_line * np.minimum(grooves, 1) * (opening > -0.1)
+    groove = _bump(below_upper / random.uniform(0.015, 0.045) + 0.6, 1)
+    picture *= 1 - scene.lid_line * groove * (above_lower > -0.05)
+    # The tear film is a lens, and shows a dark image of the iris above it.
+    film = _bump(np.square(above_lower / scene.meniscus + 0.3), 0.25) * (below_upper > 0)
+    picture *= 1 - scene.meniscus_shade * film * (0.35 + 0.65 * _bump(np.square((x - scene.limbus.x) / radius), 0.7))
 
-    shine = _reflections(scene, corners, random) * (opening > -0.03)
+    shine = _reflections(scene, corners, random) * (opening > -0.03 - 0.6 * scene.meniscus)
     picture += shine
     hair = hair_cover(scene, corners, random)
     picture += (_planes(scene.tones.hair) - picture) * hair
@@ -78,13 +80,15 @@ def _sclera(
     flesh = _planes(scene.tones.flesh)
     caruncle = np.clip((across * int(random.choice([-1, 1])) - 0.74) * 12, 0, 1)
     blood = _sheet(vessels(), scene, random) * (0.2 + np.abs(across)) + caruncle * (0.9 + 0.25 * grain)
-    roundness = 1 - random.uniform(0.05, 0.3) * np.minimum(np.square(across), 1)
+    left, right = (scene.corner_shade * random.uniform(0.15, 1, 2)).tolist()
+    outwards = (x - scene.limbus.x) / scene.limbus.radius
+    roundness = 1 - (1 - _bump(outwards, 1.6)) * np.where(outwards < 0, np.float32(left), np.float32(right))
     return _planes(scene.tones.sclera) * roundness * (1 - (1 - flesh) * blood)
 
 
 def _add_iris(eye: np.ndarray, scene: Scene, pattern: np.ndarray, random: np.random.Generator) -> None:
     pupil, limbus, tones = scene.pupil, scene.limbus, scene.tones
-    rows, columns = _box(limbus.centre, max(limbus.a, limbus.b) * (1 + 3 * scene.limbus_softness), scene.size)
+    rows, columns = _box(limbus.centre, max(limbus.a, limbus.b) * (1 + 3.5 * scene.limbus_softness), scene.size)
     if rows.start >= rows.stop or columns.start >= columns.stop:
         return
     y, x = (axis.astype(np.float32) for axis in np.ogrid[rows, columns])
@@ -103,9 +107,11 @@ def _add_iris(eye: np.ndarray, scene: Scene, pattern: np.ndarray, random: np.ran
         pattern, turn * (COLUMNS / TAU), row * (ROWS - 1.001), cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP
     )
     iris = _planes(tones.iris) + (_planes(tones.inner_iris) - _planes(tones.iris)) * _bump(depth + 0.8 * relief, 0.4)
-    iris *= np.maximum(1 + scene.relief * relief, 0.15) * (1 - scene.limbal_ring * _bump(1 - depth, 0.22))
+    iris *= np.maximum(1 + scene.relief * relief, 0.15) * (1 - scene.limbal_ring * _bump(1 - depth, scene.limbal_width))
+    iris *= 1 + 2 * scene.mottle * depth * np.sin(angle + phases[1])
     iris += (_planes(tones.pupil) - iris) * np.clip(0.5 - from_pupil, 0, 1)
-    cover = 0.5 - 0.5 * np.tanh(from_limbus / (scene.limbus_softness * limbus.radius))
+    softness = scene.limbus_softness * (1 + random.uniform(0, 0.4) * np.sin(angle + phases[0]))
+    cover = 0.5 - 0.5 * np.tanh(from_limbus / (softness * limbus.radius))
     eye[:, rows, columns] += (iris - eye[:, rows, columns]) * cover
 
 
@@ -150,10 +156,10 @@ def _skin(
 def _reflections(scene: Scene, corners: tuple[float, float], random: np.random.Generator) -> np.ndarray:
     limbus = scene.limbus
     glints = list(scene.glints)
-    for lid, inward, most in ((scene.lower_lid, -1, 9), (scene.upper_lid, 1, 3)):
+    for lid, drop, most in ((scene.lower_lid, 0.4 * scene.meniscus, 9), (scene.upper_lid, 0.0, 3)):
         middle = limbus.x + random.normal(0, 0.2) * limbus.radius
         for x in random.normal(middle, 0.16 * limbus.radius, random.binomial(most, scene.wetness)).clip(*corners):
-            y = lid.height(x) + inward * random.uniform(0, 0.025) * limbus.radius
+            y = lid.height(x) + (drop + random.uniform(-0.012, 0.012)) * limbus.radius
             glints.append(Glint((float(x), float(y)), random.uniform(0.005, 0.013), random.uniform(1, 2.5)))
     shine = np.zeros(scene.size, np.float32)
     for glint in glints:

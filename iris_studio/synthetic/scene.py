@@ -66,6 +66,10 @@ class Scene:
     limbus_softness: float = 0.04
     limbal_ring: float = 0.12
     """How much darker the iris is at its rim."""
+    limbal_width: float = 0.22
+    """How far in that darkening reaches, as a share of the ring."""
+    corner_shade: float = 0.25
+    """How much the sclera may darken as it curves away."""
     lid_shadow: float = 0.25
     shadow_reach: float = 0.2
     lid_line: float = 0.25
@@ -76,6 +80,7 @@ class Scene:
     """How much darker the upper lid's margin is than the skin."""
     meniscus: float = 0.03
     """The height of the tear film on the lower lid, across which the eye fades into it."""
+    meniscus_shade: float = 0.12
     mottle: float = 0.015
     """The depth of the broad patches of light and shade on the eyeball."""
     crease: float = 0.45

@@ -53,22 +53,27 @@ def _doubled(features: np.ndarray) -> np.ndarray:
 
 
 def _convolve(features: np.ndarray, layer: Layer, floor: float = 0.0) -> np.ndarray:
+    """Zero-padded, and then no lower than `floor`."""
     weights, bias = layer
     channels, height, width = features.shape
     # With rows laid end to end, each tap is one long shifted run. One column of zeros serves both sides.
     pitch = width + 1
     padded = np.zeros((channels, height + 4, pitch), np.float32)
     padded[:, 1 : height + 1, 1:] = features
-    sums = np.repeat(bias[:, None], -(-height * pitch // 8) * 8, axis=1)
-    _accumulate(padded.reshape(channels, -1), weights, pitch, sums)
-    return np.maximum(sums[:, : height * pitch].reshape(-1, height, pitch)[..., :width], np.float32(floor))
+    sums = np.empty((len(bias), -(-height * pitch // 8) * 8), np.float32)
+    _accumulate(padded.reshape(channels, -1), weights, bias, pitch, np.float32(floor), sums)
+    return sums[:, : height * pitch].reshape(-1, height, pitch)[..., :width]
 
 
 @fast_kernel
-def _accumulate(padded: np.ndarray, weights: np.ndarray, pitch: int, sums: np.ndarray) -> None:
-    """Two outputs at a time share the loads. This is as quick as BLAS here, and starts no threads of its own."""
+def _accumulate(
+    padded: np.ndarray, weights: np.ndarray, bias: np.ndarray, pitch: int, floor: np.float32, sums: np.ndarray
+) -> None:
+    """Two outputs at a time share the loads. Unlike BLAS, this starts no threads of its own."""
     for output in range(0, len(sums), 2):
         first, second = sums[output], sums[output + 1]
+        for at in range(len(first)):
+            first[at], second[at] = bias[output], bias[output + 1]
         for channel in range(len(padded)):
             above, level, below = padded[channel], padded[channel, pitch:], padded[channel, 2 * pitch :]
             u, v = weights[output, channel], weights[output + 1, channel]
@@ -80,3 +85,5 @@ def _accumulate(padded: np.ndarray, weights: np.ndarray, pitch: int, sums: np.nd
                 g, h, i = below[at], below[at + 1], below[at + 2]
                 first[at] += u0 * a + u1 * b + u2 * c + u3 * d + u4 * e + u5 * f + u6 * g + u7 * h + u8 * i
                 second[at] += v0 * a + v1 * b + v2 * c + v3 * d + v4 * e + v5 * f + v6 * g + v7 * h + v8 * i
+        for at in range(len(first)):
+            first[at], second[at] = max(first[at], floor), max(second[at], floor)

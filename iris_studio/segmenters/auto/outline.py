@@ -1,10 +1,12 @@
 """Curves from the outliner network, which looks closely at one guess."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from iris_studio.base.kernels import kernel
 from iris_studio.geometry.boundaries import Ellipse, Parabola
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.segmenters.auto import network
@@ -15,15 +17,20 @@ PUPIL, LIMBUS, UPPER_LID, LOWER_LID, NOISE, IRIS = range(6)
 """The outliner's maps, as logits. The first four are positive on the inner side of their curve."""
 
 _FEWEST_POINTS = 6
+_MOST_LOOKS = 3
+_CENTRED = 0.1
+"""How far, in radii, a guess's centre and radius together may be out before the view is moved."""
+_HOPELESS = 0.1
+_STEEPEST = 2.5
+STIFF = [0.005, 0.01]
 
 
 @dataclass(frozen=True, slots=True)
 class Outline:
     pupil: Ellipse
     limbus: Ellipse
-    upper_lid: Parabola | None
-    lower_lid: Parabola | None
     view: View
+    planes: np.ndarray
     maps: np.ndarray
     likeness: float
     """The network's belief that this is an iris, from 0 to 1."""
@@ -31,37 +38,57 @@ class Outline:
     """How far its two edges stray from their ellipses, in limbic radii."""
 
 
-def close_up(grey: np.ndarray, guess: Ellipse) -> View | None:
-    """None if the guess lies off the image."""
-    if not (0 <= guess.x < grey.shape[1] and 0 <= guess.y < grey.shape[0] and 4 <= guess.radius <= max(grey.shape)):
-        return None
-    return View.about(guess.centre, CLOSE_UP_REACH * guess.radius, CLOSE_UP)
+def outline_near(grey: np.ndarray, guess: Ellipse) -> Outline | None:
+    """Look at a guess, and again for as long as the iris turns out to lie well off the middle of the view."""
+    height, width = grey.shape
+    for _ in range(_MOST_LOOKS):
+        if not (0 <= guess.x < width and 0 <= guess.y < height and 4 <= guess.radius <= max(height, width)):
+            return None
+        view = View.about(guess.centre, CLOSE_UP_REACH * guess.radius, CLOSE_UP)
+        planes = view.planes(grey)
+        found = trace(view, planes, network.run("outliner", planes))
+        if found is None or found.likeness < _HOPELESS:
+            return None
+        error = math.dist(found.limbus.centre, guess.centre) + abs(found.limbus.radius - guess.radius)
+        if error < _CENTRED * guess.radius:
+            break
+        guess = found.limbus
+    return found
 
 
-def look(grey: np.ndarray, view: View, *, mirrored: bool = False) -> np.ndarray:
-    """The outliner's maps. Those of the mirror image, turned back, are a second opinion."""
-    order = slice(None, None, -1 if mirrored else 1)
-    return network.run("outliner", view.planes(grey)[..., order])[..., order]
+def second_opinion(first: Outline) -> Outline | None:
+    """Average in what the network makes of the mirror image."""
+    mirrored = network.run("outliner", first.planes[..., ::-1])[..., ::-1]
+    return trace(first.view, first.planes, (first.maps + mirrored) / 2)
 
 
-def trace(maps: np.ndarray, view: View) -> Outline | None:
-    """Fit the curves to where the maps cross zero. None if they show no pupil inside an iris."""
+def trace(view: View, planes: np.ndarray, maps: np.ndarray) -> Outline | None:
+    """Fit ellipses to where the maps cross zero. None if they show no pupil inside an iris."""
     visible = network.chance(np.minimum(maps[UPPER_LID], maps[LOWER_LID]) - 1)
-    pupil, pupil_miss = _ellipse(maps[PUPIL], visible, view, 0.005)
-    limbus, limbus_miss = _ellipse(maps[LIMBUS], visible, view, 0.01)
+    pupil, pupil_miss = _ellipse(maps[PUPIL], visible, view, STIFF[0])
+    limbus, limbus_miss = _ellipse(maps[LIMBUS], visible, view, STIFF[1])
     if pupil is None or limbus is None or Segmentation(pupil, limbus).fault():
         return None
-    upper, lower = _lid(maps[UPPER_LID], view, limbus, 1), _lid(maps[LOWER_LID], view, limbus, -1)
     quarter = len(visible) // 4
     likeness = float(network.chance(maps[IRIS, quarter:-quarter, quarter:-quarter].mean()))
-    return Outline(pupil, limbus, upper, lower, view, maps, likeness, (pupil_miss + limbus_miss) / limbus.radius)
+    return Outline(pupil, limbus, view, planes, maps, likeness, (pupil_miss + limbus_miss) / limbus.radius)
 
 
-def _crossings(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the map changes sign from one row to the next: (n, 2) cell coordinates, and the size of the step."""
-    rows, columns = np.nonzero((logits[:-1] > 0) != (logits[1:] > 0))
-    before, step = logits[rows, columns], logits[rows + 1, columns] - logits[rows, columns]
-    return np.column_stack([columns, rows - before / step]), step
+def iris_chances(outline: Outline) -> np.ndarray:
+    """For each cell, the chance that it shows iris."""
+    return network.chance(-outline.maps[PUPIL]) * network.chance(outline.maps[LIMBUS:NOISE]).prod(axis=0)
+
+
+def lid(outline: Outline, *, upper: bool) -> Parabola | None:
+    """None if the lid is not in view."""
+    inward = 1 if upper else -1
+    edge = _crossings(np.ascontiguousarray(outline.maps[UPPER_LID if upper else LOWER_LID]))
+    edge = edge[edge[:, 3] * inward > 0]
+    if len(edge) < _FEWEST_POINTS:
+        return None
+    points = outline.view.to_image(edge[:, :2])
+    on_iris = network.chance(1.5 - 15 * misses(outline.limbus, points))
+    return robust_lid(points, edge[:, 2].clip(0, _STEEPEST) * (0.03 + on_iris), outline.limbus, 0.2 * inward)
 
 
 def _ellipse(logits: np.ndarray, visible: np.ndarray, view: View, stiffness: float) -> tuple[Ellipse | None, float]:
@@ -70,28 +97,33 @@ def _ellipse(logits: np.ndarray, visible: np.ndarray, view: View, stiffness: flo
     if count < 2:
         return None, 0.0
     largest = 1 + int(stats[1:, cv2.CC_STAT_AREA].argmax())
-    logits = np.where(labels == largest, logits, -np.abs(logits))
-    (down, down_steps), (across, across_steps) = _crossings(logits), _crossings(logits.T)
-    cells = np.concatenate([down, across[:, ::-1]])
-    if len(cells) < _FEWEST_POINTS:
+    edge = _crossings(np.where(labels == largest, logits, -np.abs(logits)))
+    if len(edge) < _FEWEST_POINTS:
         return None, 0.0
     # The network draws a steep edge where it is sure, and a shallow one where it guesses.
-    columns, rows = np.rint(cells).astype(int).T
-    weights = np.minimum(np.abs(np.concatenate([down_steps, across_steps])), 2.5) * (0.1 + visible[rows, columns])
-    radius = view.cell * float(np.sqrt(stats[largest, cv2.CC_STAT_AREA] / np.pi))
-    circle, points = Ellipse.circle(*view.to_image(centres[largest]).tolist(), radius), view.to_image(cells)
+    columns, rows = np.rint(edge[:, :2]).astype(int).T
+    weights = np.minimum(edge[:, 2], _STEEPEST) * (0.1 + visible[rows, columns])
+    radius = view.cell * math.sqrt(stats[largest, cv2.CC_STAT_AREA] / math.pi)
+    circle, points = Ellipse.circle(*view.to_image(centres[largest]).tolist(), radius), view.to_image(edge[:, :2])
     ellipse = robust_ellipse(points, weights, circle, tolerance=0.25 * view.cell / radius, stiffness=stiffness)
     if ellipse is None:
         return None, 0.0
-    return ellipse, float(np.average(np.abs(misses(ellipse, points)), weights=weights)) * ellipse.radius
+    return ellipse, float(np.abs(misses(ellipse, points)) @ weights / weights.sum()) * ellipse.radius
 
 
-def _lid(logits: np.ndarray, view: View, limbus: Ellipse, inward: int) -> Parabola | None:
-    """`inward` is 1 for the upper lid, whose open side lies below it, and -1 for the lower."""
-    cells, steps = _crossings(logits)
-    points, facing = view.to_image(cells), steps * inward > 0
-    if np.count_nonzero(facing) < _FEWEST_POINTS:
-        return None
-    points, steps = points[facing], np.abs(steps[facing])
-    weights = np.minimum(steps, 2.5) * (0.03 + network.chance(1.5 - 15 * misses(limbus, points)))
-    return robust_lid(points, weights, limbus, 0.2 * inward)
+@kernel
+def _crossings(logits: np.ndarray) -> np.ndarray:
+    """Where the map changes sign between neighbours: rows of x, y, the size of the step, and its downward part."""
+    height, width = logits.shape
+    found, count = np.empty((2 * height * width, 4)), 0
+    for y in range(height):
+        for x in range(width):
+            for down in range(2):
+                row, column = y + down, x + 1 - down
+                if row < height and column < width and (logits[y, x] > 0) != (logits[row, column] > 0):
+                    step = logits[row, column] - logits[y, x]
+                    share = -logits[y, x] / step
+                    found[count, 0], found[count, 1] = x + share * (1 - down), y + share * down
+                    found[count, 2], found[count, 3] = abs(step), step * down
+                    count += 1
+    return found[:count]

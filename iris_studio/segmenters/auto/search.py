@@ -18,7 +18,7 @@ _LONG_SIDES = (56, 112, 224, 448)
 _SEEN_DIAMETER = 13
 """The smallest iris that the finder knows, in pixels of its view."""
 _BLOCK = 16
-_LEAST_SCORE = 0.15
+_LEAST_SCORE, _STRONG = 0.15, 0.5
 _PER_VIEW = 3
 
 
@@ -27,16 +27,23 @@ class Guess(NamedTuple):
     limbus: Ellipse
 
 
-def guesses(grey: np.ndarray, hint: Point | None) -> Iterator[list[Guess]]:
-    """For each scale from coarse to fine, the likeliest irises first. With a hint, only irises about that point."""
+def guesses(grey: np.ndarray, hint: Point | None) -> Iterator[Ellipse]:
+    """Circles that may be a limbus; with a hint, only those about that point.
+
+    Strong guesses come as soon as their scale is searched, from coarse to fine, and a few weak ones at the end.
+    """
     height, width = grey.shape
+    weak: list[Guess] = []
     for long_side in _LONG_SIDES:
         step = max(height, width) / long_side
         columns, rows = (_BLOCK * math.ceil(side / step / _BLOCK) for side in (width, height))
         across, down = round(columns * step), round(rows * step)
-        yield _peaks(grey, View((width - across) // 2, (height - down) // 2, across, down, columns, rows), hint)
+        found = _peaks(grey, View((width - across) // 2, (height - down) // 2, across, down, columns, rows), hint)
+        yield from (guess.limbus for guess in found if guess.score >= _STRONG)
+        weak += [guess for guess in found if guess.score < _STRONG]
         if step * _SEEN_DIAMETER <= SMALLEST_DIAMETER:
-            return
+            break
+    yield from (guess.limbus for guess in sorted(weak, key=lambda guess: -guess.score)[:_PER_VIEW])
 
 
 def _peaks(grey: np.ndarray, view: View, hint: Point | None) -> list[Guess]:

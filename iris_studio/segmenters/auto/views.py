@@ -53,6 +53,11 @@ class View:
         """(rows, columns, 2) image points."""
         return self.to_image(np.indices((self.columns // STRIDE, self.rows // STRIDE)).T)
 
+    def sample(self, maps: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """The values of (count, rows, columns) output maps at (n, 2) image points, as (count, n)."""
+        cells = ((points - self.to_image(np.zeros(2))) / self.cell).astype(np.float32)[None]
+        return cv2.remap(np.dstack(list(maps)), cells, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0].T
+
     def cut(self, image: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
         """The view's pixels, as float32. The box must meet the image."""
         height, width = image.shape
