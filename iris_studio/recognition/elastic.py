@@ -12,15 +12,15 @@ import numpy as np
 from iris_studio.base.kernels import kernel
 from iris_studio.recognition.hamming import FEWEST_VALID
 from iris_studio.recognition.rubber_sheet import COLUMNS
-from iris_studio.recognition.vectors import add, count_bits, load, shift_down, shift_up, total, zeros
+from iris_studio.recognition.vectors import add_capped, count_bits, load, shift_down, shift_up, total, zeros
 
 PLANES, RINGS, STEP = 4, 16, 4
 LEVELS = 4096
-SLIP = 3
+SLIP = 2
 """How far a sector may slip around the iris, in columns. Outwards and inwards it is one ring."""
 SLIP_COST = 4
 """In bits, so that a sector does not slip for a chance gain."""
-ENOUGH = 0.5
+ENOUGH = 0.4
 """With a smaller share of the bits valid in common, a distance is drawn towards 0.5, as Daugman's is."""
 
 _SAMPLES, _SECTOR = COLUMNS // STEP, 16
@@ -53,19 +53,17 @@ def _sector(template: np.ndarray, column: int) -> Any:
 
 @kernel
 def _cost(a: Any, b: Any) -> Any:
-    """Differing bits, byte by byte. A bit that is not valid in both counts as half, as chance would have it."""
+    """Differing bits, byte by byte. Where a mask hides them, two of the four planes differ, as by chance."""
     valid = a[4] & b[4]
-    unknown = count_bits(~valid)
-    first = add(count_bits((a[0] ^ b[0]) & valid), count_bits((a[1] ^ b[1]) & valid))
-    second = add(count_bits((a[2] ^ b[2]) & valid), count_bits((a[3] ^ b[3]) & valid))
-    return add(add(first, second), add(unknown, unknown))
+    first_half = count_bits((a[0] ^ b[0]) | ~valid) + count_bits((a[1] ^ b[1]) | ~valid)
+    return first_half + count_bits((a[2] ^ b[2]) & valid) + count_bits((a[3] ^ b[3]) & valid)
 
 
 @kernel
 def _rigid_cost(fixed: np.ndarray, turned: np.ndarray, shift: int) -> int:
     cost = zeros()
     for column in range(0, COLUMNS, STEP * _SECTOR):
-        cost = add(cost, _cost(_sector(fixed, column), _sector(turned, column - shift)))
+        cost = add_capped(cost, _cost(_sector(fixed, column), _sector(turned, column - shift)))
     return total(cost)
 
 
@@ -90,7 +88,7 @@ def _distance(fixed: np.ndarray, turned: np.ndarray, shift: int, cost: int) -> i
     """A cost as a share of the bits valid in common, in levels."""
     common = zeros()
     for column in range(0, COLUMNS, STEP * _SECTOR):
-        common = add(common, count_bits(_sector(fixed, column)[4] & _sector(turned, column - shift)[4]))
+        common = common + count_bits(_sector(fixed, column)[4] & _sector(turned, column - shift)[4])
     share = PLANES * total(common) / _BITS
     if share < FEWEST_VALID:
         return LEVELS

@@ -81,9 +81,11 @@ class Matcher:
         return self.feature.profile(probe, other, shifts=self.shifts if shifts is None else shifts, masks=self.masks)
 
     def best_shift(self, probe: np.ndarray, other: np.ndarray) -> int:
-        """The columns by which to turn the probe right so that it best meets the other."""
+        """The columns by which to turn the probe right so that it best meets the other; the fewest, in a tie."""
         scores = self.profile(probe, other)
-        return 0 if scores is None else int(scores.argmin()) - self.shifts
+        if scores is None:
+            return 0
+        return min((np.flatnonzero(scores == scores.min()) - self.shifts).tolist(), key=abs)
 
     def _checked(self, scores: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Kernels index histograms with scores, so a plug-in's mistake has to stop here."""

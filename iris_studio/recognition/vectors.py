@@ -1,4 +1,4 @@
-"""256-bit vectors for kernels, with `^`, `&`, `|` and `~`. LLVM lowers them to whatever the processor has.
+"""256-bit vectors for kernels, with `^`, `&`, `|`, `~` and a bytewise `+`. LLVM fits them to the processor.
 
 Numba's own vectoriser widens every bit count to 64 bits before adding. Counting in bytes saves that work.
 """
@@ -51,7 +51,7 @@ def count_bits(typing: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def add(typing: Any, first: Any, second: Any) -> Any:
+def add_capped(typing: Any, first: Any, second: Any) -> Any:
     """Byte by byte, stopping at 255."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -95,6 +95,7 @@ def _define(symbol: Any, instruction: str, *operands: Any) -> None:
     lower_builtin(symbol, *operands)(lambda context, builder, _, arguments: getattr(builder, instruction)(*arguments))
 
 
+_define(operator.add, "add", _VECTOR, _VECTOR)
 _define(operator.xor, "xor", _VECTOR, _VECTOR)
 _define(operator.and_, "and_", _VECTOR, _VECTOR)
 _define(operator.or_, "or_", _VECTOR, _VECTOR)

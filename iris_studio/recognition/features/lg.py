@@ -9,8 +9,14 @@ from iris_studio.recognition.rubber_sheet import COLUMNS, Texture
 WAVELENGTH, BANDWIDTH = 36, 0.5
 WEAKEST_RESPONSE = 1e-4
 
-_FREQUENCIES = np.arange(1, COLUMNS // 2 + 1) / COLUMNS
-_FILTER = np.r_[0, np.exp(-(np.log(WAVELENGTH * _FREQUENCIES) ** 2) / (2 * np.log(BANDWIDTH) ** 2))]
+
+def log_gabor(wavelength: float, bandwidth: float) -> np.ndarray:
+    """The filter's gain at 0 … 256 cycles around the iris. `wavelength` is in columns."""
+    frequencies = np.arange(1, COLUMNS // 2 + 1) / COLUMNS
+    return np.r_[0, np.exp(-(np.log(wavelength * frequencies) ** 2) / (2 * np.log(bandwidth) ** 2))]
+
+
+_FILTER = log_gabor(WAVELENGTH, BANDWIDTH)
 
 
 class LogGabor(BitCode):

@@ -9,7 +9,8 @@ from iris_studio.recognition.rubber_sheet import COLUMNS, ROWS, Texture
 
 MOST_KEYPOINTS = 192
 REACH_X, REACH_Y = 20, 5
-CONTRAST = 0.04
+CONTRAST = 0.005
+"""An eighth of the usual threshold, which leaves a pale iris a dozen keypoints. The strongest are kept anyway."""
 
 _DESCRIPTOR = 128
 # A template is one row per keypoint, left to right: its descriptor, x as two bytes, y, and 1. Spare rows are 0.
@@ -71,7 +72,7 @@ def _distance(first: np.ndarray, own: int, second: np.ndarray, other: int) -> in
 @kernel
 def _is_nearest(first: np.ndarray, own: int, second: np.ndarray, other: int, distance: int) -> bool:
     """Whether `other` alone is nearest to `own`."""
-    for rival in range(len(second)):  # noqa: SIM110 (Numba has no generators)
+    for rival in range(len(second)):
         if rival != other and _distance(first, own, second, rival) <= distance:
             return False
     return True

@@ -6,17 +6,17 @@ import numpy as np
 from iris_studio.recognition import elastic
 from iris_studio.recognition.elastic import PLANES, RINGS
 from iris_studio.recognition.feature import Feature, paint
+from iris_studio.recognition.features.lg import log_gabor
 from iris_studio.recognition.rubber_sheet import COLUMNS, ROWS, Texture
 
-FIRST_ROW, LAST_ROW = 3, 52
-RING_WIDTH = 1.4
+FIRST_ROW, LAST_ROW = 3.5, 48
+"""The first and last ring. Further out, an iris has little pattern and many lashes."""
+RING_WIDTH = 1.3
 """The deviation of a ring's Gaussian weights, in rows."""
-WAVELENGTH, BANDWIDTH = 18, 0.38
-SMOOTHING = 3.0
-"""Along the rings, for the filters that work across them; a deviation in columns."""
-OUTLIER = 3.0
-"""Pixels more than this many deviations from the iris's median grey are lashes or reflections."""
+DARKEST, BRIGHTEST = 2.5, 3.5
+"""Pixels more deviations than this from the iris's median grey are lashes or reflections."""
 LEAST_COVER = 0.7
+"""A bit is valid if this much of its ring's weight falls on clear pixels."""
 
 _WIDTH = COLUMNS // 2
 
@@ -27,10 +27,9 @@ def _filters() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     ring = np.exp(-(away**2) / 2)
     ring /= ring.sum(axis=1, keepdims=True)
     edge, ridge = (ring * (shape - (ring * shape).sum(axis=1, keepdims=True)) for shape in (away, -(away**2)))
-    frequencies = np.arange(_WIDTH // 2 + 1) / COLUMNS
-    gabor = np.r_[0, np.exp(-(np.log(WAVELENGTH * frequencies[1:]) ** 2) / (2 * np.log(BANDWIDTH) ** 2))]
-    smooth = np.exp(-2 * (np.pi * SMOOTHING * frequencies) ** 2)
-    across, along = np.concatenate([ring, ring, edge, ridge]), np.array([gabor, 1j * gabor, smooth, smooth])
+    even, odd, wide = (log_gabor(wavelength, 0.42)[: _WIDTH // 2 + 1] for wavelength in (14, 20, 26))
+    smooth = np.exp(-2 * (2 * np.pi * np.arange(len(even)) / COLUMNS) ** 2)
+    across, along = np.concatenate([ring, ring, edge, ridge]), np.array([even, 1j * odd, wide, smooth])
     return ring.astype(np.float32), across.astype(np.float32), along[:, None].astype(np.complex64)
 
 
@@ -41,6 +40,7 @@ _RING_BITS = (1 << np.arange(RINGS, dtype=np.uint16))[:, None]
 class Studio(Feature):
     title = "Studio: four filters, elastic matching"
     levels = elastic.LEVELS
+    version = 2
     default_shifts = 24
     default_masks = True
 
@@ -85,7 +85,10 @@ def _detail(texture: Texture) -> tuple[np.ndarray, np.ndarray]:
     if not len(sample) or sample[0] == sample[-1]:
         return np.zeros_like(grey), np.zeros_like(grey)
     low, median, high = sample[len(sample) * np.arange(1, 4) // 4]
-    clear = (usable & (np.abs(grey - median) < OUTLIER * ((high - low) / 1.35 + 1))).astype(np.float32)
+    deviation = (high - low) / 1.35 + 1
+    clear = (usable & (grey > median - DARKEST * deviation) & (grey < median + BRIGHTEST * deviation)).astype(
+        np.float32
+    )
     shading = _blur(grey * clear) / (_blur(clear) + 1e-3)
     return (grey - cv2.resize(shading, (_WIDTH, ROWS))) * clear, clear
 
