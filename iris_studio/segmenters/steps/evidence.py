@@ -11,8 +11,8 @@ from iris_studio.segmenters.steps.polar import flanks, polar
 _RAYS = 64
 _PUPIL_STEP, _LIMBUS_STEP = 6, 3
 """The least rise across each boundary, in grey levels."""
-_SHARPNESS = 0.6
-"""The share of the pupil's step that must be made at its rim, on 80% of the lower rays."""
+_SHARPNESS = 0.65
+"""The share of the pupil's step that must be made at its rim, on half of the rays; lashes and reflections hide others."""
 _CLUTTER = 0.38
 """The most that the pupil and its surround may vary, as a share of the step."""
 
@@ -22,11 +22,10 @@ def objection(grey: np.ndarray, pupil: Boundary, limbus: Boundary) -> str | None
     grey = cv2.blur(without_bright_holes(grey), (3, 3))
     across = _across(grey, pupil, np.linspace(0.3, 1.5, 25))
     # Reflections brighten parts of the pupil, and lashes cover its top.
-    lower = across[:, flanks(_RAYS, 20, 90)]
     darkest, inside = np.quantile(across[:12], [0.03, 0.22])
-    low, outside, high = np.quantile(lower[-6:], [0.25, 0.5, 0.75])
+    low, outside, high = np.quantile(across[-6:, flanks(_RAYS, 20, 90)], [0.25, 0.5, 0.75])
     step, spread = outside - inside, inside - darkest + (high - low) / 2
-    at_rim = np.quantile((lower[14:22] - lower[8:16]).max(axis=0), 0.2)
+    at_rim = np.median((across[14:22] - across[8:16]).max(axis=0))
     if step < _PUPIL_STEP or at_rim < _SHARPNESS * step or spread > _CLUTTER * step:
         return "no pupil was found"
     ring = _across(grey, between(pupil, limbus, 0.6), np.linspace(0.8, 1.2, 8))[:, flanks(_RAYS, 10, 40)]
