@@ -90,7 +90,8 @@ def difference_interval(samples: np.ndarray, subjects: int) -> tuple[float, floa
     """
     from scipy.special import ndtr
 
-    samples = samples[~np.isnan(samples)]
+    # Rounding errors must not lift an end off 0.
+    samples = samples[~np.isnan(samples)].round(12)
     if subjects < FEWEST_SUBJECTS or not samples.any():
         return None
     tail = ndtr(_critical_value(subjects) * np.sqrt(subjects / (subjects - 1)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,6 +13,7 @@ from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs import Side
 
 _BLOCK_PAIRS = 50_000
+_adding = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -62,27 +64,33 @@ class Census:
         resampled = np.zeros((len(self.views), 2, len(self.weights), GRID))
         return Counts(resampled, np.zeros((len(self.contrasts), 2), np.int64))
 
-    def count(self, rows: range) -> Counts:
-        """The pairs of these places with all later ones."""
+    def count(self, rows: range, into: Counts) -> None:
+        """Add the pairs of these places with all later ones. Threads share one total, because it is large."""
         scores = [self._scores(matcher, side, rows) for matcher, side in zip(self.matchers, self.sides, strict=True)]
         later = np.arange(len(self.eyes)) > np.array(rows)[:, None]
         same_eye = self.eyes == self.eyes[rows, None]
         subjects = np.broadcast_to(self.subjects, later.shape)
-        counts, right = self.nothing(), []
+        right = []
         for index, view in enumerate(self.views):
             pairs = later & view.kept & view.kept[rows, None]
             found, genuine = scores[view.system][pairs], same_eye[pairs]
-            counts.resampled[index] = resampled_counts(
+            resampled = resampled_counts(
                 self.weights, int(self.subjects[rows.start]), subjects[pairs], genuine, view.bins[found]
             )
+            with _adding:
+                into.resampled[index] += resampled
             right.append((found <= view.threshold) == genuine)
         for index, (first, second) in enumerate(self.contrasts):
             one, other = right[first], right[second]
-            counts.only_right[index] = np.count_nonzero(one > other), np.count_nonzero(one < other)
-        return counts
+            only_right = np.count_nonzero(one > other), np.count_nonzero(one < other)
+            with _adding:
+                into.only_right[index] += only_right
 
     def count_share(self, share: int, shares: int) -> Counts:
-        return sum(map(self.count, self.blocks()[share::shares]), self.nothing())
+        total = self.nothing()
+        for rows in self.blocks()[share::shares]:
+            self.count(rows, total)
+        return total
 
     def _scores(self, matcher: Matcher, side: Side, rows: range) -> np.ndarray:
         scores = np.zeros((len(rows), len(self.eyes)), np.uint16)

@@ -6,10 +6,13 @@ worker held is made again. Names of files and of people stay here.
 
 from __future__ import annotations
 
+import asyncio
+import logging
 import operator
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
 from functools import cache, lru_cache, partial
 from itertools import chain, islice
@@ -48,6 +51,7 @@ class Cluster:
         if not address.rpartition(":")[2].isdigit():
             raise StudioError(f"“{address}” is not a scheduler's address, such as tcp://host:8786.")
         self._dask: Any = distributed
+        logging.getLogger("distributed.client").addFilter(_worth_logging)
         try:
             self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
@@ -117,8 +121,6 @@ class Cluster:
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:
-        from concurrent.futures import CancelledError
-
         try:
             yield
         except (OSError, CancelledError, self._dask.KilledWorker, self._dask.client.ClosedClientError) as error:
@@ -195,6 +197,11 @@ class ClusterEngine(Engine):
     def _upload_boundaries(self, layer: str, parcel: range) -> Any:
         found, wanted = self.material.segmentations(layer), self.material.wanted
         return self._cluster.upload([found[image] if wanted(image) else None for image in parcel])
+
+
+def _worth_logging(record: logging.LogRecord) -> bool:
+    """Closing a client that has lost its scheduler logs a long traceback, which would bury our message."""
+    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
 
 
 def _version_probe() -> Callable[[], str | None]:

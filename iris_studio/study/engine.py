@@ -97,7 +97,9 @@ class Engine:
         return tally_pairs(matcher, side, other, progress)
 
     def count(self, census: Census, progress: Progress) -> Counts:
-        return sum(map_threads(census.count, census.blocks(), progress), census.nothing())
+        total = census.nothing()
+        list(map_threads(lambda rows: census.count(rows, total), census.blocks(), progress))
+        return total
 
     def measure(self, trials: Sequence[Trial], progress: Progress) -> Iterator[tuple[Trial, Measured]]:
         """Each trial's rates, as soon as they are known."""

@@ -61,6 +61,7 @@ def write_report(
     layers = companions(studies, eye_images=eye_images)
     plots = {
         "recognition": figures.recognition_plots(studies),
+        "differences": figures.difference_plots(studies),
         "sweeps": figures.sweep_plots(studies),
         "two_sided": figures.two_sided_plots(studies),
         "layers": [layer.plot for layer in layers if layer.plot],
@@ -70,10 +71,10 @@ def write_report(
         raise StudioError("There is nothing to report yet. Run the study first.")
 
     files: dict[str, bytes] = {}
-    drawings = {}
+    drawings, stale = {}, any(one.stale for one in results)
     for done, plot in enumerate(every_plot):
         progress(done, len(every_plot))
-        rendered = plot.render(["svg", *(kind for kind in ("pdf", "png") if kind in formats)])
+        rendered = plot.render(["svg", *(kind for kind in ("pdf", "png") if kind in formats)], stale=stale)
         files |= {f"figures/{plot.name}.{kind}": data for kind, data in rendered.items() if kind in formats}
         drawings[plot.name] = rendered["svg"]
     for kind, write in (("csv", as_csv), ("tex", as_latex)):

@@ -69,10 +69,12 @@ class Plot:
     caption: str
     draw: Callable[[], Figure]
 
-    def render(self, formats: Sequence[str]) -> dict[str, bytes]:
+    def render(self, formats: Sequence[str], *, stale: bool = False) -> dict[str, bytes]:
         files = {}
         with _styled():
             figure = self.draw()
+            if stale:
+                figure.suptitle("From a study that is out of date", color=COLOURS[4], fontsize=8, x=0.99, ha="right")
             for kind in formats:
                 figure.savefig(buffer := io.BytesIO(), format=kind, metadata=_UNDATED[kind])
                 # The layout takes as long as the drawing, and is the same for every format.
@@ -111,8 +113,9 @@ def short(name: str) -> str:
 def legend(figure: Figure, entries: Sequence[tuple[str, dict[str, Any]]]) -> None:
     """Under the panels, from (label, properties of a line)."""
     labels = [label for label, _ in entries]
-    fitting = max(1, int(figure.get_figwidth() / (0.5 + 0.064 * max(map(len, labels)))))
-    rows = -(-len(labels) // fitting)
+    fitting = max(1, int(figure.get_figwidth() / (0.5 + 0.062 * max(map(len, labels)))))
+    one_row = sum(0.5 + 0.066 * len(label) for label in labels) < figure.get_figwidth()
+    rows = 1 if one_row else -(-len(labels) // fitting)
     figure.set_figheight(figure.get_figheight() + 0.17 * (rows - 1))
     handles = [Line2D([], [], **look) for _, look in entries]
     figure.legend(handles, labels, loc="outside lower center", ncols=-(-len(labels) // rows))

@@ -72,6 +72,10 @@ def mean_f(accuracy: Value | None) -> float | None:
     return accuracy["mean"]["f"] if accuracy else None
 
 
+def excludes_zero(interval: Sequence[float] | None) -> bool:
+    return bool(interval and interval[0] * interval[1] > 0)
+
+
 def _span(interval: Sequence[float] | None, sign: str = "") -> list[str]:
     return [percent(end, 3, sign) for end in interval or (None, None)]
 
@@ -157,7 +161,8 @@ def _correlations(results: StudyResults) -> Table:
     return table
 
 
-def _contrasts(results: StudyResults) -> list[tuple[list[str], Value]]:
+def contrasts(results: StudyResults) -> list[tuple[list[str], Value]]:
+    """Both systems' labels and their tests, for those that have pairs in common."""
     return [
         ([system_label(results, system) for system in pair], value)
         for pair in results.plan.contrasts
@@ -177,11 +182,12 @@ def _differences(results: StudyResults) -> Table:
         "On the pairs that both systems have. The difference is the second less the first, in percentage points. "
         "A marked interval leaves out 0. Intervals are not adjusted for the number of comparisons.",
     )
-    for names, value in _contrasts(results):
+    for names, value in contrasts(results):
         (first, second), interval = value["eers"], value["interval"]
         cells = [*names, percent(first, 3), percent(second, 3), percent(second - first, 3, "+"), *_span(interval, "+")]
-        clear = interval and interval[0] * interval[1] > 0
-        table.add([*cells, value["subjects"], value["pairs"]], value["stale"], [5, 6] if clear else [])
+        table.add(
+            [*cells, value["subjects"], value["pairs"]], value["stale"], [5, 6] if excludes_zero(interval) else []
+        )
     return table
 
 
@@ -200,7 +206,7 @@ def _tests(results: StudyResults) -> Table:
         "only the second C; χ² has Edwards' correction. These tests take pairs to be independent. Pairs that share a "
         "subject are not, so the p-values are too small: rely on the intervals.",
     )
-    for names, value in _contrasts(results):
+    for names, value in contrasts(results):
         scores = [*_outcome(value["ks_genuine"], 3), *_outcome(value["ks_imposter"], 3)]
         table.add([*names, *scores, *value["only_right"], *_outcome(value["mcnemar"], 1)], value["stale"])
     return table
