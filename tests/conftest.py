@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -25,3 +26,44 @@ def shared():
 def private_folders(tmp_path_factory):
     """Keep the tests out of the user's own cache, settings and log."""
     os.environ["IRIS_STUDIO_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session")
+def small_project_file(tmp_path_factory):
+    """Six generated eyes in three captures. `rough` is the truth with image 0 cut short and image 17 failed."""
+    from iris_studio.geometry.distortions import Distortion
+    from iris_studio.geometry.segmentation import Failure
+    from iris_studio.project.contents import Kind, Layer
+    from iris_studio.project.demo import generate_project
+
+    with generate_project(tmp_path_factory.mktemp("small") / "small.h5", 6, 3, 0) as project:
+        entries = dict(enumerate(project.entries("truth")))
+        entries |= {0: Distortion(cut=0.4).apply(entries[0]), 17: Failure("no iris")}
+        project.add_layer(Layer("rough", Kind.ALGORITHM, "made for the tests", entries))
+    return project.path
+
+
+@pytest.fixture
+def small_path(small_project_file, tmp_path):
+    return Path(shutil.copy(small_project_file, tmp_path))
+
+
+@pytest.fixture
+def small(small_path):
+    from iris_studio.project.project import Project
+
+    with Project.open(small_path) as project:
+        yield project
+
+
+@pytest.fixture
+def image_folder(small_project_file, tmp_path):
+    """The same images as files."""
+    from iris_studio.project.project import Project
+
+    with Project.open(small_project_file, write=False) as project:
+        for index, image in enumerate(project.images):
+            file = tmp_path / "images" / image.name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(project.store.data(project.contents, index))
+    return tmp_path / "images"

@@ -69,7 +69,7 @@ def _presets() -> dict:
     return tomllib.loads(resource("presets.toml").read_text(encoding="utf-8"))
 
 
-def _identity(subject: str, eye: str) -> Identity:
+def identity_of(subject: str, eye: str) -> Identity:
     if not eye and (sided := _SIDED.fullmatch(subject)):
         return Identity(sided[1], sided[2])
     return Identity(subject, _SIDES.get(heading(eye), eye))
@@ -121,7 +121,7 @@ def _from_pattern(names: Sequence[str], pattern: re.Pattern[str], *, upper: bool
         parts = [match[group].upper() if upper else match[group] for group in groups if match and match[group]]
         if not parts or len(parts) < len(named):
             return None
-        return _identity("-".join(parts[:-1]), parts[-1]) if len(parts) > 1 else _identity(parts[0], "")
+        return identity_of("-".join(parts[:-1]), parts[-1]) if len(parts) > 1 else identity_of(parts[0], "")
 
     return [read(name) for name in names]
 
@@ -146,7 +146,7 @@ def _from_folders(names: Sequence[str]) -> list[Identity | None]:
     def read(owner: list[str], side: set[str]) -> Identity | None:
         if owner and len(side) == 1:
             return Identity("/".join(owner), *side)
-        return _identity(owner[0], "") if len(owner) == 1 and tuple(owner) not in sided else None
+        return identity_of(owner[0], "") if len(owner) == 1 and tuple(owner) not in sided else None
 
     return [read(owner, side) for owner, side in zip(owners, sides, strict=True)]
 
@@ -169,7 +169,7 @@ def _from_table(names: Sequence[str], table: Path) -> Identification:
         value = next(cells[name] for name in headings if name in cells)
         return spellings.setdefault((headings[0], value.casefold()), value)
 
-    stated = [_identity(cell(row.cells, _SUBJECT_HEADINGS), cell(row.cells, _EYE_HEADINGS)) for row in rows]
+    stated = [identity_of(cell(row.cells, _SUBJECT_HEADINGS), cell(row.cells, _EYE_HEADINGS)) for row in rows]
     sided = {identity.subject for identity in stated if identity.eye}
     left_out = defaultdict(list)
     claims = []

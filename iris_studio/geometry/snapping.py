@@ -35,8 +35,9 @@ def snap_boundary(grey: np.ndarray, segmentation: Segmentation, part: Part) -> E
     step = 0.18 * rim.radius / _STEPS
     profiles = _sampled(grey, points[:, None] + rays[:, None] * (np.arange(-_STEPS, _STEPS + 1) * step)[:, None])
     rise = _rise(profiles)
-    # The root keeps a reflection or a lid from outvoting a long, faint edge.
-    votes = np.sign(rise) * np.sqrt(np.abs(rise))
+    # Each ray has about one vote, so that a reflection or a lid cannot outweigh a long, faint edge.
+    peaks = np.abs(rise).max(axis=1, keepdims=True)
+    votes = np.maximum(rise, 0) ** 2 / (peaks + np.median(peaks) + 1e-3) ** 2
     for lid, upper in ((segmentation.upper_lid, True), (segmentation.lower_lid, False)):
         if lid:
             votes[(points[:, 1] < lid_height(lid, points[:, 0], upper=upper)) == upper] = 0

@@ -20,7 +20,8 @@ def launch(path: Path | None) -> int:
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise StudioError(f"There is no display for the window. {_DISPLAY}")
     try:
-        from PySide6.QtCore import QTimer, QtMsgType, qInstallMessageHandler
+        from PySide6.QtCore import QEvent, QTimer, QtMsgType, qInstallMessageHandler
+        from PySide6.QtGui import QFileOpenEvent
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise StudioError(f"Qt cannot be loaded ({error}).\n{_LIBRARIES}") from error
@@ -37,8 +38,15 @@ def launch(path: Path | None) -> int:
             print(f"Error: {advice}", file=sys.stderr, flush=True)
             os._exit(1)
 
+    class Application(QApplication):
+        def event(self, event: QEvent) -> bool:
+            # macOS hands over a double-clicked file this way, and not as an argument.
+            if isinstance(event, QFileOpenEvent):
+                window.files.open(Path(event.file()))
+            return super().event(event)
+
     qInstallMessageHandler(listen)
-    application = QApplication(["iris-studio"])
+    application = Application(["iris-studio"])
     qInstallMessageHandler(None)
 
     from iris_studio.gui import faults

@@ -15,7 +15,7 @@ from iris_studio.gui.widgets import Line, button, column, label, row
 
 _CHOICES = {
     "demo": ("Open the demo", "Generated eyes, with no download. Drag a boundary and watch the EER."),
-    "page lesson": ("Consistency against correctness", "Why being wrong alike beats being half right, in four steps."),
+    "page lesson": ("Consistency demo", "Why two eyes cut alike match better than one right and one wrong."),
     "new": ("New project from a folder", "Your own eye images. Identities are read from their names."),
     "open": ("Open a project", "An .h5 file. You can also drop a project or a folder here."),
 }

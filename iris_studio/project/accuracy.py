@@ -49,11 +49,16 @@ class Accuracy:
 def accuracy(project: Project, layer: str, truth: str, *, progress: Progress = silent) -> Accuracy:
     """Precision, recall, F, E1 and E2 of each image."""
     project.layer(layer), project.layer(truth)
-    blank = Accuracy(np.full((len(project), len(_UNSCORED)), np.nan), np.zeros(len(project), bool), 0)
-    result = remeasured(blank, project.contents, layer, truth, list(range(len(project))), progress)
+    result = measured(project.contents, layer, truth, progress)
     if not len(result.images):
         raise StudioError(f"{project.path.name}: the layer “{truth}” has no iris region to score against.")
     return result
+
+
+def measured(contents: Contents, layer: str, truth: str, progress: Progress = silent) -> Accuracy:
+    count = len(contents.images)
+    blank = Accuracy(np.full((count, len(_UNSCORED)), np.nan), np.zeros(count, bool), 0)
+    return remeasured(blank, contents, layer, truth, list(range(count)), progress)
 
 
 def remeasured(

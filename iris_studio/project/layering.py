@@ -12,6 +12,7 @@ from iris_studio.project.contents import SCORES_SEEN, Kind, Layer
 from iris_studio.project.project import Project
 
 PROJECT_SUFFIXES = (".h5", ".hdf5", ".iris")
+_PROVENANCE = "Provenance: "
 
 
 def plan_layer(
@@ -31,11 +32,13 @@ def plan_layer(
 
 def add_planned(project: Project, plan: ImportPlan, source: Path, *, layer: str, ground_truth: bool = False) -> None:
     indices = {image.name: index for index, image in enumerate(project.images)}
+    told = [note.removeprefix(_PROVENANCE) for note in plan.notes if note.startswith(_PROVENANCE)]
+    inherited = [text.replace(f"; {SCORES_SEEN}", "") for text in told]
     project.add_layer(
         Layer(
             layer,
             Kind.GROUND_TRUTH if ground_truth else Kind.ALGORITHM,
-            f"imported from {source.resolve().name} ({plan.format})",
+            "; ".join([f"imported from {source.resolve().name} ({plan.format})", *inherited]),
             dict(sorted((indices[name], entry) for name, entry in plan.entries.items())),
             scores_seen=any(SCORES_SEEN in note for note in plan.notes),
         )
@@ -69,7 +72,7 @@ def _plan_merge(project: Project, path: Path, layer: str | None) -> ImportPlan:
         if layer is None and len(theirs.layers) != 1:
             raise StudioError(f"{path}: say which of its layers to take: {', '.join(theirs.layers) or 'it has none'}.")
         layer = layer or next(iter(theirs.layers))
-        entries, note = theirs.entries(layer), f"Their layer “{layer}”: {theirs.provenance(layer)}"
+        entries, note = theirs.entries(layer), f"{_PROVENANCE}their layer “{layer}”, {theirs.provenance(layer)}"
     copies = defaultdict(list)
     for image, entry in zip(theirs.images, entries, strict=True):
         copies[image.digest].append((image.name, entry))

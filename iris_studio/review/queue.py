@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from iris_studio.base.parallel import Progress, part_of, silent
-from iris_studio.evaluation.accuracy import Agreement
 from iris_studio.evaluation.outliers import LIMIT, find_outliers
 from iris_studio.geometry.segmentation import failure_reason
-from iris_studio.project.accuracy import Accuracy, remeasured
+from iris_studio.project.accuracy import Accuracy, measured
 from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
 from iris_studio.project.scoring import Scenario, Scored, score
@@ -84,8 +83,7 @@ def review_queue(
         signals.append(Signal.strongest(*disagreements))
 
     if truth and accuracy is None:
-        blank = Accuracy(np.full((count, len(Agreement._fields)), np.nan), np.zeros(count, bool), 0)
-        accuracy = remeasured(blank, contents, layer, truth, list(range(count)), part_of(progress, 0.9, 1))
+        accuracy = measured(contents, layer, truth, part_of(progress, 0.9, 1))
     if accuracy is not None:
         signals.append(_accuracy_signal(accuracy, truth))
     return _ranked(signals)

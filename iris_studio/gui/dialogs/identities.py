@@ -6,8 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import Identity, identify, preset_names
-from iris_studio.formats.identities import _identity as identity_of
+from iris_studio.formats.identities import Identity, identify, identity_of, preset_names
 from iris_studio.gui.dialogs.form import Form, PathField
 from iris_studio.gui.widgets import Table, chooser, column, described, having, label, row
 from iris_studio.project.catalogue import describe_identities

@@ -130,7 +130,7 @@ class EyePanel(Panel):
             image: bench.live.scenario.segmentation(self.project.contents, image)
             for image in captures[start : start + MOST_CAPTURES]
         }
-        self.groups = geometry_groups(shapes) if bench.ready else []
+        self.groups = geometry_groups(shapes, self.project.pixels) if bench.ready else []
         self._order = [image for members in self.groups for image in members]
         self._captions = [
             f"Group {letter}: {counted(len(members), 'capture')}, {describe_group(shapes, members)}"

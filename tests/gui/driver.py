@@ -1,0 +1,126 @@
+"""Works the window through real mouse and key events. The benchmarks use it too."""
+
+import time
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
+
+from iris_studio.gui.window import MainWindow
+
+LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
+PLAIN = Qt.KeyboardModifier.NoModifier
+
+
+class Driver:
+    def __init__(self, path=None, size=(1366, 740)):
+        self.window = MainWindow()
+        self.window.resize(*size)
+        self.window.show()
+        self.activate()
+        if path:
+            self.window.files.open(path)
+            self.settle()
+
+    def __getattr__(self, name):
+        """The studio's models, the workspace's parts and the workbench's panels, by name."""
+        window = self.window
+        for holder in (window.studio, window.workspace.workbench, window.workspace, window.studio.bench):
+            if hasattr(holder, name):
+                return getattr(holder, name)
+        raise AttributeError(name)
+
+    @property
+    def shape(self):
+        return self.project.entry(self.bench.layer, self.bench.image)
+
+    @property
+    def dialog(self):
+        return next((child for child in reversed(self.window.findChildren(QDialog)) if child.isVisible()), None)
+
+    def activate(self):
+        self.window.activateWindow()
+        QTest.qWaitForWindowActive(self.window, 2000)
+
+    def until(self, condition, seconds=300):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "timed out"
+            self.pump()
+            time.sleep(0.002)
+
+    def pump(self):
+        QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def settle(self):
+        """Wait for all background work."""
+        window = self.window
+        for _ in range(2):
+            self.pump()
+            self.until(lambda: window.tasks.idle and not (window.studio and window.studio.bench.live.busy))
+
+    def key(self, *keys):
+        for text in keys:
+            combination = QKeySequence(text)[0]
+            target = QApplication.focusWidget() or self.window
+            QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
+            self.pump()
+
+    def type(self, widget, text):
+        widget.setFocus()
+        widget.selectAll()
+        QTest.keyClicks(widget, text)
+
+    def click(self, widget, point=None, button=LEFT):
+        QTest.mouseClick(widget, button, PLAIN, point or widget.rect().center())
+        self.pump()
+
+    def press(self, text, within=None):
+        """Click the visible button with this text."""
+        buttons = (within or self.dialog or self.window).findChildren(QAbstractButton)
+        closing = self.dialog
+        self.click(next(each for each in buttons if each.isVisible() and text in (each.text(), each.accessibleName())))
+        if closing and not self.dialog:
+            self.activate()
+
+    def choose(self, box, text):
+        box.showPopup()
+        view = box.view()
+        view.setCurrentIndex(view.model().index(box.findText(text), 0))
+        QTest.keyClick(view, Qt.Key.Key_Return)
+        self.pump()
+        if not self.dialog:
+            self.activate()
+
+    def spot(self, point):
+        """A point of the image, on the canvas."""
+        return QPoint(*np.rint(self.canvas.to_screen(np.array(point, float))).astype(int).tolist())
+
+    def plotted(self, plot, x, y):
+        return plot.mapFromScene(plot.box.mapViewToScene(QPointF(x, y)))
+
+    def drag(self, start, end, *, widget=None, modifiers=PLAIN, release=True, steps=3):
+        """Between points of the image or, with `widget`, between two of its pixels."""
+        if widget is None:
+            widget, start, end = self.canvas, self.spot(start), self.spot(end)
+        QTest.mousePress(widget, LEFT, modifiers, start)
+        for step in range(1, steps + 1):
+            if widget is not self.canvas:
+                time.sleep(0.012)  # pyqtgraph drops moves that come faster.
+            QTest.mouseMove(widget, start + (end - start) * (step / steps))
+            self.pump()
+        if release:
+            QTest.mouseRelease(widget, LEFT, modifiers, end)
+            self.pump()
+
+    def release(self, point):
+        QTest.mouseRelease(self.canvas, LEFT, PLAIN, self.spot(point))
+        self.pump()
+
+    def close(self):
+        self.window.close()
+        self.window.deleteLater()
+        self.pump()

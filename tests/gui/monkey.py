@@ -1,0 +1,71 @@
+"""Random clicks, drags, keys, undos and layer switches."""
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QDialog
+
+from tests.gui.driver import LEFT, PLAIN, RIGHT
+
+KEYS = [*"NNBBAFXTWQQSVRPLUDOCGH0123+-", "Left", "Up", "Shift+Right", "Delete", "Return", "Escape", "Backspace", "F5"]
+KEYS += ["Ctrl+Z"] * 5 + ["Ctrl+Y"] * 3 + ["Ctrl+R", "Ctrl+S", "Ctrl+B", "E", "I"]
+
+
+def act(driver, dice):
+    """One random action."""
+
+    def somewhere(widget):
+        return QPoint(dice.randrange(1, max(widget.width(), 2)), dice.randrange(1, max(widget.height(), 2)))
+
+    canvas, roll = driver.canvas, dice.random()
+    if roll < 0.25:
+        shape = driver.bench.view.segmentation
+        start = (
+            driver.spot(dice.choice(dice.choice([shape.pupil, shape.limbus]).sample(16)))
+            if shape
+            else somewhere(canvas)
+        )
+        start = start if dice.random() < 0.7 and canvas.rect().contains(start) else somewhere(canvas)
+        end = start + QPoint(dice.randint(-40, 40), dice.randint(-40, 40))
+        modifiers = dice.choice([PLAIN, PLAIN, Qt.KeyboardModifier.ShiftModifier])
+        driver.drag(start, end, widget=canvas, modifiers=modifiers, release=False)
+        if dice.random() < 0.15:
+            driver.key(dice.choice(KEYS[:-2]))
+        driver.release(canvas.to_image(end))
+    elif roll < 0.37:
+        driver.click(canvas, somewhere(canvas), dice.choice([LEFT, LEFT, LEFT, RIGHT]))
+    elif roll < 0.72:
+        canvas.setFocus()
+        driver.key("Ctrl+B" if driver.bench.blind and dice.random() < 0.3 else dice.choice(KEYS))
+    elif roll < 0.76:
+        driver.choose(driver.settings.layer, dice.choice(list(driver.project.layers)))
+    elif driver.bench.blind:
+        driver.click(driver.queue.list.viewport(), somewhere(driver.queue.list.viewport()))
+    elif roll < 0.78:
+        box = dice.choice([driver.settings.truth, driver.settings.feature, driver.what_if.scope])
+        driver.choose(
+            box, dice.choice([box.itemText(index) for index in range(box.count()) if box.itemText(index) != "sift"])
+        )
+    elif roll < 0.84:
+        widget = dice.choice(
+            [
+                *driver.what_if.sliders.values(),
+                driver.what_if.apply,
+                driver.what_if.reset,
+                driver.what_if.reset,
+                driver.settings.masks,
+            ]
+        )
+        driver.click(widget, somewhere(widget))
+    else:
+        holder = dice.choice(
+            [driver.tabs.tabBar(), driver.tabs, driver.tabs, driver.distributions, driver.captures, driver.queue.list]
+        )
+        point = somewhere(holder)
+        widget = holder.childAt(point) or holder
+        if not widget.inherits("QComboBox"):
+            driver.click(widget, widget.mapFrom(holder, point))
+    for window in (*driver.window.findChildren(QDialog), driver.pair_view):
+        if window.isVisible():
+            # A message box here would be an error that the user was shown.
+            assert not window.inherits("QMessageBox"), window.text()
+            window.close()
+            driver.activate()

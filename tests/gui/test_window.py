@@ -1,0 +1,189 @@
+import shutil
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent, QImage
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QFileDialog,
+    QLabel,
+    QWidget,
+)
+
+from iris_studio.gui import faults, theme
+from iris_studio.gui.dialogs.identities import IdentityChooser
+from iris_studio.project.catalogue import create_project
+from iris_studio.project.exporting import export
+from iris_studio.project.layering import import_layer
+from iris_studio.study.results import stored_results
+from tests.gui.driver import LEFT, PLAIN
+from tests.project.oracle import assert_exact
+
+
+def drop(app, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    QApplication.sendEvent(
+        app.window, QDragEnterEvent(app.window.rect().center(), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
+    )
+    QApplication.sendEvent(app.window, QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+    app.settle()
+
+
+def test_a_dropped_folder_becomes_a_segmented_project(launch, image_folder):
+    app = launch()
+    drop(app, image_folder)
+    chooser = app.dialog.findChild(IdentityChooser)
+    assert "18 images of 6 eyes" in chooser.summary.text()
+    app.choose(chooser.source, "A regular expression")
+    app.type(chooser.pattern, r"^(G\d+)/")
+    app.until(lambda: "3 eyes" in chooser.summary.text())
+    app.press("Create")
+    app.settle()
+    assert app.project.path == image_folder.with_suffix(".h5")
+    assert (app.bench.layer, app.bench.live.figures.rates.genuine) == ("auto", 45)
+    app.key("Ctrl+W")
+    app.press("images.h5")
+    app.settle()
+    assert len(app.project) == 18
+
+
+def test_an_import_shows_what_matched_before_anything_changes(app, tmp_path):
+    (file,) = export(app.project, tmp_path / "theirs.csv", layer="truth", format="csv")
+    file.write_bytes(file.read_bytes().replace(b"G001L02", b"nobody"))
+    drop(app, file)
+    assert (len(app.dialog.matched.content.rows), len(app.dialog.unmatched.content.rows)) == (17, 1)
+    assert "theirs" not in app.project.layers
+    app.press("Import")
+    app.settle()
+    assert (app.bench.layer, app.bench.live.figures.failed) == ("theirs", 1)
+
+
+def test_an_export_asks_before_it_overwrites(app, tmp_path):
+    file = tmp_path / "mine.csv"
+    file.write_text("precious")
+    app.key("Ctrl+E")
+    app.type(app.dialog.dest.text, str(file))
+    app.press("Export")
+    app.settle()
+    assert file.read_text() == "precious"
+    app.press("Replace")
+    app.settle()
+    assert "G001L01" in file.read_text()
+
+
+def test_a_segmenter_shows_its_size_limits(app):
+    app.key("Ctrl+G")
+    app.choose(app.dialog.method, "gst")
+    app.settle()
+    assert app.dialog.limits[2].value() < 196 < app.dialog.limits[3].value()
+    app.press("Segment")
+    app.settle()
+    assert app.bench.layer == "gst"
+    assert app.findings.accuracy.mean.f > 0.7
+
+
+def test_moved_images_are_relinked_and_more_are_added(launch, image_folder, small_path, tmp_path, monkeypatch):
+    later = shutil.move(image_folder / "G003", tmp_path / "later" / "G003").parent
+    with create_project(tmp_path / "p.h5", image_folder) as project:
+        import_layer(project, small_path, layer="truth", from_layer="truth")
+    moved = image_folder.rename(tmp_path / "moved")
+    app = launch(project.path)
+    assert "12 of 12 images are missing" in app.notice.text()
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(moved))
+    app.press("Find moved images…")
+    app.settle()
+    assert not app.notice.isVisible()
+    assert app.bench.live.figures.failed == 0
+    drop(app, later)
+    app.press("Add its images")
+    app.settle()
+    app.press("Add")
+    app.settle()
+    assert len(app.queue.content.images) == 18
+    assert_exact(app.bench.live)
+
+
+def test_a_second_window_is_read_only_and_says_why(app, launch):
+    second = launch(app.project.path)
+    assert "another window" in second.notice.text()
+    point = second.shape.limbus.sample(4)[0]
+    second.drag(point, point + 10)
+    second.key("Left", "A")
+    assert not second.project.contents.history
+    assert second.bench.live.exact
+
+
+def test_the_file_catches_up_when_the_user_pauses(app):
+    app.key("Left")
+    assert app.project.unsaved
+    app.until(lambda: not app.project.unsaved, 60)
+
+
+def test_the_study_fills_in_leads_to_the_sliders_and_goes_stale(app, tmp_path, monkeypatch):
+    app.key("Ctrl+3")
+    page = app.pages["study"].content
+    for name, box in (*page.boxes["experiments"].items(), ("qsw", page.boxes["features"]["qsw"])):
+        if name not in ("limbus", "recognition"):
+            box.click()
+    app.settle()
+    assert "takes" in page.estimate.text()
+    app.press("Run")
+    app.until(lambda: page.estimate.text() == "Everything is up to date.")
+    app.settle()
+    assert page.table.content.rows
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "report"))
+    app.press("Report…")
+    app.settle()
+    assert opened[0].toLocalFile().endswith(".html")
+    curve = stored_results(app.project, page.plan).curves("limbus")[1]
+    point, plot = curve.points[-1], page.curves.plots["limbus"]
+    app.click(plot.viewport(), app.plotted(plot, point.x, 100 * point.eer))
+    app.settle()
+    assert (app.what_if.numbers["limbus"].value(), app.bench.live.figures.rates.eer) == (1.5, point.eer)
+    app.key("X", "Ctrl+3")
+    app.settle()
+    assert "out of date" in page.state.text
+
+
+def test_a_view_is_saved_as_a_picture(app, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "view.png"), ""))
+    app.key("Ctrl+Shift+E")
+    app.choose(app.dialog.findChild(QComboBox), "Score distributions")
+    app.press("Save…")
+    assert QImage(str(tmp_path / "view.png")).size() == app.distributions.plot.size() * 2
+
+
+def test_another_theme_keeps_the_work_and_all_fits_a_small_screen(app):
+    app.key("Left")
+    app.window.commands["theme dark"].trigger()
+    app.settle()
+    assert theme.current is theme.DARK
+    app.key("Ctrl+Z")
+    assert app.shape == app.project.entry("rough", 0)
+    for index in range(app.tabs.count()):
+        app.tabs.setCurrentIndex(index)
+    app.key("Ctrl+2", "Ctrl+3", "Ctrl+1")
+    app.settle()
+    least = app.window.minimumSizeHint()
+    assert (least.width(), least.height()) == (min(least.width(), 1366), min(least.height(), 700))
+    for widget in app.window.findChildren(QWidget):
+        if isinstance(widget, QComboBox | QAbstractSpinBox) or widget.inherits("QSlider"):
+            assert widget.accessibleName()
+
+
+def test_an_unexpected_error_is_logged_and_told_once(app):
+    for _ in range(2):
+        faults.report(KeyError, KeyError("<b>boom"), None)
+    assert "boom" in faults.log_path().read_text()
+    assert str(faults.log_path()) in app.dialog.text()
+    app.dialog.close()
+    assert app.dialog is None
+
+
+def test_the_shortcut_sheet_lists_the_review_keys(app):
+    app.key("F1")
+    assert {"W", "Accept, and go on"} <= {label.text() for label in app.dialog.findChildren(QLabel)}

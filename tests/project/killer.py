@@ -1,0 +1,59 @@
+"""Run as a program: forks an editor again and again, kills it at a random moment, and checks what is left."""
+
+import os
+import random
+import signal
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from iris_studio.project.project import Project
+
+NUMBER = 8
+
+
+def edit_forever(path, pipe, dice):
+    project = Project.open(path)
+    start = project.entry("truth", 0)
+    while True:
+        number = len(project.contents.history) + 1
+        project.apply(project.edit_of("truth", {number % len(project): replace(start, confidence=number)}, str(number)))
+        os.write(pipe, number.to_bytes(NUMBER))
+        if dice.random() < 0.04:
+            project.save()
+
+
+def main(path, kills):
+    dice, during_save, during_edits = random.Random(0), 0, 0
+    partial = path.with_name(f".{path.name}.saving")
+    for _ in range(kills):
+        partial.unlink(missing_ok=True)
+        reader, writer = os.pipe()
+        seed = dice.random()
+        if (child := os.fork()) == 0:
+            try:
+                edit_forever(path, writer, random.Random(seed))
+            finally:
+                os._exit(1)
+        os.close(writer)
+        with os.fdopen(reader, "rb") as pipe:
+            finished = pipe.read(NUMBER)
+            time.sleep(dice.uniform(0, 0.06))
+            os.kill(child, signal.SIGKILL)
+            assert os.waitpid(child, 0)[1] == signal.SIGKILL
+            last = int.from_bytes((finished + pipe.read())[-NUMBER:])
+        during_save += partial.exists()
+        during_edits += not partial.exists()
+        project = Project.open(path, write=False)
+        numbers = [int(record.text) for record in project.contents.history]
+        assert numbers in (list(range(1, last + 1)), list(range(1, last + 2))), (last, numbers[-3:])
+        for number in numbers[-len(project) :]:
+            assert project.entry("truth edited", number % len(project)).confidence == number
+        assert not project.notices
+        assert project.pixels(len(project) - 1).size
+    print(during_save, during_edits)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]))
