@@ -106,19 +106,16 @@ def _precedes(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 @kernel
-def _better(fixed: np.ndarray, turned: np.ndarray, shift: int, cost: int, rival: int) -> tuple[int, int]:
-    rival_cost = _rigid_cost(fixed, turned, rival)
-    return (rival, rival_cost) if rival_cost < cost else (shift, cost)
-
-
-@kernel
-def _refine(fixed: np.ndarray, turned: np.ndarray, shift: int, cost: int, limit: int) -> int:
-    """Halve the step twice around a shift of the coarse search."""
-    for step in (2, 1):
-        for near in (shift - step, shift + step):
-            if abs(near) <= limit:
-                shift, cost = _better(fixed, turned, shift, cost, near)
-    return shift
+def _best_of(
+    fixed: np.ndarray, turned: np.ndarray, shift: int, cost: int, centre: int, step: int, limit: int
+) -> tuple[int, int]:
+    """The best shift and its cost, of the one so far and those within the limit a step from the centre."""
+    for rival in (centre - step, centre + step):
+        if abs(rival) <= limit:
+            rival_cost = _rigid_cost(fixed, turned, rival)
+            if rival_cost < cost:
+                shift, cost = rival, rival_cost
+    return shift, cost
 
 
 @kernel
@@ -129,17 +126,19 @@ def search(probe: np.ndarray, gallery: np.ndarray, ranges: np.ndarray) -> np.nda
         other = gallery[index]
         fixed, turned = (probe, other) if _precedes(probe, other) else (other, probe)
         coarse, cost, reach = 0, _rigid_cost(fixed, turned, 0), STEP
-        settled, score = False, 0
-        for row in range(len(ranges)):
-            while reach <= ranges[row]:
-                for shift in (-reach, reach):
-                    coarse, cost = _better(fixed, turned, coarse, cost, shift)
-                    settled &= coarse != shift
+        scored, score = COLUMNS, 0
+        for row, limit in enumerate(ranges):
+            while reach <= limit:
+                coarse, cost = _best_of(fixed, turned, coarse, cost, 0, reach, limit)
                 reach += STEP
-            if not settled:
-                fine = _refine(fixed, turned, coarse, cost, ranges[row])
-                score = _distance(fixed, turned, fine, _elastic_cost(fixed, turned, fine))
-                settled = abs(coarse) + STEP - 1 <= ranges[row]
+            fine, fine_cost = coarse, cost
+            if limit % STEP > STEP // 2:
+                # The ends of this range are too far from the last coarse step to be noticed from there.
+                fine, fine_cost = _best_of(fixed, turned, fine, fine_cost, 0, limit, limit)
+            for step in (2, 1):
+                fine, fine_cost = _best_of(fixed, turned, fine, fine_cost, fine, step, limit)
+            if fine != scored:
+                scored, score = fine, _distance(fixed, turned, fine, _elastic_cost(fixed, turned, fine))
             scores[row, index] = score
     return scores
 

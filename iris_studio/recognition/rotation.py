@@ -21,7 +21,7 @@ _SAMPLED_IMAGES = 48
 def estimate_rotations(matcher: Matcher, side: Side, progress: Progress = silent) -> np.ndarray:
     """Each row's clockwise rotation in columns, about its eye's median.
 
-    NaN for a capture that matches no other of its eye better than imposters do, and for all if the feature cannot shift.
+    NaN where a capture matches no other of its eye better than imposters do, or the feature cannot shift.
     """
     rotations = np.full(len(side), np.nan)
     if matcher.feature.default_shifts is None or not (eyes := _eyes(side)):
