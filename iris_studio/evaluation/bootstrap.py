@@ -14,7 +14,7 @@ GRID = 64
 _TAIL = 0.025
 # Resamples of a few errors vary too little, so the trials are capped. An EER varies somewhat less than a false reject
 # rate does, because its threshold gives way; benchmarks/study.py measures the coverage that this factor gives.
-_TRIALS_PER_GENUINE_PAIR = 1.5
+_TRIALS_PER_GENUINE_PAIR = 2
 
 
 def subject_weights(subjects: int, resamples: int, seed: int) -> np.ndarray:

@@ -13,13 +13,14 @@ from matplotlib.ticker import MaxNLocator
 
 from iris_studio.study.plan import SWEEPS, System
 from iris_studio.study.points import AXES, varied
-from iris_studio.study.results import Curve
+from iris_studio.study.results import Curve, Value
 from iris_studio.study.style import (
     COLOURS,
     DASHES,
     INK,
     MARKERS,
     MUTED,
+    WIDTH,
     Plot,
     Studies,
     legend,
@@ -27,7 +28,7 @@ from iris_studio.study.style import (
     short,
     width_for,
 )
-from iris_studio.study.tables import layer_label, mean_f, system_label
+from iris_studio.study.tables import contrasts, excludes_zero, layer_label, mean_f, system_label
 
 _EER = "EER (%)"
 _MOST_LABELLED_CELLS = 13
@@ -52,6 +53,12 @@ def recognition_plots(studies: Studies) -> list[Plot]:
     return [Plot("eer-against-f", "EER against segmentation accuracy", caption, partial(_against_f, studies))]
 
 
+def difference_plots(studies: Studies) -> list[Plot]:
+    found = {name: rows for name, results in studies.items() if (rows := contrasts(results))}
+    caption = "On the pairs that both systems have. Right of 0, the second system is the worse one."
+    return [Plot("differences", "Differences in EER", caption, partial(_differences, found))] if found else []
+
+
 def sweep_plots(studies: Studies) -> list[Plot]:
     return [
         Plot(
@@ -62,7 +69,7 @@ def sweep_plots(studies: Studies) -> list[Plot]:
             partial(_sweep, swept, name),
         )
         for name in SWEEPS
-        if (swept := {key: one for key, one in studies.items() if any(curve.points for curve in one.curves(name))})
+        if (swept := {key: one for key, one in studies.items() if _begun(one.curves(name))})
     ]
 
 
@@ -111,6 +118,10 @@ def _distinct(names: Any) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def _begun(curves: list[Curve]) -> bool:
+    return any(point.distortion for curve in curves for point in curve.points)
+
+
 def _eers(curve: Curve) -> tuple[list[float], np.ndarray]:
     return [point.x for point in curve.points], 100 * np.array([point.eer for point in curve.points], float)
 
@@ -140,6 +151,30 @@ def _against_f(studies: Studies) -> Figure:
         axes.set(title=short(name), xlabel="F (%)", ylabel=_EER)
         _from_zero(axes, 0.1)
     looks.explain(figure)
+    return figure
+
+
+def _differences(studies: dict[str, list[tuple[list[str], Value]]]) -> Figure:
+    heights = [len(rows) + 1 for rows in studies.values()]
+    figure = Figure(figsize=(WIDTH, 0.135 * sum(heights) + 0.3 * len(studies) + 0.7), layout="constrained")
+    grid = figure.subplots(len(studies), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    looks: dict[bool, dict[str, Any]] = {
+        True: {"color": COLOURS[0], "marker": "o"},
+        False: {"color": MUTED, "marker": "o", "markerfacecolor": "white"},
+    }
+    for axes, (name, rows) in zip(grid, studies.items(), strict=True):
+        for row, (_, value) in enumerate(rows):
+            look, (first, second) = looks[excludes_zero(value["interval"])], value["eers"]
+            if value["interval"]:
+                axes.plot(100 * np.array(value["interval"]), [row, row], color=look["color"])
+            axes.plot(100 * (second - first), row, **look)
+        axes.axvline(0, color=INK, linewidth=0.6, zorder=1.9)
+        axes.set_yticks(range(len(rows)), ["  →  ".join(map(short, names)) for names, _ in rows], color=INK)
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
+        axes.set(title=short(name), ylim=(len(rows), -1))
+    grid[-1].set_xlabel("Second EER less the first (percentage points)")
+    legend(figure, [("95% interval leaves out 0", looks[True]), ("it does not, or there is none", looks[False])])
     return figure
 
 

@@ -10,6 +10,7 @@ from decimal import Decimal
 from iris_studio.formats.tables import table_lines
 from iris_studio.study.tables import Table
 
+_ROWS_PER_PAGE = 42
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -73,28 +74,29 @@ def as_csv(table: Table) -> bytes:
 
 
 def as_latex(table: Table) -> bytes:
-    """A float for `\\input`. It shrinks if it is wider than the text."""
-    starts, body = group_starts(table), []
+    """Floats for `\\input`: as many as keep each on a page. They shrink if they are wider than the text."""
+    starts, rows = group_starts(table), []
     for row, cells in enumerate(typeset(table)):
         texts = [cell.translate(_LATEX) for cell in cells]
         texts = [rf"\textbf{{{text}}}" if (row, at) in table.marked else text for at, text in enumerate(texts)]
         texts[0] += " (out of date)" * (row in table.stale_rows)
-        body += [r"\midrule"] * (row in starts) + [" & ".join(texts) + r" \\"]
-    caption = f"{table.title}. {table.footnote}{' Marks are in bold.' * bool(table.marked)}"
-    lines = [
-        r"% Needs \usepackage{booktabs,graphicx}.",
-        r"\begin{table*}",
-        r"\centering\small",
-        rf"\caption{{{caption.translate(_LATEX)}}}",
-        rf"\label{{tab:{table.name}}}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{'l' * table.labels}{'r' * (len(table.header) - table.labels)}}}",
-        r"\toprule",
-        " & ".join(heading.translate(_LATEX) for heading in table.header) + r" \\",
-        r"\midrule",
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}}",
-        r"\end{table*}",
-    ]
+        rule = "\\midrule\n" if row in starts or row % _ROWS_PER_PAGE == 0 else ""
+        rows.append(rule + " & ".join(texts) + r" \\")
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
+    for start in range(0, len(rows), _ROWS_PER_PAGE):
+        marks = " Marks are in bold." if table.marked else ""
+        caption = f"{table.title}, continued." if start else f"{table.title}. {table.footnote}{marks}"
+        lines += [
+            r"\begin{table*}",
+            r"\centering\small",
+            rf"\caption{{{caption.translate(_LATEX)}}}" + ("" if start else rf"\label{{tab:{table.name}}}"),
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{'l' * table.labels}{'r' * (len(table.header) - table.labels)}}}",
+            r"\toprule",
+            " & ".join(heading.translate(_LATEX) for heading in table.header) + r" \\",
+            *rows[start : start + _ROWS_PER_PAGE],
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table*}",
+        ]
     return "\n".join([*lines, ""]).encode(errors="replace")

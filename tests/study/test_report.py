@@ -61,7 +61,7 @@ def test_the_report_is_whole_and_keeps_names_as_text(project, plan, tmp_path):
     assert SCORES_SEEN in page.text
     assert all(link.startswith(("#", "data:image/svg+xml")) for link in page.links)
     assert str(tmp_path) not in page.text + (out / "results.json").read_text()
-    figures = {"eer-against-f", "limbus", "centre", "limbus-gaps", "limbus-matrix", "layer-1"}
+    figures = {"eer-against-f", "differences", "limbus", "centre", "limbus-gaps", "limbus-matrix", "layer-1"}
     assert {file.stem for file in out.glob("figures/*")} == figures
     row = table(out / "tables/recognition.csv")[1]
     assert (row["Layer"], row["Failed"]) == (f"'{HOSTILE} †", "1")
