@@ -54,7 +54,6 @@ class Lesson(Panel):
         self.score, self.eer = (Line(name, scale=2.2, bold=True) for name in ("This pair's distance", "EER"))
         self._headings = [Line(name, colours.muted, scale=1.25) for name in ("This pair", "The whole set")]
         self.plot = DistributionPlot(counts=False, text_scale=1.3)
-        self.plot.set_key({"genuine": colours.genuine, "imposter": colours.imposter, "this pair": colours.text})
         self.plot.clicked.connect(lambda: self.demo and self.bench.pair_wanted.emit(*self.demo.pair))
         self.caption = label("", "caption", wrap=True)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -169,16 +168,19 @@ class Lesson(Panel):
             self._f[side].say(f"F {view.f[side]:.2f}")
         self.score.say(f"{view.score / demo.matcher.feature.levels:.3f}")
         if self.step:
-            self.plot.show_ticks([Tick(demo.pair, view.score)], 0.7)
+            self.plot.show_ticks([Tick(demo.pair, view.score)], 0.8)
 
     def _show_step(self, step: Step) -> None:
         assert self.demo and self._first
         self.step, first, matcher = step, self._first, self.demo.matcher
         self.plot.say("")
         self.plot.frame([first.genuine, first.imposter, step.genuine, step.imposter], matcher.feature.levels)
+        colours = theme.current
+        key = {"genuine": colours.genuine, "imposter": colours.imposter, "this pair": colours.text}
+        self.plot.set_key(key | ({"step 1, in outline": colours.faint} if step.number else {}))
         before = (first.genuine, first.imposter) if step.number else None
         self.plot.show_scores((step.genuine, step.imposter), before, step.rates.threshold, exact=step.exact)
-        self.plot.show_ticks([Tick(step.pair, step.score)], 0.7)
+        self.plot.show_ticks([Tick(step.pair, step.score)], 0.8)
         self._headings[0].say("This pair's distance")
         self._headings[1].say("EER of the whole set" if step.exact else "EER of a sample…")
         self.eer.say(percent(step.rates.eer), theme.current.text if step.exact else theme.current.faint)

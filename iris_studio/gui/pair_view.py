@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent
 
 from iris_studio.base.errors import StudioError
@@ -28,6 +28,7 @@ class PairView(Panel):
     """A window of its own, which follows the editor."""
 
     follows = News.FRAME | News.FIGURES
+    editing = Signal()
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
@@ -141,6 +142,7 @@ class PairView(Panel):
         self.bench.chosen_capture = self.pair[1 - side]
         self.bench.show(self.pair[side])
         self.close()
+        self.editing.emit()
 
 
 def _turned(texture: Texture, columns: int) -> QImage:

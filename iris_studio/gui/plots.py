@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
+from PySide6.QtWidgets import QSizePolicy
 
 from iris_studio.gui import theme
 from iris_studio.gui.widgets import CENTRED, scaled_font
@@ -30,7 +31,8 @@ class Plot(pg.PlotWidget):
         self.setAccessibleName(name)
         self.setProperty("picture", True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setMinimumHeight(110)
+        self.setMinimumSize(150, 110)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.box = self.getPlotItem().getViewBox()
         self.box.setMouseEnabled(False, False)
         self.getPlotItem().hideButtons()
@@ -46,6 +48,7 @@ class Plot(pg.PlotWidget):
             axis.setStyle(tickFont=self._font, tickLength=4, maxTickLevel=0)
             axis.enableAutoSIPrefix(False)
         self.name_axes(x_label, y_label)
+        self.getAxis("bottom").setHeight(2 * QFontMetrics(self._font).height() + 8)
         self.scene().sigMouseClicked.connect(self._click)
 
     def name_axes(self, x_label: str, y_label: str) -> None:

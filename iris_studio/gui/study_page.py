@@ -26,6 +26,7 @@ from iris_studio.gui.widgets import (
     column,
     described,
     framed,
+    grid_layout,
     having,
     label,
     offer,
@@ -127,12 +128,10 @@ class StudyPage(Panel):
             boxes = list(self.boxes[field].values())
             across = 4 if field == "features" else 1
             layout.addWidget(label(field.capitalize(), "heading"))
-            for start in range(0, len(boxes), across):
-                layout.addLayout(
-                    row(*((box, 1) for box in boxes[start : start + across]), *[None] * (start + across - len(boxes)))
-                )
+            layout.addLayout(grid := grid_layout(6, 3))
             layout.addSpacing(6)
-            for box in boxes:
+            for place, box in enumerate(boxes):
+                grid.addWidget(box, *divmod(place, across))
                 box.clicked.connect(self._replan)
         layout.addStretch(1)
         self._options.setWidget(framed(layout))

@@ -28,12 +28,13 @@ class Theme:
     better: str
     worse: str
     notice: str
+    stress: str
 
 
 LIGHT = Theme("#f1f3f6", "#ffffff", "#ffffff", "#d5dae1", "#1b2028", "#5a6472", "#a3abb6", "#0b6bcb", "#ffffff",
-              "#dcebfb", "#0072b2", "#d97a00", "#00785a", "#bf4a00", "#fff3d1")  # fmt: skip
+              "#dcebfb", "#0072b2", "#d97a00", "#00785a", "#bf4a00", "#fff3d1", "#b0348c")  # fmt: skip
 DARK = Theme("#15181d", "#1d2128", "#272c35", "#353c47", "#e7eaef", "#9ba5b3", "#626c7a", "#5cb0f2", "#0c1620",
-             "#22405c", "#56b4e9", "#e69f00", "#3fd0a4", "#ff9257", "#40351a")  # fmt: skip
+             "#22405c", "#56b4e9", "#e69f00", "#3fd0a4", "#ff9257", "#40351a", "#f58fc6")  # fmt: skip
 
 # The stage behind an eye is dark in both themes, so these need no second form.
 STAGE, STAGE_TEXT = "#0e1013", "#e7eaef"

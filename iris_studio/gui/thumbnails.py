@@ -40,7 +40,7 @@ class Thumbnails(QObject):
         if (picture := self._kept.get(image)) is None:
             return
         info = self._project.images[image]
-        scale = min(box.width() / info.width, box.height() / info.height)
+        scale = max(box.width() / info.width, box.height() / info.height)
         target = QRectF(0, 0, info.width * scale, info.height * scale)
         target.moveCenter(box.center())
         painter.save()

@@ -71,6 +71,7 @@ class Workspace(Panel):
     @cached_property
     def pair_view(self) -> PairView:
         view = PairView(self._studio)
+        view.editing.connect(partial(self.show_page, "workbench"))
         view.setParent(self, Qt.WindowType.Dialog)
         return view
 

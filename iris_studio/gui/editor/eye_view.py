@@ -117,11 +117,13 @@ class EyeView(QWidget):
     ) -> None:
         # Qt walks a dashed line along its whole length, however far off the screen it goes.
         line = polygon(self.to_screen(points).clip(-20_000, 20_000))
-        pen = QPen(QColor(colour), width, c=Qt.PenCapStyle.FlatCap)
-        if dash:
-            pen.setDashPattern(list(dash))
-        painter.setPen(pen)
-        painter.drawPolyline(line)
+        # A dark edge keeps the line readable on a white sclera.
+        for shade, wider in ((theme.translucent(theme.STAGE, 0.45), 1.8), (QColor(colour), 0)):
+            pen = QPen(shade, width + wider, c=Qt.PenCapStyle.FlatCap)
+            if dash:
+                pen.setDashPattern([length * width / (width + wider) for length in dash])
+            painter.setPen(pen)
+            painter.drawPolyline(line)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._backdrop is None or self._backdrop.devicePixelRatio() != self.devicePixelRatioF():

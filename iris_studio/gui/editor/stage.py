@@ -18,7 +18,10 @@ from iris_studio.project.project import Project
 
 
 def style_of(project: Project, layer: str | None) -> tuple[str, tuple[float, ...]]:
-    return theme.layer_style(list(project.layers).index(layer) if layer else len(project.layers))
+    """A layer of edits keeps its base's colour, so that the first edit does not change the look of the image."""
+    names = [*project.layers, None]
+    root = project.contents.lineage(layer)[-1].name if layer else None
+    return theme.layer_style(names.index(root))[0], theme.layer_style(names.index(layer))[1]
 
 
 class Stage(Panel):
@@ -34,6 +37,7 @@ class Stage(Panel):
         self.accuracy = Line("Accuracy of this image", align=RIGHT)
         self.reasons = Line("Why this image needs a look", theme.current.muted)
         self._related = button("Compare…", self._compare, "See the other image beside this one", "flat")
+        self.reasons.setFixedHeight(self._related.sizeHint().height())
         self._legend = QScrollArea(widgetResizable=True)
         self._legend.setProperty("role", "bare")
         self._legend.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -147,14 +151,14 @@ class Stage(Panel):
         )
         chip.setChecked(layer not in self._hidden)
         colour, dash = style_of(self.project, layer)
-        swatch = QPixmap(56, 28)
+        swatch = QPixmap(40, 24)
         swatch.fill(QColor(theme.STAGE))
         with QPainter(swatch) as painter:
             pen = QPen(QColor(colour), 4, c=Qt.PenCapStyle.FlatCap)
             if not active:
-                pen.setDashPattern([length * 0.6 for length in dash])
+                pen.setDashPattern([length * 0.45 for length in dash])
             painter.setPen(pen)
-            painter.drawLine(5, 14, 51, 14)
+            painter.drawLine(3, 12, 37, 12)
         chip.setIcon(QIcon(swatch))
         chip.setIconSize(swatch.size() / 2)
         return chip

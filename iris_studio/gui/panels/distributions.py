@@ -64,12 +64,11 @@ class DistributionPlot(Plot):
         self._counts, self._base, self._top = counts, _FLOOR if counts else 0, 1.0
         self._edges, self._levels = np.arange(2), 0
         colours = theme.current.genuine, theme.current.imposter
-        self._ghosts = [self.curve(theme.current.muted, stepMode="center") for _ in colours]
+        self._ghosts = [self.curve(theme.current.muted) for _ in colours]
         self._bars = [
-            self.curve(colour, stepMode="center", fillLevel=self._base, brush=theme.translucent(colour, 0.38))
-            for colour in colours
+            self.curve(colour, fillLevel=self._base, brush=theme.translucent(colour, 0.38)) for colour in colours
         ]
-        self._ticks = [self.curve(colour, 2, connect="pairs") for colour in (theme.current.text, theme.current.worse)]
+        self._ticks = [self.curve(colour, 2, connect="pairs") for colour in (theme.current.text, theme.current.stress)]
         self._threshold = self.rule(theme.current.muted, upright=True)
 
     def frame(self, histograms: Sequence[np.ndarray], levels: int) -> None:
@@ -83,7 +82,7 @@ class DistributionPlot(Plot):
         bins = _BINS if histograms[0].sum() > 2000 else _BINS // 2
         step = max(-(-(last - first) // bins), 1)
         self._edges, self._levels = np.arange(first, last + step, step), levels
-        self._top = float(np.log10(max(self._binned(total).max(), 10))) * 1.08 if self._counts else 1.15
+        self._top = float(np.log10(max(self._binned(total).max(), 10))) * 1.08 if self._counts else 1.35
         decades = range(0, int(self._top) + 1, 1 if self._top < 4 else 2)
         self.getAxis("left").setTicks([[(power, _DECADES[power]) for power in decades] if self._counts else []])
         self.setRange(
@@ -95,11 +94,11 @@ class DistributionPlot(Plot):
     ) -> None:
         x = (self._edges - 0.5) / self._levels
         for index, (bars, ghost) in enumerate(zip(self._bars, self._ghosts, strict=True)):
-            bars.setData(x, self._heights(now[index]))
+            bars.setData(x, self._heights(now[index]), stepMode="center")
             bars.setOpacity(1 if exact else 0.3)
             ghost.setVisible(before is not None)
             if before is not None:
-                ghost.setData(x, self._heights(before[index]))
+                ghost.setData(x, self._heights(before[index]), stepMode="center")
         self._threshold.setVisible(threshold is not None)
         self._threshold.setValue(((threshold or 0) + 0.5) / self._levels)
 
@@ -154,7 +153,7 @@ class Distributions(Panel):
         marks = (
             {"this image": colours.text}
             if ticks is None
-            else {"within a group": colours.text, "between groups": colours.worse}
+            else {"within a group": colours.text, "between groups": colours.stress}
         )
         self.plot.set_key({"genuine": colours.genuine, "imposter": colours.imposter} | marks)
         self.refresh(News.FRAME)

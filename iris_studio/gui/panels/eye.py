@@ -119,7 +119,10 @@ class EyePanel(Panel):
                 cell = self.cell(row, column)
                 painter.fillRect(
                     cell.adjusted(1, 1, -1, -1),
-                    theme.translucent(colours.imposter if rejected else colours.genuine, 0.5 if rejected else 0.22),
+                    theme.translucent(
+                        colours.imposter if rejected else colours.genuine,
+                        0.5 if rejected else 0.08 + 0.5 * (1 - score / (threshold or score or 1)),
+                    ),
                 )
                 painter.drawText(cell, CENTRED, f"{bench.distance(score):.3f}"[0 if cell.width() > 42 else 1 :])
 

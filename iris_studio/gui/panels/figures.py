@@ -11,11 +11,10 @@ from iris_studio.project.scoring import Verification
 
 _RATES = {"eer": ("EER", -1), "auc": ("AUC", 1), "frr_at_strict_far": ("FRR at FAR 0.01%", -1)}
 """Each rate's title, and the sign of an improvement."""
-_MANY_AT_LIMIT = 0.05
 
 
 class Figures(Panel):
-    follows = News.FIGURES | News.ROTATION
+    follows = News.FIGURES
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
@@ -45,8 +44,9 @@ class Figures(Panel):
             elif new is None or old is None:
                 self.changes[name].say("needs 10,000 imposters" if text == "unavailable" else "", colours.muted)
             else:
-                arrow = "" if new == old else "▲ " if new > old else "▼ "
-                colour = colours.muted if new == old else colours.better if (new - old) * sign > 0 else colours.worse
+                same = percent(new) == percent(old)
+                arrow = "" if same else "▲ " if new > old else "▼ "
+                colour = colours.muted if same else colours.better if (new - old) * sign > 0 else colours.worse
                 self.changes[name].say(f"{arrow}was {percent(old)}", colour)
         self._resume.setVisible(not (live.exact or live.busy or bench.dragging))
         self.errors.say(self._errors(now, before) if now else "", colours.text if live.exact else colours.faint)
@@ -69,14 +69,12 @@ class Figures(Panel):
         return f"{', '.join(parts)} at {threshold / (len(now.genuine) - 1):.3f}"
 
     def _show_settings(self, now: Verification | None) -> None:
-        bench, share = self.bench, self.findings.at_limit
+        bench = self.bench
         parts = [str(now.matcher if now else bench.matcher)]
         if bench.distortion:
             parts.append(f"what-if on {bench.scope}")
-        if now and bench.opening and bench.opening.rates.eer not in (None, now.rates.eer):
+        if now and bench.opening and percent(bench.opening.rates.eer) != percent(now.rates.eer):
             parts.append(f"EER at first {percent(bench.opening.rates.eer)}")
-        if share and share >= _MANY_AT_LIMIT:
-            parts.append(f"{share:.0%} of genuine pairs are at the last shift; try more")
         self.settings.say(" · ".join(parts))
 
     def _match_again(self) -> None:

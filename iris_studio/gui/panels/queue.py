@@ -91,7 +91,7 @@ class _Entry(QStyledItemDelegate):
         room = top.width() - painter.fontMetrics().horizontalAdvance(badge) - 6
         painter.setPen(QColor(colours.muted))
         lines = QRect(left, top.bottom() + 2, top.width(), 2 * painter.fontMetrics().lineSpacing())
-        text = " ".join(filter(None, [project.mark(image).note, *panel.reasons(image)[:1]]))
+        text = " ".join(filter(None, [project.mark(image).note, *panel.reasons(image, beside_f=True)[:1]]))
         text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, round(1.75 * lines.width()))
         painter.drawText(lines, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap, text)
         painter.setFont(self._bold)
@@ -163,9 +163,11 @@ class Queue(Panel):
             )
         )
 
-    def reasons(self, image: int) -> list[str]:
+    def reasons(self, image: int, *, beside_f: bool = False) -> list[str]:
+        """With `beside_f`, the reason that only repeats F comes last."""
         item = None if self.bench.blind else self.findings.queue.get(image)
-        return [reason.text for reason in item.reasons] if item else []
+        reasons = sorted(item.reasons if item else (), key=lambda reason: beside_f and reason.kind == "accuracy")
+        return [reason.text for reason in reasons]
 
     def is_edited(self, image: int) -> bool:
         layer = self.project.layers.get(self.bench.layer or "")

@@ -5,17 +5,20 @@ from dataclasses import replace
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox
 
+from iris_studio.gui import theme
 from iris_studio.gui.actions import Actions
 from iris_studio.gui.bench import News
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import chooser, described, framed, having, label, offer, row
+from iris_studio.gui.widgets import Line, chooser, described, framed, having, label, offer, row
 from iris_studio.recognition.matcher import MAX_SHIFTS, Matcher
 from iris_studio.recognition.registry import feature_names
 
+_MANY_AT_LIMIT = 0.05
+
 
 class SettingsBar(Panel):
-    follows = News.SETTINGS
+    follows = News.SETTINGS | News.ROTATION
     chosen = Signal()
 
     def __init__(self, studio: Studio, actions: Actions) -> None:
@@ -31,11 +34,13 @@ class SettingsBar(Panel):
             box.setMinimumContentsLength(length)
         self.shifts = having(QSpinBox(), prefix="±", maximum=MAX_SHIFTS, keyboardTracking=False)
         described(self.shifts, "Shifts", "The rotation search, in texture columns of 0.7° to each side")
+        self.shifts.setFixedWidth(self.fontMetrics().horizontalAdvance("±256") + 32)
         self.shifts.valueChanged.connect(lambda shifts: bench.set_matcher(replace(bench.matcher, shifts=shifts)))
         self.masks = described(QCheckBox("Masks"), "Masks", "Leave lids, lashes and reflections out of the comparison")
         self.masks.clicked.connect(lambda masks: bench.set_matcher(replace(bench.matcher, masks=masks)))
         self.enhance = described(QCheckBox("Enhance"), "Enhance", "Equalise each texture before it is encoded")
         self.enhance.clicked.connect(lambda enhance: bench.set_matcher(replace(bench.matcher, enhance=enhance)))
+        self.warning = Line("Warning", theme.current.worse, scale=0.9)
         self._paper = actions["paper"]
         parts = (
             label("against", "muted"),
@@ -55,7 +60,9 @@ class SettingsBar(Panel):
             ),
             "segments",
         )
-        self.setLayout(row(label("Layer", "muted"), self.layer, self._scoring, None, actions.button("blind"), pages))
+        self.setLayout(
+            row(label("Layer", "muted"), self.layer, self._scoring, (self.warning, 1), actions.button("blind"), pages)
+        )
 
     def refresh(self, news: News) -> None:
         bench, matcher = self.bench, self.bench.matcher
@@ -71,6 +78,9 @@ class SettingsBar(Panel):
         self.masks.setEnabled(matcher.feature.default_masks is not None)
         self.enhance.setChecked(matcher.enhance)
         self._paper.setChecked(matcher == Matcher.paper())
+        share = 0 if bench.blind else self.findings.at_limit or 0
+        advice = f"{share:.0%} of genuine pairs need more shifts: they match best at the end of the range."
+        self.warning.say(advice if share >= _MANY_AT_LIMIT else "")
         self._scoring.setVisible(not bench.blind)
 
     def _choose_feature(self, name: str) -> None:

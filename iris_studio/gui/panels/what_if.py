@@ -10,7 +10,7 @@ from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.gui.bench import News, Scope
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import button, chooser, described, grid_layout, having, label, offer, row
+from iris_studio.gui.widgets import button, chooser, described, grid_layout, having, label, offer
 
 _CONTROLS = {
     "limbus": ("Limbus area", "A factor of area, about the limbus's own centre"),
@@ -34,14 +34,15 @@ class WhatIf(Panel):
         )
         self.apply = button("Apply", self.edits.apply_what_if, "Make this an edit, which can be undone", "primary")
         self.reset = button("Reset", lambda: self.bench.set_what_if(UNDISTORTED))
-        grid = grid_layout(8, 3)
+        grid = grid_layout(6, 3)
         for index, (name, (title, tip)) in enumerate(_CONTROLS.items()):
             self._add(name, title, tip)
             for offset, widget in enumerate((label(title), self.sliders[name], self.numbers[name])):
-                grid.addWidget(widget, index % 2, 3 * (index // 2) + offset)
-        grid.addLayout(row(label("What if", "heading"), (self.scope, 1)), 0, 6)
-        grid.addLayout(row(self.reset, self.apply), 1, 6)
-        for stretching in (1, 4):
+                grid.addWidget(widget, index % 2, 1 + 3 * (index // 2) + offset)
+        for place, widgets in ((0, (label("What if, on", "heading"), self.scope)), (7, (self.reset, self.apply))):
+            for line, each in enumerate(widgets):
+                grid.addWidget(each, line, place)
+        for stretching in (2, 5):
             grid.setColumnStretch(stretching, 1)
         self.setLayout(grid)
 
