@@ -12,7 +12,7 @@ _RAYS = 64
 _PUPIL_STEP, _LIMBUS_STEP = 6, 3
 """The least rise across each boundary, in grey levels."""
 _SHARPNESS = 0.65
-"""The share of the pupil's step that must be made at its rim, on half of the rays; lashes and reflections hide others."""
+"""The share of the pupil's step that must be made at its rim, on half of the rays. Lashes may hide the rest."""
 _CLUTTER = 0.38
 """The most that the pupil and its surround may vary, as a share of the step."""
 
