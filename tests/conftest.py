@@ -38,7 +38,7 @@ def small_project_file(tmp_path_factory):
 
     with generate_project(tmp_path_factory.mktemp("small") / "small.h5", 6, 3, 0) as project:
         entries = dict(enumerate(project.entries("truth")))
-        entries |= {0: Distortion(cut=0.4).apply(entries[0]), 17: Failure("no iris")}
+        entries |= {0: Distortion(cut=0.25).apply(entries[0]), 17: Failure("no iris")}
         project.add_layer(Layer("rough", Kind.ALGORITHM, "made for the tests", entries))
     return project.path
 

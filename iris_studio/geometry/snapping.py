@@ -13,6 +13,7 @@ from iris_studio.geometry.segmentation import Segmentation
 _STEPS = 24
 """Samples to each side of the point or boundary."""
 _ANGLES = 128
+_COSTS = np.array([0.001, 0.001, 0.001, 0.4, 0.4])
 
 
 def snap_point(grey: np.ndarray, point: Point, reach: float) -> Point:
@@ -50,8 +51,8 @@ def snap_boundary(grey: np.ndarray, segmentation: Segmentation, part: Part) -> E
     for choices in ((coarse, coarse[4:-4], coarse[4:-4], (0,), (0,)), (slight,) * 5, (fine,) * 5):
         trials = best + np.array(list(product(*choices)))
         columns = np.rint(trials @ shapes).astype(int).clip(-_STEPS, _STEPS) + _STEPS
-        # Among equals, the smallest move wins, so that a blank image moves nothing.
-        best = trials[(votes[np.arange(_ANGLES), columns].sum(axis=1) - 1e-3 * np.abs(trials).sum(axis=1)).argmax()]
+        # Moves cost a little and changes of shape more, so that a blank image or a short arc bends nothing.
+        best = trials[(votes[np.arange(_ANGLES), columns].sum(axis=1) - np.abs(trials) @ _COSTS).argmax()]
     return fit_ellipse(points + rays * (best @ shapes * step)[:, None])
 
 

@@ -56,7 +56,7 @@ def save_picture(view: QWidget, path: Path) -> None:
     picture = QImage(view.size() * 2, QImage.Format.Format_RGB32)
     picture.setDevicePixelRatio(2)
     picture.fill(QColor(theme.current.surface))
-    view.render(picture)
+    QWidget.render(view, picture)  # A plot has a `render` of its own, for its scene.
     if not picture.save(str(path)):
         raise StudioError(
             f"{path}: the picture cannot be written. Give a .png or .jpg name in a folder that you can write to."

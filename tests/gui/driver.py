@@ -72,6 +72,7 @@ class Driver:
     def type(self, widget, text):
         widget.setFocus()
         widget.selectAll()
+        self.until(widget.hasFocus, 5)
         QTest.keyClicks(widget, text)
 
     def click(self, widget, point=None, button=LEFT):

@@ -24,9 +24,7 @@ from tests.project.oracle import assert_exact
 def drop(app, path):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path)])
-    QApplication.sendEvent(
-        app.window, QDragEnterEvent(app.window.rect().center(), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
-    )
+    QApplication.sendEvent(app.window, QDragEnterEvent(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
     QApplication.sendEvent(app.window, QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
     app.settle()
 
@@ -180,6 +178,7 @@ def test_an_unexpected_error_is_logged_and_told_once(app):
         faults.report(KeyError, KeyError("<b>boom"), None)
     assert "boom" in faults.log_path().read_text()
     assert str(faults.log_path()) in app.dialog.text()
+    assert app.dialog.textFormat() == app.notice.textFormat() == Qt.TextFormat.PlainText
     app.dialog.close()
     assert app.dialog is None
 

@@ -153,7 +153,7 @@ class Canvas(EyeView):
         self._changed()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, start = Qt.Key(event.key()), self._stored()
+        key, start = Qt.Key(event.key()), None if self.bench.project.read_only else self._stored()
         if key == Qt.Key.Key_Escape:
             self.abandon()
         elif self._sketch and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

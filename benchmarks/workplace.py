@@ -1,0 +1,62 @@
+"""A scratch folder, generated projects and timed commands for the benchmarks."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+COMMAND = [sys.executable, "-m", "iris_studio"]
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder that also takes the place of the user's cache and settings, with threads as the command sets them."""
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["IRIS_STUDIO_HOME"] = str(Path(folder, "home"))
+        yield Path(folder)
+
+
+def forget_cache() -> None:
+    shutil.rmtree(Path(os.environ["IRIS_STUDIO_HOME"], "cache"), ignore_errors=True)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def command_seconds(*arguments: object) -> float:
+    return seconds(lambda: subprocess.run([*COMMAND, *map(str, arguments)], check=True, capture_output=True))
+
+
+def generated(path: Path, images: int, seed: int = 1) -> Path:
+    """About this many generated images, seven to an eye, with the layers `truth` and `rough`."""
+    import numpy as np
+
+    from iris_studio import Distortion
+    from iris_studio.project.contents import Kind, Layer
+    from iris_studio.project.demo import generate_project
+
+    dice = np.random.default_rng(seed)
+    captures = 7 if images % 7 == 0 else 5
+    with generate_project(path, images // captures, captures, seed) as project:
+        errors = (Distortion(*np.exp(dice.normal(0, (0.08, 0.04))), *dice.normal(0, 0.01, 2)) for _ in range(images))
+        entries = {image: error.apply(project.entry("truth", image)) for image, error in enumerate(errors)}
+        project.add_layer(Layer("rough", Kind.ALGORITHM, "the truth with random errors", entries))
+    return path
+
+
+def copied(source: Path, folder: Path) -> Path:
+    """A user's project is never written to."""
+    from iris_studio import Project
+    from iris_studio.project.catalogue import save_copy
+
+    save_copy(Project.open(source, write=False), folder / source.name)
+    return folder / source.name
