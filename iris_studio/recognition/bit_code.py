@@ -10,10 +10,9 @@ from iris_studio.recognition.rubber_sheet import Texture
 
 
 class BitCode(Feature):
-    """Subclasses give `bits`, and set `levels` to the number of bits."""
+    """Subclasses give `bits`, and set `levels` to the number of bits. With masks, they also set `default_masks`."""
 
     default_shifts: int | None = 7
-    default_masks: bool | None = False
 
     @abstractmethod
     def bits(self, texture: Texture) -> tuple[np.ndarray, np.ndarray | None]:

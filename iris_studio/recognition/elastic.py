@@ -12,7 +12,7 @@ import numpy as np
 from iris_studio.base.kernels import kernel
 from iris_studio.recognition.hamming import FEWEST_VALID
 from iris_studio.recognition.rubber_sheet import COLUMNS
-from iris_studio.recognition.vectors import add_capped, count_bits, load, shift_down, shift_up, total, zeros
+from iris_studio.recognition.vectors import add_capped, count_bits, load, prefetch, shift_down, shift_up, total, zeros
 
 PLANES, RINGS, STEP = 4, 16, 4
 LEVELS = 4096
@@ -25,6 +25,7 @@ ENOUGH = 0.4
 
 _SAMPLES, _SECTOR = COLUMNS // STEP, 16
 _STRIDE = _SAMPLES + _SECTOR
+_CACHE_LINE = 32
 _BITS = PLANES * RINGS * _SAMPLES
 _COLUMN_OF = (np.arange(STEP)[:, None, None] + STEP * np.arange(_STRIDE)) % COLUMNS
 _WORD_OF = (np.arange(PLANES + 1)[:, None] * COLUMNS + _COLUMN_OF).ravel()
@@ -119,6 +120,14 @@ def _best_of(
 
 
 @kernel
+def _fetch_next(template: np.ndarray, part: int) -> None:
+    """Ask for a sixth of the gallery's next template. In small parts, the wait for memory hides behind the search."""
+    size = len(template) // 6
+    for at in range(part * size, min((part + 1) * size, len(template)), _CACHE_LINE):
+        prefetch(template, len(template) + at)
+
+
+@kernel
 def search(probe: np.ndarray, gallery: np.ndarray, ranges: np.ndarray) -> np.ndarray:
     """The scores for each of the ascending shift ranges, as (ranges, gallery)."""
     scores = np.empty((len(ranges), len(gallery)), np.uint16)
@@ -130,6 +139,7 @@ def search(probe: np.ndarray, gallery: np.ndarray, ranges: np.ndarray) -> np.nda
         for row, limit in enumerate(ranges):
             while reach <= limit:
                 coarse, cost = _best_of(fixed, turned, coarse, cost, 0, reach, limit)
+                _fetch_next(other, reach // STEP - 1)
                 reach += STEP
             fine, fine_cost = coarse, cost
             if limit % STEP > STEP // 2:

@@ -68,16 +68,19 @@ class Matcher:
         return self.encode(self.texture(image, segmentation))
 
     def compare(self, probe: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+        self._check_lengths(probe, gallery)
         scores = self.feature.compare(probe, gallery, shifts=self.shifts, masks=self.masks)
         return self._checked(scores, (len(gallery),))
 
     def compare_ranges(self, probe: np.ndarray, gallery: np.ndarray, ranges: np.ndarray) -> np.ndarray:
         """One row of scores for each of the strictly ascending shift ranges, in place of the matcher's own."""
+        self._check_lengths(probe, gallery)
         scores = self.feature.compare_ranges(probe, gallery, ranges, masks=self.masks)
         return self._checked(scores, (len(ranges), len(gallery)))
 
     def profile(self, probe: np.ndarray, other: np.ndarray, shifts: int | None = None) -> np.ndarray | None:
         """The score at each shift of the probe, from −shifts to +shifts; None if the feature cannot shift."""
+        self._check_lengths(probe, other[None])
         return self.feature.profile(probe, other, shifts=self.shifts if shifts is None else shifts, masks=self.masks)
 
     def best_shift(self, probe: np.ndarray, other: np.ndarray) -> int:
@@ -86,6 +89,11 @@ class Matcher:
         if scores is None:
             return 0
         return min((np.flatnonzero(scores == scores.min()) - self.shifts).tolist(), key=abs)
+
+    def _check_lengths(self, probe: np.ndarray, gallery: np.ndarray) -> None:
+        """Kernels check no bounds."""
+        if len(gallery) and gallery.shape[1:] != probe.shape:
+            raise StudioError(f"These templates differ in length, so they were not all made with “{self}”.")
 
     def _checked(self, scores: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Kernels index histograms with scores, so a plug-in's mistake has to stop here."""

@@ -33,13 +33,29 @@ def zeros(typing: Any) -> Any:
     return _VECTOR(), lambda context, builder, signature, arguments: _BYTES(None)
 
 
+def _address(context: Any, builder: Any, array: Any, arguments: Any, kind: Any) -> Any:
+    data = context.make_array(array)(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), kind.as_pointer())
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start to bring an element's cache line in. It is only a hint, so it may point past the array."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, array, arguments, ir.IntType(8))
+        reading, second_level, data = (ir.IntType(32)(flag) for flag in (0, 2, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, reading, second_level, data)
+
+    return types.void(array, types.intp), build
+
+
 @intrinsic
 def load(typing: Any, array: Any, at: Any) -> Any:
     """The 32 bytes from `at` elements into a C-contiguous array. Nothing checks the bounds."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        return builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), _BYTES.as_pointer()), align=1)
+        return builder.load(_address(context, builder, array, arguments, _BYTES), align=1)
 
     return (_VECTOR(array, types.intp), build) if array.layout == "C" else None
 

@@ -14,7 +14,6 @@ STRIPES, STRIPE_ROWS = 21, 3
 class IntensityPaths(BitCode):
     title = "Light and dark paths"
     levels = 4 * STRIPES * COLUMNS
-    default_masks = None
 
     def bits(self, texture: Texture) -> tuple[np.ndarray, None]:
         pixels = equalise(cv2.GaussianBlur(texture.pixels, (3, 3), 0), 64, 32)

@@ -5,7 +5,7 @@ import numpy as np
 from iris_studio.base.kernels import kernel
 from iris_studio.recognition.feature import DIFFERENT, NEUTRAL, ONE, ZERO, Feature
 from iris_studio.recognition.hamming import FEWEST_VALID, pack, popcount, unpack
-from iris_studio.recognition.rubber_sheet import Texture
+from iris_studio.recognition.rubber_sheet import COLUMNS, Texture
 
 CELL_WIDTH, CELL_HEIGHT = 10, 3
 GRID_COLUMNS, GRID_ROWS, GROUP = 48, 20, 4
@@ -39,7 +39,7 @@ class CumulativeSums(Feature):
             labels[up & other_down | down & other_up] = DIFFERENT
         along, across = labels.reshape(2, GRID_ROWS, GRID_COLUMNS)
         grids = np.concatenate([along, across.reshape(-1, GRID_COLUMNS, GROUP).swapaxes(1, 2).reshape(along.shape)])
-        unused = 512 - GRID_COLUMNS * CELL_WIDTH
+        unused = COLUMNS - GRID_COLUMNS * CELL_WIDTH
         return np.pad(grids.repeat(CELL_WIDTH, axis=1), ((0, 0), (0, unused)), constant_values=NEUTRAL)
 
 
@@ -68,6 +68,7 @@ def _label(groups: np.ndarray) -> np.ndarray:
 
 @kernel
 def _conflicts(probe: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+    """The share of opposed labels among those that both have. A bare count would favour a blank iris."""
     scores = np.empty(len(gallery), np.uint16)
     half = _LABELS // 64
     for index in range(len(gallery)):

@@ -22,6 +22,7 @@ _FILTER = log_gabor(WAVELENGTH, BANDWIDTH)
 class LogGabor(BitCode):
     title = "Log-Gabor phase"
     levels = 2 * BANDS * COLUMNS
+    default_masks = False
 
     def bits(self, texture: Texture) -> tuple[np.ndarray, np.ndarray | None]:
         signals, valid = bands(texture)

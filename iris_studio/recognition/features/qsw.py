@@ -30,6 +30,7 @@ _FILTERS = _low(1) * _low(2) * np.array([_low(4) * _high(8), _high(4)])
 class QuadraticSpline(BitCode):
     title = "Quadratic spline wavelet"
     levels = 2 * BANDS * COLUMNS
+    default_masks = False
 
     def bits(self, texture: Texture) -> tuple[np.ndarray, np.ndarray | None]:
         signals, valid = bands(texture)

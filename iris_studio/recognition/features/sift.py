@@ -21,6 +21,7 @@ _SUBPIXELS = 4
 class Sift(Feature):
     title = "SIFT keypoints"
     levels = 10_000
+    version = 2
     slow = True
 
     def encode(self, texture: Texture) -> np.ndarray:

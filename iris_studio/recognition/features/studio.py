@@ -26,10 +26,11 @@ def _filters() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     away = (np.arange(ROWS) - np.linspace(FIRST_ROW, LAST_ROW, RINGS)[:, None]) / RING_WIDTH
     ring = np.exp(-(away**2) / 2)
     ring /= ring.sum(axis=1, keepdims=True)
-    edge, ridge = (ring * (shape - (ring * shape).sum(axis=1, keepdims=True)) for shape in (away, -(away**2)))
-    even, odd, wide = (log_gabor(wavelength, 0.42)[: _WIDTH // 2 + 1] for wavelength in (14, 20, 26))
-    smooth = np.exp(-2 * (2 * np.pi * np.arange(len(even)) / COLUMNS) ** 2)
-    across, along = np.concatenate([ring, ring, edge, ridge]), np.array([even, 1j * odd, wide, smooth])
+    edge = ring * (away - (ring * away).sum(axis=1, keepdims=True))
+    # The short wavelength tells sharp irises apart; the long ones outlast blur.
+    fine, coarse, middle = (log_gabor(wavelength, 0.42)[: _WIDTH // 2 + 1] for wavelength in (16, 40, 30))
+    smooth = np.exp(-2 * (2 * np.pi * np.arange(len(fine)) / COLUMNS) ** 2)
+    across, along = np.concatenate([ring, ring, edge, edge]), np.array([fine, 1j * coarse, middle, smooth])
     return ring.astype(np.float32), across.astype(np.float32), along[:, None].astype(np.complex64)
 
 
@@ -40,7 +41,7 @@ _RING_BITS = (1 << np.arange(RINGS, dtype=np.uint16))[:, None]
 class Studio(Feature):
     title = "Studio: four filters, elastic matching"
     levels = elastic.LEVELS
-    version = 2
+    version = 4
     default_shifts = 24
     default_masks = True
 
@@ -56,7 +57,7 @@ class Studio(Feature):
         return self.compare_ranges(probe, gallery, np.array([shifts]), masks=masks)[0]
 
     def compare_ranges(self, probe: np.ndarray, gallery: np.ndarray, ranges: np.ndarray, *, masks: bool) -> np.ndarray:
-        return elastic.search(probe, gallery, ranges)
+        return elastic.search(probe, np.ascontiguousarray(gallery), ranges)
 
     def profile(self, probe: np.ndarray, other: np.ndarray, *, shifts: int, masks: bool) -> np.ndarray:
         """Slipping would blur the best shift, so this is the rigid curve, lowered until it touches the score."""
