@@ -92,9 +92,8 @@ def window(path: Path, started: float) -> None:
     print(f"window: scrolling, {frames.summary(frames.scroll_frames(app))}")
     edits = frames.frame_times(lambda number: app.key("Left" if number % 2 else "Right"), 30)
     print(f"window: a finished edit, {frames.summary(edits)}")
-    print(
-        f"window: save {seconds(app.project.save):.2f} s; most memory {max(*memory, process.memory_info().rss) / 1e9:.2f} GB"
-    )
+    most = max(*memory, process.memory_info().rss) / 1e9
+    print(f"window: save {seconds(app.project.save):.2f} s; most memory {most:.2f} GB")
     app.close()
 
 

@@ -31,7 +31,7 @@ class Distortion:
             raise StudioError("A scale or a cut must be greater than 0.")
 
     def __bool__(self) -> bool:
-        return self != UNDISTORTED
+        return self is not UNDISTORTED and self != UNDISTORTED
 
     def __str__(self) -> str:
         parts = [f"{name} area × {factor:g}" for name, factor in (("limbus", self.limbus), ("pupil", self.pupil))

@@ -1,17 +1,19 @@
 """Segmentations as pixels. A pixel is inside a curve when its centre is."""
 
 import math
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from iris_studio.geometry.boundaries import TAU, Boundary, Contour, Ellipse, edge_x, lid_height
+from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import Entry, Failure, Segmentation
 
 Shape = tuple[int, int]
 """(height, width)"""
 
-_FLOW_CELLS = 40
+_FLOW_CELLS = 28
 
 
 def fill(boundary: Boundary, shape: Shape) -> np.ndarray:
@@ -51,22 +53,28 @@ def iris_region(entry: Entry | None, shape: Shape) -> np.ndarray | None:
         return None if entry.fault() else ring_less_lids(entry, shape)
     if entry.anchor is None:
         return entry.region.pixels()
-    return None if entry.fault() else _carried(entry.region.pixels(), entry.anchor, entry)
+    return None if entry.fault() else _carried(entry.region, entry.anchor, entry).copy()
 
 
-def _carried(mask: np.ndarray, before: Segmentation, after: Segmentation) -> np.ndarray:
+@lru_cache(maxsize=1)
+def _corrections(region: Mask, curves: Segmentation) -> np.ndarray:
+    """1 where the mask adds to its curves and −1 where it takes from them. One drag asks for the same in each frame."""
+    return region.pixels().view(np.int8) - ring_less_lids(curves, (region.height, region.width)).view(np.int8)
+
+
+@lru_cache(maxsize=1)
+def _carried(region: Mask, before: Segmentation, after: Segmentation) -> np.ndarray:
     """Move an imported mask with its curves.
 
     The new curves give the bulk of the region. Whatever the mask added to the old curves, or took from them,
     travels with the curves that it lies nearest to.
     """
-    height, width = mask.shape
-    correction = mask.view(np.int8) - ring_less_lids(before, (height, width)).view(np.int8)
+    height, width, correction = region.height, region.width, _corrections(region, before)
     x, y = np.meshgrid(*((np.arange(_FLOW_CELLS) + 0.5) * size / _FLOW_CELLS - 0.5 for size in (width, height)))
     flow = _flow_back(np.column_stack([x.ravel(), y.ravel()]), before, after)
-    source = cv2.resize(flow.reshape(_FLOW_CELLS, _FLOW_CELLS, 2).astype(np.float32), (width, height))
-    source_x = source[..., 0] + np.arange(width, dtype=np.float32)
-    source_y = source[..., 1] + np.arange(height, dtype=np.float32)[:, None]
+    source_x, source_y = (cv2.resize(axis, (width, height)) for axis in flow.T.reshape(2, *x.shape).astype(np.float32))
+    source_x += np.arange(width, dtype=np.float32)
+    source_y += np.arange(height, dtype=np.float32)[:, None]
     moved = cv2.remap(correction.view(np.uint8), source_x, source_y, cv2.INTER_NEAREST).view(np.int8)
     return ring_less_lids(after, (height, width)).view(np.int8) + moved > 0
 

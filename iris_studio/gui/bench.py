@@ -181,8 +181,9 @@ class Bench(QObject):
 
     def preview(self, segmentation: Segmentation | None) -> None:
         """Show the current image with these boundaries, without changing the layer. None ends the preview."""
-        self._request(previews={self.image: segmentation} if segmentation else {})
-        self.announce(News.FIGURES)
+        previews = {self.image: segmentation} if segmentation else {}
+        self.live.request(replace(self.live.scenario, previews=previews), lambda: self.announce(News.FRAME))
+        self.changed.emit(News.FIGURES)
 
     def announce(self, news: News) -> None:
         """Look at the current image again, and tell the panels."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtGui import QColor, QImage, QPolygonF
 from PySide6.QtWidgets import QWidget
 
@@ -48,7 +48,7 @@ def shading_image(found: np.ndarray | None, truth: np.ndarray) -> QImage:
 
 
 def polygon(points: np.ndarray) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+    return arrayToQPolygonF(points[:, 0], points[:, 1]) if len(points) else QPolygonF()
 
 
 def save_picture(view: QWidget, path: Path) -> None:

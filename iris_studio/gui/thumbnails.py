@@ -2,13 +2,15 @@
 
 from collections import OrderedDict, deque
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QObject, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap
 
 from iris_studio.base.errors import StudioError
+from iris_studio.geometry.boundaries import Boundary
 from iris_studio.geometry.segmentation import Entry, Segmentation
 from iris_studio.gui import theme
 from iris_studio.gui.pictures import polygon, qimage
@@ -28,34 +30,44 @@ class Thumbnails(QObject):
         self._project = project
         self._kept: OrderedDict[int, QImage | None] = OrderedDict()
         self._wanted: deque[int] = deque(maxlen=_WAITING)
+        self._drawn = lru_cache(200)(self._draw)
         self._worker = ThreadPoolExecutor(1, "thumbnails")
         self._made.connect(self._keep, Qt.ConnectionType.QueuedConnection)
 
     def paint(self, painter: QPainter, box: QRectF, image: int, entry: Entry | None, colour: str) -> None:
         """Draw an image with its boundaries, or a blank until its thumbnail has arrived."""
-        painter.fillRect(box, QColor(theme.STAGE))
         if image not in self._kept and image not in self._wanted:
             self._wanted.append(image)
             self._worker.submit(self._make)
-        if (picture := self._kept.get(image)) is None:
-            return
-        info = self._project.images[image]
-        scale = max(box.width() / info.width, box.height() / info.height)
+        if self._kept.get(image) is None:
+            painter.fillRect(box, QColor(theme.STAGE))
+        else:
+            rims = (entry.pupil, entry.limbus) if isinstance(entry, Segmentation) else ()
+            size = round(box.width()), round(box.height()), painter.device().devicePixelRatioF()
+            painter.drawPixmap(box.topLeft(), self._drawn(image, rims, colour, *size))
+
+    def _draw(
+        self, image: int, rims: tuple[Boundary, ...], colour: str, width: int, height: int, ratio: float
+    ) -> QPixmap:
+        info, picture = self._project.images[image], self._kept[image]
+        assert picture is not None
+        scale = max(width / info.width, height / info.height)
         target = QRectF(0, 0, info.width * scale, info.height * scale)
-        target.moveCenter(box.center())
-        painter.save()
-        painter.setClipRect(box)
-        painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing)
-        painter.drawImage(target, picture)
-        if isinstance(entry, Segmentation):
+        target.moveCenter(QPointF(width / 2, height / 2))
+        result = QPixmap(round(width * ratio), round(height * ratio))
+        result.setDevicePixelRatio(ratio)
+        result.fill(QColor(theme.STAGE))
+        with QPainter(result) as painter:
+            painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing)
+            painter.drawImage(target, picture)
             painter.setPen(QPen(QColor(colour), 1))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            for rim in (entry.pupil, entry.limbus):
+            for rim in rims:
                 painter.drawPolygon(polygon((rim.sample(24) + 0.5) * scale + np.array([target.left(), target.top()])))
-        painter.restore()
+        return result
 
     def forget(self) -> None:
         self._kept.clear()
+        self._drawn.cache_clear()
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)

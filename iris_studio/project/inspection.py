@@ -38,9 +38,8 @@ class Inspection:
 def inspect(live: Live, image: int, truth: np.ndarray | None, *, matching: bool = True) -> Inspection:
     """`truth` is the ground truth's region. With `matching` off, no kernel is needed."""
     project, scenario = live.project, live.scenario
-    entry = shown = scenario.previews.get(image) or project.contents.entry(scenario.layer, image)
-    if isinstance(entry, Segmentation) and scenario.distorts(image):
-        shown = scenario.distortion.apply(entry)
+    entry = scenario.entry(project.contents, image)
+    shown = scenario.distortion_of(image).apply(entry) if isinstance(entry, Segmentation) else entry
     try:
         pixels = project.pixels(image)
     except StudioError as error:

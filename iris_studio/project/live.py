@@ -4,16 +4,17 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from iris_studio.base.errors import Cancelled, StudioError
 from iris_studio.geometry.boundaries import Ellipse
-from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.geometry.distortions import Distortion
+from iris_studio.geometry.segmentation import Entry, Segmentation
 from iris_studio.project.contents import Change
 from iris_studio.project.project import Project
-from iris_studio.project.scoring import Scenario, Scored, Verification, content_key, score
+from iris_studio.project.scoring import Scenario, Scored, Verification, content_key, distorted, score
 from iris_studio.recognition.gallery import Gallery
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.rubber_sheet import Texture
@@ -76,12 +77,17 @@ class Live:
         """The gallery, while it is exact and no other thread has it."""
         return self._scored.gallery if self._scored and self.exact else None
 
-    def request(self, scenario: Scenario) -> None:
-        """Show another layer, matcher, distortion or drag position. The newest request wins."""
-        before, self.scenario = self.scenario, scenario
-        self.invalidate(self._differences(before, scenario))
+    def request(self, scenario: Scenario, meanwhile: Callable[[], object] = lambda: None) -> None:
+        """Show another layer, matcher, distortion or drag position. The newest request wins.
 
-    def invalidate(self, images: Iterable[int] | None = None) -> None:
+        `meanwhile` is called once, if it can be while other cores match. It may use `sample` and `scores`.
+        """
+        before, self.scenario = self.scenario, scenario
+        once = cache(meanwhile)
+        self.invalidate(self._differences(before, scenario), once)
+        once()
+
+    def invalidate(self, images: Iterable[int] | None = None, meanwhile: Callable[[], object] = lambda: None) -> None:
         """Look at these images again; with None, at all of them."""
         if images is None or self._stale is None:
             self._stale = None
@@ -89,7 +95,7 @@ class Live:
         else:
             self._stale.update(images)
         self._paused = self._paused and images is not None
-        self._advance()
+        self._advance(meanwhile)
 
     def cancel(self) -> None:
         """Stop background work. The figures stay out of date until `invalidate()` or a change to the whole set."""
@@ -118,12 +124,10 @@ class Live:
 
     def sample(self, image: int) -> Sample | None:
         """The image as it is matched now, whatever the gallery is doing. None if it failed or cannot be read."""
-        contents = self.project.contents
-        segmentation = self.scenario.segmentation(contents, image)
-        if segmentation is None:
-            return None
+        contents, scenario = self.project.contents, self.scenario
+        inputs = contents.images[image].digest, scenario.entry(contents, image), scenario.distortion_of(image)
         try:
-            return self._sampled(image, contents.images[image].digest, segmentation, self.scenario.matcher)
+            return self._sampled(image, *inputs, scenario.matcher)
         except StudioError:
             return None
 
@@ -141,7 +145,11 @@ class Live:
         self.cancel()
         self._worker.shutdown()
 
-    def _sample(self, image: int, digest: str, segmentation: Segmentation, matcher: Matcher) -> Sample:
+    def _sample(
+        self, image: int, digest: str, entry: Entry | None, distortion: Distortion, matcher: Matcher
+    ) -> Sample | None:
+        if (segmentation := distorted(entry, distortion)) is None:
+            return None
         texture = matcher.texture(self.project.pixels(image), segmentation)
         return Sample(segmentation, texture, matcher.encode(texture))
 
@@ -164,18 +172,18 @@ class Live:
                 images |= scope
         return images
 
-    def _advance(self) -> None:
+    def _advance(self, meanwhile: Callable[[], object] = lambda: None) -> None:
         if self._job is not None or self._paused:
             return
         contents, slow = self.project.contents, self.scenario.matcher.feature.slow
         quick = 0 if slow else max(2, min(30, _COMPARISONS_PER_FRAME // len(contents.images)))
         if self._scored and self._stale is not None and len(self._stale) <= quick:
-            while self._stale:
-                image = self._stale.pop()
+            for image in self._stale:
                 sample = self.sample(image)
                 key = content_key(contents, image, sample.segmentation if sample else None)
                 if not self._scored.holds(contents, image, key):
-                    self._scored.put(contents, image, key, sample.template if sample else None)
+                    self._scored.put(contents, image, key, sample.template if sample else None, meanwhile)
+            self._stale.clear()
             self.figures = self._scored.verification(contents)
         elif not (slow and self.scenario.previews):
             self._stale, self.progress, self.error = set(), 0.0, None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 
 import numpy as np
@@ -13,7 +13,7 @@ from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, part_of, silent
 from iris_studio.evaluation.rates import Rates, rates
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
-from iris_studio.geometry.segmentation import Segmentation, usable
+from iris_studio.geometry.segmentation import Entry, Segmentation, usable
 from iris_studio.project import cache
 from iris_studio.project.contents import UNMARKED, Contents
 from iris_studio.project.entries import entry_bytes, text_array, text_list
@@ -40,13 +40,20 @@ class Scenario:
     """The images that the distortion applies to; None for all."""
     previews: Mapping[int, Segmentation] = field(default_factory=dict)
 
-    def distorts(self, image: int) -> bool:
-        return bool(self.distortion) and (self.scope is None or image in self.scope)
+    def entry(self, contents: Contents, image: int) -> Entry | None:
+        return self.previews.get(image) or contents.entry(self.layer, image)
+
+    def distortion_of(self, image: int) -> Distortion:
+        return self.distortion if self.scope is None or image in self.scope else UNDISTORTED
 
     def segmentation(self, contents: Contents, image: int) -> Segmentation | None:
-        """None where the layer failed, or the distortion made the boundaries cross."""
-        found = usable(self.previews.get(image) or contents.entry(self.layer, image))
-        return usable(self.distortion.apply(found)) if found and self.distorts(image) else found
+        return distorted(self.entry(contents, image), self.distortion_of(image))
+
+
+def distorted(entry: Entry | None, distortion: Distortion) -> Segmentation | None:
+    """None where the layer failed, or the distortion made the boundaries cross."""
+    found = usable(entry)
+    return usable(distortion.apply(found)) if found and distortion else found
 
 
 @dataclass(frozen=True)
@@ -77,8 +84,15 @@ class Scored:
     eye_numbers: dict[str, int]
     unreadable: dict[int, str] = field(default_factory=dict)
 
-    def put(self, contents: Contents, image: int, key: int, template: np.ndarray | None) -> None:
-        self.gallery.update(image, template, eye_number(contents, image, self.eye_numbers))
+    def put(
+        self,
+        contents: Contents,
+        image: int,
+        key: int,
+        template: np.ndarray | None,
+        meanwhile: Callable[[], object] = lambda: None,
+    ) -> None:
+        self.gallery.update(image, template, eye_number(contents, image, self.eye_numbers), meanwhile)
         self.keys[image] = NO_TEMPLATE if template is None else key
 
     def holds(self, contents: Contents, image: int, key: int) -> bool:

@@ -1,8 +1,8 @@
 """The live gallery: exact score histograms of a whole database, kept up to date in O(N) per edit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from functools import partial
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from iris_studio.base.parallel import cores
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs import OUT, Side, Tally, count_row, list_row
 
-# Under this many word comparisons, waking another thread costs more than it saves.
-_WORTH_A_THREAD = 4_000_000
-_HELPERS = ThreadPoolExecutor(cores(), "gallery")
+# Word comparisons in one part of a row: a millisecond or two, against which handing it to a thread costs little.
+_PART_WORK = 6_000_000
+_HELPERS = ThreadPoolExecutor(max(cores() - 1, 1), "gallery")
 
 
 class Gallery:
@@ -46,10 +46,19 @@ class Gallery:
         """A copy of what takes part in the pairs, for work on another thread."""
         return Side(self._images, self.eyes, self.templates)[self.eyes != OUT]
 
-    def update(self, image: int, template: np.ndarray | None, eye: int) -> None:
-        """Replace one image's template and eye: take its old scores out, and put its new ones in."""
+    def update(
+        self, image: int, template: np.ndarray | None, eye: int, meanwhile: Callable[[], object] = lambda: None
+    ) -> None:
+        """Replace one image's template and eye: take its old scores out, and put its new ones in.
+
+        `meanwhile` runs while other cores work out the new scores. It must leave the gallery alone.
+        """
+        paired = eye != OUT and self.templates.size
+        new = _Row(self.matcher, template, self.templates) if paired and template is not None else None
+        meanwhile()
+        scores = new.scores() if new else None
         self._count(image, -1)
-        self._last_row = None
+        self._last_row = None if scores is None else (image, scores)
         self.encoded[image] = template is not None
         self.eyes[image] = OUT if template is None else eye
         if template is not None:
@@ -60,7 +69,7 @@ class Gallery:
     def row(self, image: int) -> np.ndarray:
         """An encoded image's scores against every image. Those against images out of the pairs mean nothing."""
         if self._last_row is None or self._last_row[0] != image:
-            self._last_row = image, self._compare(self.templates[image])
+            self._last_row = image, _Row(self.matcher, self.templates[image], self.templates).scores()
         return self._last_row[1]
 
     def tally(self) -> Tally:
@@ -87,10 +96,19 @@ class Gallery:
         if (eye := int(self.eyes[image])) != OUT:
             count_row(image, eye, self._images, self.eyes, self.row(image), *self.histograms, step)
 
-    def _compare(self, probe: np.ndarray) -> np.ndarray:
-        work = self.templates.nbytes // 8 * (2 * self.matcher.shifts + 1)
-        parts = max(1, min(cores(), work // _WORTH_A_THREAD, len(self.eyes)))
-        edges = [len(self.eyes) * part // parts for part in range(parts + 1)]
-        own, *shared = (self.templates[start:end] for start, end in pairwise(edges))
-        others = [_HELPERS.submit(self.matcher.compare, probe, templates) for templates in shared]
-        return np.concatenate([self.matcher.compare(probe, own), *(future.result() for future in others)])
+
+class _Row:
+    """One probe against all templates. Other cores start on it at once, and the owner takes what they have left."""
+
+    def __init__(self, matcher: Matcher, probe: np.ndarray, templates: np.ndarray) -> None:
+        self._compare = partial(matcher.compare, probe)
+        work = templates.nbytes // 8 * (2 * matcher.shifts + 1)
+        self._parts = np.array_split(templates, max(1, min(work // _PART_WORK, 4 * cores(), len(templates))))
+        self._begun = [_HELPERS.submit(self._compare, part) for part in self._parts]
+
+    def scores(self) -> np.ndarray:
+        own = {}
+        for index in reversed(range(len(self._parts))):
+            if self._begun[index].cancel():
+                own[index] = self._compare(self._parts[index])
+        return np.concatenate([own[index] if index in own else job.result() for index, job in enumerate(self._begun)])

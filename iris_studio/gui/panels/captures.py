@@ -60,7 +60,8 @@ class Captures(Panel):
             self.bench.show(image)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shown = [image for image in self._images if self.cell(image).intersects(event.rect())]
+        pitch = self._width + _GAP
+        shown = self._images[event.rect().left() // pitch : event.rect().right() // pitch + 1]
         with QPainter(self) as painter:
             painter.setFont(self._font)
             for image in shown:
@@ -72,7 +73,8 @@ class Captures(Panel):
     def _paint_picture(self, painter: QPainter, image: int) -> None:
         bench, cell, colours = self.bench, self.cell(image), theme.current
         box = QRectF(cell.x(), cell.y(), cell.width(), _PICTURE_HEIGHT)
-        entry = bench.live.scenario.segmentation(self.project.contents, image)
+        sample = bench.live.sample(image) if bench.ready else None
+        entry = sample.segmentation if sample else None
         self._thumbnails.paint(painter, box, image, entry, style_of(self.project, bench.layer)[0])
         if image == bench.image or (image == bench.capture and not bench.blind):
             painter.setPen(QPen(QColor(colours.accent if image == bench.image else theme.EXTRA), 2))

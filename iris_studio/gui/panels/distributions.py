@@ -62,9 +62,10 @@ class DistributionPlot(Plot):
             "Score distributions", "Distance", y_label, text_scale=text_scale, view=_RangeView(enableMenu=False)
         )
         self._counts, self._base, self._top = counts, _FLOOR if counts else 0, 1.0
-        self._edges, self._levels = np.arange(2), 0
+        self._edges, self._starts, self._levels = np.arange(2), np.arange(1), 0
         colours = theme.current.genuine, theme.current.imposter
         self._ghosts = [self.curve(theme.current.muted) for _ in colours]
+        self._ghosts_of: list[np.ndarray | None] = [None, None]
         self._bars = [
             self.curve(colour, fillLevel=self._base, brush=theme.translucent(colour, 0.38)) for colour in colours
         ]
@@ -82,6 +83,7 @@ class DistributionPlot(Plot):
         bins = _BINS if histograms[0].sum() > 2000 else _BINS // 2
         step = max(-(-(last - first) // bins), 1)
         self._edges, self._levels = np.arange(first, last + step, step), levels
+        self._starts, self._ghosts_of = np.r_[0, self._edges[1:-1]], [None, None]
         self._top = float(np.log10(max(self._binned(total).max(), 10))) * 1.08 if self._counts else 1.35
         decades = range(0, int(self._top) + 1, 1 if self._top < 4 else 2)
         self.getAxis("left").setTicks([[(power, _DECADES[power]) for power in decades] if self._counts else []])
@@ -97,7 +99,8 @@ class DistributionPlot(Plot):
             bars.setData(x, self._heights(now[index]), stepMode="center")
             bars.setOpacity(1 if exact else 0.3)
             ghost.setVisible(before is not None)
-            if before is not None:
+            if before is not None and before[index] is not self._ghosts_of[index]:
+                self._ghosts_of[index] = before[index]
                 ghost.setData(x, self._heights(before[index]), stepMode="center")
         self._threshold.setVisible(threshold is not None)
         self._threshold.setValue(((threshold or 0) + 0.5) / self._levels)
@@ -105,7 +108,9 @@ class DistributionPlot(Plot):
     def show_ticks(self, ticks: Sequence[Tick], height: float = _TICK_HEIGHT) -> None:
         for stressed, item in enumerate(self._ticks):
             x = [self.place(tick.score) for tick in ticks if tick.stressed == stressed]
-            item.setData(np.repeat(x, 2), np.tile([self._base, self.tick_top(height)], len(x)))
+            item.setVisible(bool(x))
+            if x:
+                item.setData(np.array(x).repeat(2), np.array([self._base, self.tick_top(height)] * len(x)))
 
     def place(self, score: int) -> float:
         return float(min(max(score, self._edges[0] + 1), self._edges[-1] - 1) / self._levels)
@@ -120,7 +125,7 @@ class DistributionPlot(Plot):
         return range(inner[first - 1] if first else 0, inner[last] if last < len(inner) else self._levels + 1)
 
     def _binned(self, histogram: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(histogram, np.r_[0, self._edges[1:-1]])
+        return np.add.reduceat(histogram, self._starts)
 
     def _heights(self, histogram: np.ndarray) -> np.ndarray:
         counts = self._binned(histogram)
@@ -163,6 +168,8 @@ class Distributions(Panel):
 
     def refresh(self, news: News) -> None:
         bench, figures, before = self.bench, self.bench.live.figures, self.bench.before.figures
+        if bench.dragging and not news & News.FIGURES:
+            return  # The figures of this frame follow at once.
         self.plot.say(why_no_figures(bench))
         if self.plot.message or figures is None:
             return

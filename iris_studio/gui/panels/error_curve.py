@@ -33,6 +33,7 @@ class ErrorCurve(Panel):
         self._ghost = self.plot.curve(theme.current.faint, antialias=True)
         self._curve = self.plot.curve(theme.current.accent, antialias=True)
         self._eer = self.plot.dots(theme.current.accent, 7)
+        self._eer.setData([0], [0])
         self._kind = chooser("Kind of curve", {"det": "DET", "roc": "ROC"}, lambda _: self.refresh(News.SETTINGS))
         self._drawn: tuple[np.ndarray, ...] = ()
         self._framed: object = None
@@ -51,7 +52,7 @@ class ErrorCurve(Panel):
         self._curve.setData(*self._drawn[:2])
         self._curve.setOpacity(1 if self.bench.live.exact else 0.3)
         eer = np.array([figures.rates.eer])
-        self._eer.setData(*self._place(eer, eer))
+        self._eer.setPos(*(axis[0] for axis in self._place(eer, eer)))
         if before is not self._ghost_of or news & News.SETTINGS:
             self._ghost_of = before
             self._ghost.setData(*(self._points(before)[:2] if before and before.rates.eer is not None else ([], [])))
@@ -66,10 +67,10 @@ class ErrorCurve(Panel):
 
     def _points(self, figures: Verification) -> tuple[np.ndarray, ...]:
         """x, y and the threshold of each point, thinned to what a screen can show."""
+        used = np.flatnonzero(figures.imposter)
+        thresholds = np.linspace(used[0] - 1, used[-1], _POINTS).astype(int)
         far, frr = error_curves(figures.genuine, figures.imposter)
-        start = int(np.searchsorted(far, 0, side="right"))
-        kept = np.unique(np.r_[start - 1, np.linspace(start, np.searchsorted(far, 1), _POINTS).astype(int)])
-        return *self._place(far[kept], frr[kept]), kept - 1
+        return *self._place(far[thresholds + 1], frr[thresholds + 1]), thresholds
 
     def _frame(self, figures: Verification) -> None:
         least_far, least_frr = (min(1 / count, 0.01) for count in (figures.rates.imposter, figures.rates.genuine))
