@@ -7,19 +7,14 @@ A masked template is the code followed by a mask of the same layout, where 1 is 
 from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 
 from iris_studio.base.kernels import kernel
+from iris_studio.recognition.vectors import popcount
 
 ROW_WORDS = 8
 FEWEST_VALID = 0.05
 # Shifts that share one pass over a gallery code: enough to hide its loads, few enough to stay in registers.
 _GROUP = 5
-
-
-@intrinsic
-def popcount(context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 def pack(bits: np.ndarray) -> np.ndarray:
@@ -61,6 +56,11 @@ def whole_groups(turned: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def _group(turned: np.ndarray, first: int) -> Any:
+    return turned[first], turned[first + 1], turned[first + 2], turned[first + 3], turned[first + 4]
+
+
+@kernel
 def least_differences(turned: np.ndarray, gallery: np.ndarray) -> np.ndarray:
     """For each gallery code, the fewest bits by which it differs from any row of `turned`."""
     scores = np.full(len(gallery), 64 * gallery.shape[1], np.uint16)
@@ -70,13 +70,7 @@ def least_differences(turned: np.ndarray, gallery: np.ndarray) -> np.ndarray:
             continue
         best = np.uint64(65535)
         for group in range(0, len(turned), _GROUP):
-            t0, t1, t2, t3, t4 = (
-                turned[group],
-                turned[group + 1],
-                turned[group + 2],
-                turned[group + 3],
-                turned[group + 4],
-            )
+            t0, t1, t2, t3, t4 = _group(turned, group)
             d0 = d1 = d2 = d3 = d4 = np.uint64(0)
             for at in range(len(code)):
                 word = code[at]
@@ -113,13 +107,7 @@ def least_masked_differences(turned: np.ndarray, gallery: np.ndarray, levels: in
         code, mask = gallery[index, :words], gallery[index, words:]
         best = 1.0
         for group in range(0, len(turned), _GROUP):
-            t0, t1, t2, t3, t4 = (
-                turned[group],
-                turned[group + 1],
-                turned[group + 2],
-                turned[group + 3],
-                turned[group + 4],
-            )
+            t0, t1, t2, t3, t4 = _group(turned, group)
             m0, m1, m2, m3, m4 = t0[words:], t1[words:], t2[words:], t3[words:], t4[words:]
             c0 = c1 = c2 = c3 = c4 = np.uint64(0)
             for at in range(len(code)):

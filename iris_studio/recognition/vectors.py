@@ -7,10 +7,13 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.core.typing.templates import ConcreteTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model
+
+# Callers do not pass an intrinsic's first parameter, which Numba's annotations do not know.
+intrinsic: Any = extending.intrinsic
 
 _BYTES, _SHORTS, _INTS = (ir.VectorType(ir.IntType(bits), lanes) for bits, lanes in ((8, 32), (16, 16), (32, 32)))
 
@@ -26,6 +29,12 @@ register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kin
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+@intrinsic
+def popcount(typing: Any, word: Any) -> Any:
+    """The number of set bits in a plain integer."""
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 @intrinsic

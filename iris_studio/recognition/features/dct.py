@@ -4,8 +4,9 @@ import numpy as np
 
 from iris_studio.base.kernels import fast_kernel, kernel
 from iris_studio.recognition.feature import Feature, paint
-from iris_studio.recognition.hamming import has_bits, pack, popcount, unpack
+from iris_studio.recognition.hamming import has_bits, pack, unpack
 from iris_studio.recognition.rubber_sheet import COLUMNS, Texture
+from iris_studio.recognition.vectors import popcount
 
 TURNS = (0, 4, 8, 12, -4, -8, -12)
 """The code holds one copy for each of these rotations, in columns."""
@@ -76,16 +77,16 @@ def _closest_copies(first: np.ndarray, second: np.ndarray) -> tuple[int, int, in
     best = _BITS**COEFFICIENTS, 0, 0
     for own in range(len(TURNS)):
         for other in range(len(TURNS)):
-            product = 1
+            product = np.int64(1)
             for coefficient in range(COEFFICIENTS):
                 a = first[(own * COEFFICIENTS + coefficient) * _WORDS :]
                 b = second[(other * COEFFICIENTS + coefficient) * _WORDS :]
-                differing = 0
+                differing = np.uint64(0)
                 for word in range(_WORDS):
-                    differing += np.int64(popcount(a[word] ^ b[word]))
-                product *= differing
+                    differing += popcount(a[word] ^ b[word])
+                product *= np.int64(differing)
             if product < best[0]:
-                best = product, own, other
+                best = int(product), own, other
     return best
 
 

@@ -57,7 +57,7 @@ def _count(points: np.ndarray) -> int:
 
 
 @kernel
-def _x(points: np.ndarray, index: int) -> int:
+def _x(points: np.ndarray, index: int) -> np.int64:
     return 256 * np.int64(points[index, _X_HIGH]) + np.int64(points[index, _X_LOW])
 
 
@@ -67,7 +67,7 @@ def _distance(first: np.ndarray, own: int, second: np.ndarray, other: int) -> in
     for at in range(_DESCRIPTOR):
         gap = np.int32(np.int32(first[own, at]) - np.int32(second[other, at]))
         square = np.int32(square + np.int32(gap * gap))
-    return square
+    return int(square)
 
 
 @kernel
