@@ -1,19 +1,23 @@
 """Boundaries in a table, a row per image: our own CSV, users' variations of it, and USIT's logs."""
 
+import base64
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
+from iris_studio.base.errors import StudioError
 from iris_studio.formats.claims import BOUNDARIES, LIDS, Claim, Findings, Parts
 from iris_studio.formats.curves import checked, curve_text, ellipse, parse_curve
 from iris_studio.formats.folders import Skipped
+from iris_studio.formats.images import ImageInfo
 from iris_studio.formats.reading import Unreadable, number
 from iris_studio.formats.sources import SourceFile
 from iris_studio.formats.tables import Row, image_heading, read_table, table_lines
 from iris_studio.formats.writing import ExportSource
 from iris_studio.geometry.boundaries import Boundary, Contour, Lid, Parabola
-from iris_studio.geometry.segmentation import Failure
+from iris_studio.geometry.masks import Mask
+from iris_studio.geometry.segmentation import Failure, Segmentation
 
 _CURVES = {
     "pupil": "pupil|inner",
@@ -40,7 +44,9 @@ _COLUMNS = [
     *(f"{name}_{field}" for name in BOUNDARIES for field in ("x", "y", "a", "b", "angle_rad")),
     *(f"{name}_{field}" for name in LIDS for field in "abcxyr"),
     *("origin_x", "origin_y", "confidence", "failure", "pupil_contour", "limbus_contour", "layer", "provenance"),
+    *("region_mask", "noise_mask", "region_curves"),
 ]
+_NO_LID = "none"
 
 
 def recognise(text: str) -> str | None:
@@ -65,7 +71,7 @@ def read(file: SourceFile) -> Findings:
     for row in rows:
         source = f"{file.name}, line {row.line}"
         try:
-            yield Claim(row.cells[str(image_heading(row.cells))], source, _parts(row))
+            yield Claim(row.cells[str(image_heading(row.cells))], source, _with_masks(_parts(row), row))
         except Unreadable as error:
             yield Skipped(source, str(error))
     yield from {f"Provenance: {text}" for row in rows[:1] if (text := row.cells.get("provenance"))}
@@ -75,14 +81,48 @@ def write(source: ExportSource) -> Iterator[bytes]:
     yield from table_lines([_COLUMNS])
     for image, entry in source.covered():
         cells: dict[str, object] = {"image": image.name, "layer": source.layer, "provenance": source.provenance}
+        cells["region_mask"] = _mask_text(entry.region)
         if isinstance(entry, Failure):
             cells["failure"] = entry.reason
         else:
             cells["origin_x"], cells["origin_y"] = entry.origin or (None, None)
             cells["confidence"] = entry.confidence
+            cells["noise_mask"] = _mask_text(entry.noise)
+            if entry.region:
+                curves = (getattr(entry.anchor or entry, name) for name in BOUNDARIES + LIDS)
+                cells["region_curves"] = "/".join(curve_text(curve) if curve else _NO_LID for curve in curves)
             for name in BOUNDARIES + LIDS:
                 cells |= {f"{name}_{field}": value for field, value in _cells(name, getattr(entry, name)).items()}
         yield from table_lines([[cells.get(column) for column in _COLUMNS]])
+
+
+def _mask_text(mask: Mask | None) -> str | None:
+    return f"{mask.width}x{mask.height}:{base64.b32encode(mask.packed).decode()}" if mask else None
+
+
+def _with_masks(parts: Parts, row: Row) -> Parts | Callable[[ImageInfo], Parts]:
+    """Our own exports carry masks, and the curves that a region goes with, so that edited numbers take it along."""
+    texts = {name: text for name in ("region", "noise") if (text := row.cells.get(f"{name}mask"))}
+    if not texts:
+        return parts
+    if "region" in texts and "failure" not in parts and (listed := row.cells.get("regioncurves")):
+        curves = [None if text.lower() == _NO_LID else parse_curve(text) for text in listed.split("/")]
+        kinds = (Boundary, Boundary, Lid | None, Lid | None)
+        if len(curves) != len(kinds) or not all(map(isinstance, curves, kinds)):
+            raise Unreadable("region_curves must be a pupil, a limbus and two lids")
+        if curves != [parts.get(name) for name in BOUNDARIES + LIDS]:
+            parts["anchor"] = Segmentation(*curves)  # type: ignore[arg-type]
+    return lambda image: parts | {name: _mask(name, text, image) for name, text in texts.items()}
+
+
+def _mask(name: str, text: str, image: ImageInfo) -> Mask:
+    size, _, packed = text.partition(":")
+    if size.lower() != f"{image.width}x{image.height}":
+        raise Unreadable(f"its {name}_mask is not one that Iris Studio wrote for an image of this size")
+    try:
+        return Mask.of(Mask(image.height, image.width, base64.b32decode(packed, casefold=True)).pixels())
+    except (ValueError, StudioError) as error:
+        raise Unreadable(f"its {name}_mask is damaged or cut short") from error
 
 
 def _cells(name: str, curve: Boundary | Lid | None) -> dict[str, object]:

@@ -15,6 +15,9 @@ _SEPARATORS = (",", ";", "\t", "|", " ")
 _TITLE_LINES = 50
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
+# The mask of a very large image does not fit the default of 128 KiB.
+csv.field_size_limit(max(csv.field_size_limit(), 1 << 26))
+
 
 @dataclass(frozen=True, slots=True)
 class Row:

@@ -31,4 +31,6 @@ class Mask:
             data = zlib.decompressobj().decompress(self.packed, (count + 7) // 8)
         except zlib.error as error:
             raise StudioError(f"A stored mask is damaged: {error}") from error
+        if 8 * len(data) < count:
+            raise StudioError("A stored mask is cut short.")
         return np.unpackbits(np.frombuffer(data, np.uint8), count=count).view(bool).reshape(self.height, self.width)

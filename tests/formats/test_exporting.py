@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -64,7 +65,7 @@ def test_curves_come_back_exactly(tmp_path, format, segmentation):
     assert round_trip(tmp_path / "out", format, source_of([segmentation])) == [segmentation]
 
 
-@pytest.mark.parametrize("format", ["labelme", "cvat", "coco"])
+@pytest.mark.parametrize("format", ["csv", "labelme", "cvat", "coco"])
 def test_masks_and_failures_come_back_exactly(tmp_path, format):
     layer = [*LAYER, Failure("no ring", NOISE)]
     assert round_trip(tmp_path / "out", format, source_of(layer)) == layer
@@ -160,3 +161,11 @@ def test_a_link_does_not_lead_an_export_outside(tmp_path):
     with pytest.raises(StudioError, match="leads out"):
         export_layer(tmp_path / "out", "masks", source_of([EYE]), overwrite=True)
     assert not files_under(tmp_path)
+
+
+def test_a_csv_keeps_an_edited_region_and_names_a_damaged_one(tmp_path):
+    edited = LAYER[1].edited(limbus=LAYER[1].limbus.scaled(1.1))
+    file, source = tmp_path / "b.csv", source_of([edited, EYE], ["a.png", "b.png"])
+    assert round_trip(file, "csv", source) == [edited, EYE]
+    file.write_text(re.sub(r"(\dx\d+:\w{16})\w+=*", r"\1", file.read_text()))
+    assert "cut short" in plan_import(file, source.images).unmatched[0].reason
