@@ -1,5 +1,6 @@
 """The changes that the window makes to a project. Asking the user is the dialogs' job."""
 
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -154,7 +155,13 @@ class Edits(QObject):
         if self._bench.dragging or tasks.running("save"):
             self._pause.start()
         elif self._project.unsaved:
-            tasks.run("save", "", lambda _: self._project.save(), failed=self._save_failed)
+            started = time.monotonic()
+
+            def saved(_: None) -> None:
+                # A project with gigabytes of embedded images waits for a longer pause.
+                self._pause.setInterval(max(_PAUSE_BEFORE_SAVING_MS, round(5000 * (time.monotonic() - started))))
+
+            tasks.run("save", "", lambda _: self._project.save(), saved, failed=self._save_failed)
 
     def close(self) -> None:
         self._bench.tasks.changed.disconnect(self._save_soon)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QButtonGroup, QSlider
 from iris_studio.base.parallel import Progress
 from iris_studio.evaluation.rates import percent
 from iris_studio.geometry.distortions import COLLARETTE
+from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.gui import theme
 from iris_studio.gui.bench import News
 from iris_studio.gui.editor.eye_view import EyeView, Outline
@@ -161,8 +162,10 @@ class Lesson(Panel):
         view = demo.view(self.number, cut)
         for side, image in enumerate(demo.pair):
             pixels, shape, right = self.project.pixels(image), view.segmentations[side], self._first.segmentations[side]
-            still = [] if shape == right else [Outline(right, "white", (3, 4), 1.5)]
-            self.eyes[side].show_eye(pixels, still, [Outline(shape, theme.layer_style(1)[0], width=3.5)])
+            still = [] if shape == right else [Outline(Segmentation(right.pupil, right.limbus), "white", (3, 4), 1.5)]
+            self.eyes[side].show_eye(
+                pixels, still, [Outline(Segmentation(shape.pupil, shape.limbus), theme.layer_style(1)[0], width=3.5)]
+            )
             self._textures[side].show_image(texture_image(unwrap(pixels, shape, masks=False).pixels, None))
             self._names[side].say(self.bench.name(image))
             self._f[side].say(f"F {view.f[side]:.2f}")

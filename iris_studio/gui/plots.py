@@ -36,7 +36,7 @@ class Plot(pg.PlotWidget):
         self.box = self.getPlotItem().getViewBox()
         self.box.setMouseEnabled(False, False)
         self.getPlotItem().hideButtons()
-        self.getPlotItem().layout.setContentsMargins(0, 6, 10, 0)
+        self.getPlotItem().layout.setContentsMargins(4, 6, 10, 0)
         self.message = ""
         self._key: Mapping[str, str] = {}
         self._key_right = False

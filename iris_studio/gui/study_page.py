@@ -17,9 +17,9 @@ from iris_studio.gui.dialogs.overwrite import asking_to_overwrite
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.studio import Studio
 from iris_studio.gui.study_curves import StudyCurves
+from iris_studio.gui.table import Table
 from iris_studio.gui.widgets import (
     Line,
-    Table,
     button,
     card,
     chooser,
@@ -73,13 +73,13 @@ class StudyPage(Panel):
         self.state = Line("State of the results", theme.current.worse)
         self.curves = StudyCurves()
         self.curves.picked.connect(self._try)
-        self.table, self._note = Table("Results"), label("", "muted", wrap=True)
+        self.table, self._note = Table("Results", "Press Run to fill the tables."), label("", "muted", wrap=True)
         self._which = chooser("Table", {}, lambda _: self._show_table())
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)
         for title, page in self.curves.pages.items():
             self.tabs.addTab(page, title)
-        self.tabs.addTab(framed(column(row(self._which, None), (self.table, 1), self._note, margin=4)), "Tables")
+        self.tabs.addTab(framed(column(row(self._which, None), self._note, (self.table, 1), margin=4)), "Tables")
         choices = card(
             column(
                 (self._options, 1),

@@ -1,26 +1,23 @@
 """Small builders. Labels made here show users' text as text, never as markup."""
 
 import html
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QCursor, QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
-    QAbstractItemView,
     QBoxLayout,
     QComboBox,
     QFrame,
     QGridLayout,
     QHBoxLayout,
-    QHeaderView,
     QLabel,
     QLayout,
     QMessageBox,
     QPushButton,
     QSizePolicy,
-    QTableView,
     QToolTip,
     QVBoxLayout,
     QWidget,
@@ -202,70 +199,6 @@ class Line(QWidget):
             painter.setPen(QColor(self._colour))
             text = painter.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, self.width())
             painter.drawText(self.rect(), self._align, text)
-
-
-class _Rows(QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.header: Sequence[str] = ()
-        self.rows: Sequence[Sequence[str]] = ()
-        self.marked: Collection[tuple[int, int]] = ()
-        self.faded: Collection[int] = ()
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.rows)
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return len(self.header)
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        if role == Qt.ItemDataRole.BackgroundRole and (index.row(), index.column()) in self.marked:
-            return QColor(theme.current.notice)
-        if role == Qt.ItemDataRole.ForegroundRole and index.row() in self.faded:
-            return QColor(theme.current.faint)
-        if role == Qt.ItemDataRole.ToolTipRole:
-            return as_tip(self.rows[index.row()][index.column()])
-        return self.rows[index.row()][index.column()] if role == Qt.ItemDataRole.DisplayRole else None
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        shown = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return self.header[section] if shown and section < len(self.header) else None
-
-
-class Table(QTableView):
-    """Rows of text, for reading. Any number of them scrolls smoothly."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.content = _Rows()
-        self.setModel(self.content)
-        self.setAccessibleName(name)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        header: QHeaderView = self.horizontalHeader()
-        header.setStretchLastSection(True)
-        header.setDefaultAlignment(LEFT)
-        header.setHighlightSections(False)
-        header.setResizeContentsPrecision(40)
-
-    def fill(
-        self,
-        header: Sequence[str],
-        rows: Sequence[Sequence[str]],
-        marked: Collection[tuple[int, int]] = (),
-        faded: Collection[int] = (),
-    ) -> None:
-        self.content.beginResetModel()
-        self.content.header, self.content.rows, self.content.marked, self.content.faded = header, rows, marked, faded
-        self.content.endResetModel()
-        for section in range(len(header) - 1):
-            self.resizeColumnToContents(section)
-            self.setColumnWidth(section, min(self.columnWidth(section) + 10, 340))
 
 
 def card(content: QWidget | QLayout) -> QFrame:

@@ -85,6 +85,7 @@ class Workbench(Panel):
         for widget in (self.figures, self._plots, self.what_if):
             widget.setVisible(not self.bench.blind)
         self._blind_note.setVisible(self.bench.blind)
+        self._columns.widget(2).setMaximumWidth(320 if self.bench.blind else 4000)  # type: ignore[union-attr]
         self.distributions.clear_selection()
 
     def _build_tab(self, title: str) -> Panel:

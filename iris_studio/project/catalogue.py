@@ -4,6 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, silent
@@ -117,19 +118,17 @@ def add_folder(
     found = scan(Path(images), progress)
     added, locations = new_images(project, found)
     if added:
-        named = identify_added(project, added, preset=preset, pattern=identity, table=Path(labels) if labels else None)
+        known, names = ([image.name for image in each] for each in (project.images, added))
+        named = identify_added(known, names, preset=preset, pattern=identity, table=Path(labels) if labels else None)
         add_images(project, added, locations, named.identities)
         project.notices += [f"Identities from {named.source}.", *named.notes]
     project.notices += left_out(found.skipped)
     return len(added)
 
 
-def identify_added(
-    project: Project | None, added: list[ImageInfo], *, preset: str | None, pattern: str | None, table: Path | None
-) -> Identification:
-    """Identities of new images. The project's own names go in too, as one new folder alone shows no scheme."""
-    known = project.images if project else []
-    named = identify([image.name for image in known + added], preset=preset, pattern=pattern, table=table)
+def identify_added(known: list[str], added: list[str], **options: Any) -> Identification:
+    """`identify` for new images. The known names go in too, as one new folder alone shows no scheme."""
+    named = identify(known + added, **options)
     return replace(named, identities=named.identities[len(known) :])
 
 

@@ -57,12 +57,12 @@ class ImageStore:
                 self._held -= self._recent.popitem(last=False)[1].nbytes
         return image
 
-    def data(self, contents: Contents, index: int) -> bytes:
-        """The bytes of the image's file."""
+    def data(self, contents: Contents, index: int, *, saving: bool = False) -> bytes:
+        """The bytes of the image's file. A save copies an embedded one unchecked, so that damage cannot block it."""
         info = contents.images[index]
         embedded = self._embedded(index) if contents.embedded and self._project.exists() else None
         data = embedded or file_bytes(self._project.parent / contents.locations[index].path)
-        if hashlib.sha256(data).hexdigest() != info.digest:
+        if not (embedded and saving) and hashlib.sha256(data).hexdigest() != info.digest:
             cause = "its copy in the project is damaged" if embedded else "the file has changed since it was added"
             raise StudioError(f"{info.name}: {cause}.")
         return data

@@ -284,7 +284,7 @@ class Project:
             self._journal.keep_only(data, replayed)
 
     def _write(self, contents: Contents) -> None:
-        hdf5.write(self.path, contents, lambda image: self.store.data(contents, image))
+        hdf5.write(self.path, contents, lambda image: self.store.data(contents, image, saving=True))
         self._saved_sequence = contents.sequence
 
     def _check(self, change: Change) -> None:

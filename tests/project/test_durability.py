@@ -260,3 +260,14 @@ def test_the_format_1_fixture_opens_whole(tmp_path):
             ("fixture", "Mark"),
         ]
         assert (project.contents.settings, project.contents.results) == ({"setting": 1}, {"result": [2]})
+
+
+def test_one_damaged_embedded_image_is_named_and_blocks_no_save(small_path):
+    with h5py.File(small_path, "r+") as file:
+        file["embedded/bytes"][100] ^= 0xFF
+    with Project.open(small_path) as project:
+        edit(project)
+        project.save()
+        assert project.pixels(1).size
+        with pytest.raises(StudioError, match=r"G001L01\.png: its copy in the project is damaged"):
+            project.pixels(0)

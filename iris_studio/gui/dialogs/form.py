@@ -29,9 +29,13 @@ class Form(QDialog):
         self.ok = button(verb, self._try, role="primary")
         self.ok.setDefault(True)
         self.cancel = button("Cancel", self.reject)
-        self.setLayout(
-            column(self.fields, (self.body, 1), self.problem, row(None, self.cancel, self.ok), spacing=10, margin=16)
-        )
+        self._layout = column(self.fields, (self.body, 1), self.problem, spacing=10, margin=16)
+        self.setLayout(self._layout)
+
+    def open(self) -> None:
+        # The buttons join last, so that the focus starts in the first field and Tab runs in reading order.
+        self._layout.addLayout(row(None, self.cancel, self.ok))
+        super().open()
 
     def complain(self, message: str) -> None:
         self.problem.setText(message)

@@ -6,10 +6,11 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import Identity, identify, identity_of, preset_names
+from iris_studio.formats.identities import Identity, identity_of, preset_names
 from iris_studio.gui.dialogs.form import Form, PathField
-from iris_studio.gui.widgets import Table, chooser, column, described, having, label, row
-from iris_studio.project.catalogue import describe_identities
+from iris_studio.gui.table import Table
+from iris_studio.gui.widgets import chooser, column, described, having, label, row
+from iris_studio.project.catalogue import describe_identities, identify_added
 from iris_studio.project.project import LONGEST_NAME, Project
 
 _AFTER_TYPING_MS = 250
@@ -47,17 +48,16 @@ class IdentityChooser(QWidget):
         return self._identify()[0]
 
     def _identify(self) -> tuple[list[Identity | None], str]:
-        source, names = self.source.currentData(), self._known + self._names
-        if source == "pattern":
-            if not self.pattern.text():
-                raise StudioError("Type a regular expression that finds the subject and the eye in an image's path.")
-            found = identify(names, pattern=self.pattern.text())
-        else:
-            found = (
-                identify(names, table=self.table.path) if source == "table" else identify(names, preset=source or None)
-            )
-        identities = found.identities[len(self._known) :]
-        return identities, " ".join([f"{describe_identities(identities)}, from {found.source}.", *found.notes])
+        source = self.source.currentData()
+        if source == "pattern" and not self.pattern.text():
+            raise StudioError("Type a regular expression that finds the subject and the eye in an image's path.")
+        option = {"table": self.table.path} if source == "table" else {"preset": source or None}
+        found = identify_added(
+            self._known, self._names, **({"pattern": self.pattern.text()} if source == "pattern" else option)
+        )
+        return found.identities, " ".join(
+            [f"{describe_identities(found.identities)}, from {found.source}.", *found.notes]
+        )
 
     def _preview(self) -> None:
         self.pattern.setVisible(self.source.currentData() == "pattern")

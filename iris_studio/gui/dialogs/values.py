@@ -2,6 +2,7 @@
 
 import math
 
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QWidget
 
 from iris_studio.geometry.boundaries import Boundary, Ellipse
@@ -46,6 +47,8 @@ class ValuesDialog(Form):
         bench.begin()
         self._preview()
         self.open()
+        # Off the middle of the window, where the eye is.
+        self.move(parent.geometry().bottomRight() - self.rect().bottomRight() - QPoint(24, 64))
 
     def _add_heading(self, titles: tuple[str, ...]) -> None:
         line = self._grid.rowCount()

@@ -118,7 +118,7 @@ class Stage(Panel):
             self.accuracy.say("")
             return
         parts = [
-            f"{name} {f'{old:.3f} → ' if before else ''}{new:.3f}"
+            f"{name} {f'{old:.3f} → ' if old != new else ''}{new:.3f}"
             for name, new, old in zip("PRF", now, before or now, strict=False)
         ]
         self.accuracy.say("    ".join(parts))

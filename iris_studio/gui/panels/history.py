@@ -9,7 +9,8 @@ from iris_studio.base.wording import counted
 from iris_studio.gui.bench import News
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import Table, column
+from iris_studio.gui.table import Table
+from iris_studio.gui.widgets import column
 from iris_studio.project.contents import Record
 
 _SHOWN = 1000
@@ -20,7 +21,7 @@ class HistoryPanel(Panel):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        self.table = Table("Edit history")
+        self.table = Table("Edit history", "No edits yet. Drag a boundary, or give a verdict.")
         self._records: tuple[Record, ...] = ()
         self.table.clicked.connect(self._open)
         self.setLayout(column(self.table))

@@ -8,7 +8,8 @@ from iris_studio.gui import theme
 from iris_studio.gui.bench import News
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import Line, Table, column
+from iris_studio.gui.table import Table
+from iris_studio.gui.widgets import Line, column
 from iris_studio.recognition.pair_search import FoundPairs, find_pairs
 
 
@@ -18,7 +19,7 @@ class PairsPanel(Panel):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self.summary = Line("Pairs listed", theme.current.muted, scale=0.9)
-        self.table = Table("Pairs")
+        self.table = Table("Pairs", "No pairs. Drag across the distributions to list those in a range.")
         self.pairs: list[list[int]] = []
         self._ranges: tuple[range, range] | None = None
         self._listed: object = None
