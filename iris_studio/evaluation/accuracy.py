@@ -19,13 +19,17 @@ class Agreement(NamedTuple):
 
 def agreement(found: np.ndarray | None, truth: np.ndarray) -> Agreement:
     """Score a boolean region against the ground truth. None, a failed image, scores as an empty region."""
-    iris = np.count_nonzero(truth)
-    marked, hits = (0, 0) if found is None else (np.count_nonzero(found), np.count_nonzero(found & truth))
+    iris = _count(truth)
+    marked, hits = (0, 0) if found is None else (_count(found), _count(found & truth))
     extra, missed = marked - hits, iris - hits
     return Agreement(
-        precision=float(hits / max(marked, 1)),
-        recall=float(hits / max(iris, 1)),
-        f=float(2 * hits / max(marked + iris, 1)),
-        e1=float((extra + missed) / truth.size),
-        e2=float((extra / max(truth.size - iris, 1) + missed / max(iris, 1)) / 2),
+        precision=hits / max(marked, 1),
+        recall=hits / max(iris, 1),
+        f=2 * hits / max(marked + iris, 1),
+        e1=(extra + missed) / truth.size,
+        e2=(extra / max(truth.size - iris, 1) + missed / max(iris, 1)) / 2,
     )
+
+
+def _count(pixels: np.ndarray) -> int:
+    return int(np.count_nonzero(pixels))
