@@ -96,7 +96,9 @@ MENUS: dict[str, list[Command | None]] = {
     "&Layer": [
         Command("segment", "Segment all images…", "Ctrl+G"),
         Command("segment one", "Segment this image with"),
-        Command("auto", "Segment this image again", "G"),
+        Command(
+            "auto", "Segment this image again", "G", "With auto, or the method last chosen under Layer", "Re-segment"
+        ),
         None,
         Command("take from", "Take this image's boundaries from"),
         Command("take", "Take the best other layer's boundaries", "T", "Keys 1 to 9 take those of one layer", "Take"),

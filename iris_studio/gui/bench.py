@@ -210,7 +210,7 @@ class Bench(QObject):
     def _prepare(self) -> None:
         def prepared(matcher: Matcher) -> None:
             self._warm.add(matcher)
-            self.announce(News.IMAGE)
+            self.announce(News.SETTINGS)
 
         if not self.ready:
             matcher = self.matcher

@@ -75,12 +75,20 @@ class Edits(QObject):
         def found(entry: Entry) -> None:
             if isinstance(entry, Failure):
                 bench.said.emit(f"{method} found no iris: {entry.reason}.")
-            elif bench.layer == layer and not bench.dragging:
+            elif bench.dragging or layer not in (
+                None,
+                *(each.name for each in self._project.contents.lineage(bench.layer)),
+            ):
+                bench.said.emit(f"The result of {method} was dropped, as you had begun something else.")
+            else:
                 self.put({image: entry}, f"Segment with {method}")
 
         self._project.require_writer()
         bench.tasks.run(
-            "segment one", f"Running {method}", lambda _: segment_one(self._project, image, method, hint=hint), found
+            f"segment {image}",
+            f"Running {method}",
+            lambda _: segment_one(self._project, image, method, hint=hint),
+            found,
         )
 
     def apply_what_if(self) -> None:

@@ -1,5 +1,6 @@
 """The status bar: a hint or a message, and the progress of whatever runs in the background."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from iris_studio.gui import theme
 from iris_studio.gui.widgets import RIGHT, Line, button, described, row
 
-_MESSAGE_SECONDS = 7
+_MESSAGE_SECONDS, _SECONDS_BEFORE_A_NEW_HINT = 8, 3
 
 
 class Activity(NamedTuple):
@@ -23,7 +24,7 @@ class Status(QWidget):
     def __init__(self, activities: Callable[[], list[Activity]], hint: Callable[[], str]) -> None:
         super().__init__()
         self._activities, self._hint = activities, hint
-        self._message, self._until, self._was_busy = "", 0.0, False
+        self._message, self._hint_then, self._said, self._was_busy = "", "", -math.inf, False
         self.text, self._title = Line("Status"), Line("Running", align=RIGHT)
         self._bar = described(QProgressBar(textVisible=False), "Progress")
         self._bar.setFixedSize(160, 6)
@@ -36,11 +37,12 @@ class Status(QWidget):
         self.refresh()
 
     def say(self, message: str) -> None:
-        self._message, self._until = message, time.monotonic() + _MESSAGE_SECONDS
+        self._message, self._said, self._hint_then = message, time.monotonic(), self._hint()
         self.refresh()
 
     def refresh(self) -> None:
-        fresh, activities = time.monotonic() < self._until, self._activities()
+        activities, age = self._activities(), time.monotonic() - self._said
+        fresh = age < (_MESSAGE_SECONDS if self._hint() == self._hint_then else _SECONDS_BEFORE_A_NEW_HINT)
         self.text.say(self._message if fresh else self._hint(), theme.current.text if fresh else theme.current.muted)
         # Work that is over within one tick never shows, so the bar does not flicker.
         busy, self._was_busy = self._was_busy and bool(activities), bool(activities)

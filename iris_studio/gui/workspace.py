@@ -102,7 +102,8 @@ class Workspace(Panel):
             self._actions[name].setText(
                 f"{name.capitalize()}{f': {steps[-1].text}' if steps else ''}".replace("&", "&&")
             )
-            if not steps:
+            # Undo also takes back a point of a drawing.
+            if not steps and name == "redo":
                 handlers.pop(name, None)
         self._actions.handle(handlers)
         self._actions["blind"].setChecked(bench.blind)
@@ -135,8 +136,8 @@ class Workspace(Panel):
     def _viewing(self) -> Handlers:
         canvas, queue = self.canvas, self.queue
         handlers: Handlers = {
-            "next": partial(queue.step, 1),
-            "previous": partial(queue.step, -1),
+            "next": partial(self._interrupt, partial(queue.step, 1)),
+            "previous": partial(self._interrupt, partial(queue.step, -1)),
             "search": partial(queue.search.setFocus, Qt.FocusReason.ShortcutFocusReason),
             "zoom in": partial(canvas.zoom, 1.4),
             "zoom out": partial(canvas.zoom, 1 / 1.4),
@@ -151,13 +152,13 @@ class Workspace(Panel):
     def _editing(self) -> Handlers:
         bench, edits, canvas, project, window = self.bench, self.edits, self.canvas, self.project, self._window
         handlers: Handlers = {f"tool {tool}": partial(self._use, tool) for tool in Tool} | {
+            "undo": self._undo,
             "select": canvas.select_next,
             "snap clicks": lambda: setattr(canvas, "snapping", self._actions["snap clicks"].isChecked()),
             "note": self.queue.note.setFocus,
         }
         # These would pull the boundaries from under a drag or a sketch, so they end it first.
         interrupting: Handlers = {
-            "undo": edits.undo,
             "redo": edits.redo,
             "snap": canvas.snap,
             "values": partial(ValuesDialog, window, bench, edits),
@@ -187,8 +188,13 @@ class Workspace(Panel):
         return handlers | {name: partial(self._interrupt, handler) for name, handler in interrupting.items()}
 
     def _interrupt(self, handler: Callable[[], object]) -> None:
-        self.canvas.abandon()
+        self.canvas.conclude()
         handler()
+
+    def _undo(self) -> None:
+        if not self.canvas.take_back_point():
+            self.canvas.abandon()
+            self.edits.undo()
 
     def _use(self, tool: Tool) -> None:
         self.canvas.use(tool)

@@ -98,10 +98,17 @@ def test_an_iris_is_drawn_from_nothing(app):
     app.key("Return", "U")
     for point in lid_points(truth, Part.UPPER_LID):
         app.click(app.canvas, app.spot(point))
+    app.click(app.canvas, QPoint(200, 300))
+    app.key("Ctrl+Z")
     app.click(app.canvas, button=RIGHT)
+    app.key("D")
+    for point in lid_points(truth, Part.LOWER_LID):
+        app.click(app.canvas, app.spot(point))
+    app.key("A")
+    app.bench.show(17)
     assert app.shape.pupil.a == app.shape.pupil.b == pytest.approx(truth.pupil.radius, abs=1.5)
     assert app.shape.limbus.a != app.shape.limbus.b
-    assert app.shape.upper_lid
+    assert app.shape.upper_lid and app.shape.lower_lid
     assert app.bench.view.agreement.f > 0.88
     assert app.bench.live.figures.failed == 0
 

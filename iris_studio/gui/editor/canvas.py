@@ -84,6 +84,18 @@ class Canvas(EyeView):
         """Drop any drag or sketch."""
         self._start(Tool.ADJUST)
 
+    def conclude(self) -> None:
+        """Keep a sketch that is complete, and drop anything else."""
+        self.use(Tool.ADJUST)
+
+    def take_back_point(self) -> bool:
+        """Remove the sketch's last point, if there is one."""
+        if not (self._sketch and self._sketch.points):
+            return False
+        self._sketch.points.pop()
+        self._show_sketch()
+        return True
+
     def select_next(self) -> None:
         stored = self._stored()
         parts = [part for part in Part if part == Part.CENTRE or (stored and getattr(stored, part))]
@@ -159,8 +171,7 @@ class Canvas(EyeView):
         elif self._sketch and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._keep_sketch()
         elif self._sketch and key == Qt.Key.Key_Backspace:
-            del self._sketch.points[-1:]
-            self._show_sketch()
+            self.take_back_point()
         elif (
             start
             and not (self._drag or self._sketch)

@@ -66,7 +66,7 @@ class Stage(Panel):
         self.setLayout(
             column(
                 row((self.title, 2), (self.accuracy, 3)),
-                row((self.reasons, 1), self._related),
+                row((self.reasons, 1), self._related, actions.button("auto", "flat"), spacing=2),
                 row(tools, None, actions.button("snap clicks", "flat"), actions.button("values", "flat"), spacing=2),
                 self._start,
                 (self.canvas, 1),
@@ -110,7 +110,7 @@ class Stage(Panel):
             ]
         self.reasons.say(" ".join(["Excluded."] * mark.excluded + reasons))
         self._related.setVisible(bool(item and any(reason.related for reason in item.reasons)))
-        self._start.setVisible(not self.project.layers and not self.project.read_only)
+        self._show_tool()
 
     def _show_accuracy(self) -> None:
         now, before = self.bench.view.agreement, self.bench.before.view and self.bench.before.view.agreement
@@ -174,6 +174,8 @@ class Stage(Panel):
 
     def _show_tool(self) -> None:
         self._actions[f"tool {self.canvas.tool}"].setChecked(True)
+        # It goes before the first point is drawn, so that the image does not move under the pointer later.
+        self._start.setVisible(not (self.project.layers or self.project.read_only) and self.canvas.tool == Tool.ADJUST)
 
     def _contrast_button(self) -> QWidget:
         form = QFormLayout()

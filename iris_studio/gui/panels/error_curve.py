@@ -16,7 +16,7 @@ from iris_studio.project.scoring import Verification
 
 _DEVIATES = np.linspace(-6, 6, 241)
 _RATES = np.array([NormalDist().cdf(deviate) for deviate in _DEVIATES])
-_PERCENT_TICKS = (0.0001, 0.001, 0.01, 0.1, 1, 10, 50)
+_PERCENT_TICKS = (0.001, 0.01, 0.1, 1, 10, 50)
 _POINTS = 160
 
 

@@ -51,7 +51,9 @@ class Figures(Panel):
         self._resume.setVisible(not (live.exact or live.busy or bench.dragging))
         self.errors.say(self._errors(now, before) if now else "", colours.text if live.exact else colours.faint)
         self.pairs.say(
-            f"{now.rates.genuine:,} genuine and {now.rates.imposter:,} imposter pairs · {now.left_out}" if now else ""
+            f"{now.rates.genuine:,} genuine and {now.rates.imposter:,} imposter pairs · {now.left_out}"
+            if now and bench.layer
+            else ""
         )
         self._show_settings(now)
 
