@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QGuiApplication, QPainter, QPen
 from PySide6.QtWidgets import QSizePolicy
 
 from iris_studio.gui import theme
@@ -18,6 +18,7 @@ _PICK_REACH = 14
 
 
 def pen(colour: str | QColor, width: float = 1, *, dashed: bool = False) -> QPen:
+    width *= QGuiApplication.primaryScreen().devicePixelRatio()  # pyqtgraph counts device pixels.
     return pg.mkPen(QColor(colour), width=width, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
 
 

@@ -35,6 +35,7 @@ class Form(QDialog):
     def open(self) -> None:
         # The buttons join last, so that the focus starts in the first field and Tab runs in reading order.
         self._layout.addLayout(row(None, self.cancel, self.ok))
+        self.setMinimumWidth(max(self.minimumWidth(), self._layout.minimumSize().width()))
         super().open()
 
     def complain(self, message: str) -> None:
