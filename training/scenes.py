@@ -40,8 +40,8 @@ def varied_scene(random: Random, size: tuple[int, int], radius: float, *, shut: 
     own = Ellipse(0, 0, 1 + oval, 1 - oval, uniform(0, np.pi))
     pupil = Ellipse.from_matrix((x + float(offset[0]), y + float(offset[1])), ratio * own.matrix @ limbus.matrix)
 
-    top = uniform(0.05, 0.6) if random.random() < 0.18 else uniform(0.55, 1.2)
-    bottom = uniform(0.45, 0.8) if random.random() < 0.15 else uniform(0.72, 1.2)
+    top = uniform(-0.4 * ratio, 0.6) if random.random() < 0.18 else uniform(0.55, 1.2)
+    bottom = uniform(0.45, 0.8) if random.random() < 0.15 and top > 0.2 else uniform(0.72, 1.2)
     if shut:
         bottom = uniform(0.2, 0.8)
         top = uniform(0, 0.1) - bottom
@@ -60,10 +60,10 @@ def varied_scene(random: Random, size: tuple[int, int], radius: float, *, shut: 
         colour_tones(random) if colour else _tones(random),
         Lashes(
             int(spread(random, 50, 330)),
-            uniform(0.2, 0.8),
+            uniform(0.2, 0.8) if random.random() < 0.8 else uniform(0.8, 1.15),
             uniform(0.2, 1.0) if hanging else uniform(-1, 0.3),
             uniform(-0.03, 0.07) if random.random() < 0.35 else uniform(0.04, 0.22),
-            spread(random, 0.009, 0.026) * coarse,
+            spread(random, 0.009, 0.026 if random.random() < 0.8 else 0.055) * coarse,
             normal(0, 0.4),
             uniform(0.5, 1),
             uniform(0.03, 0.25),
@@ -124,7 +124,7 @@ def _diagram(scene: Scene, random: Random) -> Scene:
 
 @cache
 def _stock_pattern(number: int) -> np.ndarray:
-    return iris_pattern(np.random.default_rng([9, number]))
+    return iris_pattern(np.random.default_rng([9, number]), ruff=0.45)
 
 
 def _tones(random: Random) -> Tones:

@@ -78,7 +78,7 @@ def outliner_loss(output: Tensor, target: Tensor) -> Tensor:
     misses = functional.smooth_l1_loss(output[:, :4], STEEPNESS * depths, reduction="none", beta=0.1)
     curves = (weights * (sides + 0.5 * misses * (depths.abs() < 1.2))).sum(1).mean()
     lashes = (entropy(output[:, 4], noise, reduction="none") * has_iris * on_iris * framed).mean()
-    return curves + 0.3 * lashes + 0.05 * entropy(output[:, 5, 8:24, 8:24], has_iris[:, 8:24, 8:24])
+    return curves + 0.6 * lashes + 0.05 * entropy(output[:, 5, 8:24, 8:24], has_iris[:, 8:24, 8:24])
 
 
 def finder_loss(output: Tensor, target: Tensor) -> Tensor:
@@ -90,8 +90,8 @@ def finder_loss(output: Tensor, target: Tensor) -> Tensor:
 
 
 RECIPES = {
-    "finder": ((12, 16, 32, 48), 4, examples.wide_picture, examples.finder_example, finder_loss, 5000),
-    "outliner": ((16, 24, 40, 56, 64), 6, examples.close_picture, examples.outliner_example, outliner_loss, 8000),
+    "finder": ((12, 16, 32, 48), 4, examples.wide_picture, examples.finder_example, finder_loss, 3500),
+    "outliner": ((16, 24, 40, 56, 64), 6, examples.close_picture, examples.outliner_example, outliner_loss, 6000),
 }
 
 

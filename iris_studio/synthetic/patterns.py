@@ -22,8 +22,11 @@ def draw_curves(canvas: np.ndarray, curves: np.ndarray, value: float, thickness:
     cv2.polylines(canvas, list(fixed), False, value, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
 
 
-def iris_pattern(random: np.random.Generator) -> np.ndarray:
-    """An unwrapped iris, (80, 640) float32: relative brightness about 0, with row 0 on the pupil."""
+def iris_pattern(random: np.random.Generator, *, ruff: float = 0.2) -> np.ndarray:
+    """An unwrapped iris, (80, 640) float32: relative brightness about 0, with row 0 on the pupil.
+
+    `ruff` is the darkness of the frill about the pupil.
+    """
     radius, angle = np.mgrid[0:ROWS, 0:COLUMNS].astype(np.float32)
     depth = radius / (ROWS - 1)
 
@@ -53,7 +56,7 @@ def iris_pattern(random: np.random.Generator) -> np.ndarray:
         furrow = np.exp(-np.square((depth - place - 0.015 * around(1, 9)) / 0.014))
         pattern -= 0.07 * furrow * np.clip(around(1, 8) + 0.4, 0, 1.3)
     pattern -= 0.22 * np.clip(around(10, 60) - 2.3, 0, 1)  # freckles
-    pattern -= 0.45 * np.exp(-np.square(depth / 0.03)) * (1 + 0.3 * around(1, 130))  # the pupillary ruff
+    pattern -= ruff * np.exp(-np.square(depth / 0.03)) * (1 + 0.3 * around(1, 130))
     return pattern.astype(np.float32)
 
 

@@ -9,16 +9,17 @@ from iris_studio.geometry.boundaries import Point
 from iris_studio.geometry.segmentation import Failure, Segmentation
 from iris_studio.segmenters.auto.noise import noise_mask
 from iris_studio.segmenters.auto.outline import Outline, iris_chances, lid, outline_near, second_opinion
+from iris_studio.segmenters.auto.plausibility import has_dark_pupil
 from iris_studio.segmenters.auto.pupil_edge import refined_pupil
 from iris_studio.segmenters.auto.search import SMALLEST_DIAMETER, guesses
 from iris_studio.segmenters.auto.views import iris_grey
 
-PUPIL_MARGIN = 0.007
-LID_MARGIN = 0.012
-"""In limbic radii. People who label irises keep clear of the pupil's dark ruff and of the lids' wet edges."""
+PUPIL_MARGIN, LID_DROP = 0.003, 0.01
+"""In limbic radii. People who label irises draw the pupil a little wider than its edge, and the lids lower."""
 
-_LIKELY, _CERTAIN = 0.7, 0.97
-_LEAST_CONFIDENCE = 0.05
+_LIKELY, _CERTAIN = 0.95, 0.99
+_VAGUE, _CRISP = 0.5, 0.88
+"""The mean chance of iris, over the iris, of maps that are a blur and of maps that are as sharp as they get."""
 
 
 def segment(image: np.ndarray, *, hint: Point | None = None) -> Segmentation | Failure:
@@ -31,23 +32,19 @@ def segment(image: np.ndarray, *, hint: Point | None = None) -> Segmentation | F
     first = _likeliest(grey, hint)
     outline = first and second_opinion(first)
     if first is None or outline is None or outline.likeness < _LIKELY:
-        return Failure("no open eye with a pupil and an iris was found" + (" at that point" if hint else ""))
+        return Failure("no open eye with a pupil and an iris was found" + ("" if hint is None else " at that point"))
 
     limbus, upper, lower = outline.limbus, lid(outline, upper=True), lid(outline, upper=False)
     pupil, support = refined_pupil(grey, outline)
     curves = Segmentation(
         pupil.scaled(1 + PUPIL_MARGIN * limbus.radius / pupil.radius),
         limbus,
-        upper and upper.moved(0, LID_MARGIN * limbus.radius),
-        lower and lower.moved(0, -LID_MARGIN * limbus.radius),
+        upper and upper.moved(0, LID_DROP * limbus.radius),
+        lower and lower.moved(0, LID_DROP * limbus.radius),
     )
     if fault := curves.fault():
         return Failure(fault)
-    one, both = iris_chances(first), iris_chances(outline)
-    disagreement = float(np.abs(one - both).sum() / both.sum())
-    DEBUG[:] = (outline.likeness, disagreement, outline.roughness, support, float((both * both).sum() / both.sum()))
-    confidence = outline.likeness * math.exp(-3 * (disagreement + outline.roughness))
-    return replace(curves, noise=noise_mask(grey, outline, curves), confidence=confidence)
+    return replace(curves, noise=noise_mask(grey, outline, curves), confidence=_confidence(first, outline, support))
 
 
 def _likeliest(grey: np.ndarray, hint: Point | None) -> Outline | None:
@@ -55,11 +52,18 @@ def _likeliest(grey: np.ndarray, hint: Point | None) -> Outline | None:
     best = None
     for guess in guesses(grey, hint):
         found = outline_near(grey, guess)
-        if found and (best is None or found.likeness > best.likeness):
+        if found and (best is None or found.likeness > best.likeness) and has_dark_pupil(grey, found):
             best = found
             if best.likeness > _CERTAIN:
                 break
     return best
 
 
-DEBUG: list = []
+def _confidence(first: Outline, outline: Outline, support: float) -> float:
+    """Falls with vague maps, a mirror image that disagrees, edges unlike ellipses, and a hidden or faint pupil."""
+    chances = iris_chances(outline)
+    area = chances.sum() + 1e-6
+    crispness = np.interp(np.square(chances).sum() / area, (_VAGUE, _CRISP), (0, 1))
+    disagreement = np.abs(iris_chances(first) - chances).sum() / area
+    doubt = 2 * disagreement + 10 * max(outline.roughness - 0.01, 0)
+    return float(outline.likeness * crispness * math.exp(-doubt) * np.interp(support, (0, 0.8), (0.7, 1)))

@@ -20,14 +20,14 @@ def run(name: str, planes: np.ndarray) -> np.ndarray:
     levels = len(_layers(name)) // 4
     channels, height, width = planes.shape
     folded = planes.reshape(channels, height // 2, 2, width // 2, 2).transpose(0, 2, 4, 1, 3)
-    features = _convolve(folded.reshape(-1, height // 2, width // 2), next(layers))
+    features = convolve(folded.reshape(-1, height // 2, width // 2), next(layers))
     skipped = []
     for _ in range(levels):
-        features = _convolve(_convolve(_halved(features), next(layers)), next(layers))
+        features = convolve(convolve(_halved(features), next(layers)), next(layers))
         skipped.append(features)
     for skip in skipped[-2::-1]:
-        features = _convolve(_doubled(_convolve(features, next(layers))) + skip, next(layers))
-    return _convolve(_convolve(features, next(layers)), next(layers), floor=-np.inf)
+        features = convolve(_doubled(convolve(features, next(layers))) + skip, next(layers))
+    return convolve(convolve(features, next(layers)), next(layers), floor=-np.inf)
 
 
 def chance(logits: np.ndarray) -> np.ndarray:
@@ -52,7 +52,7 @@ def _doubled(features: np.ndarray) -> np.ndarray:
     return cv2.resize(np.ascontiguousarray(features.transpose(1, 2, 0)), None, fx=2, fy=2).transpose(2, 0, 1)
 
 
-def _convolve(features: np.ndarray, layer: Layer, floor: float = 0.0) -> np.ndarray:
+def convolve(features: np.ndarray, layer: Layer, floor: float = 0.0) -> np.ndarray:
     """Zero-padded, and then no lower than `floor`."""
     weights, bias = layer
     channels, height, width = features.shape

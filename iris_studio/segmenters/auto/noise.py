@@ -9,28 +9,32 @@ from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.segmenters.auto.network import chance
 from iris_studio.segmenters.auto.outline import NOISE, Outline
 
-T = dict(a=0.02, b=3.0, c=0.6, g=4.0, k=0.09, d=1)
+_POSSIBLE, _PROBABLE = 0.015, 0.35
+"""The outliner's chance of noise at which the pixels get a say, and at which they have none."""
+_THIN = 0.09
+"""The widest line that counts as a hair, in limbic radii."""
 
 
 def noise_mask(grey: np.ndarray, outline: Outline, curves: Segmentation) -> Mask:
-    """The network knows where lashes hang, but not each hair; the pixels know each thin dark line, but not its cause."""
+    """The network knows where lashes hang but not each hair; the pixels show each dark line but not its cause."""
     view, radius = outline.view, curves.limbus.radius
     rows = slice(max(view.top, 0), view.top + view.height)
     columns = slice(max(view.left, 0), view.left + view.width)
-    noise = ring_less_lids(curves, (grey.shape[0], grey.shape[1]))
-    pixels, ring = cv2.GaussianBlur(grey[rows, columns], (0, 0), radius / 130), noise[rows, columns]
-    if not ring.any():
+    noise = np.zeros(grey.shape, bool)
+    ring = ring_less_lids(curves, (grey.shape[0], grey.shape[1]))[rows, columns]
+    pixels = cv2.GaussianBlur(grey[rows, columns], (0, 0), radius / 130)
+    iris = pixels[::3, ::3][ring[::3, ::3]]
+    if not iris.size:
         return Mask.of(noise)
     suspicion = cv2.resize(chance(outline.maps[NOISE]), (view.width, view.height))
     suspicion = suspicion[rows.start - view.top :, columns.start - view.left :][: ring.shape[0], : ring.shape[1]]
 
-    side = round(T["k"] * radius) | 1
-    square = np.ones((side, side), np.uint8)
+    square = np.ones((round(_THIN * radius) | 1,) * 2, np.uint8)
     darker, brighter = (cv2.morphologyEx(pixels, kind, square) for kind in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT))
-    low, middle, high = np.quantile(pixels[::3, ::3][ring[::3, ::3]], (0.25, 0.5, 0.75))
-    relief = darker[ring].mean() + 0.5
-    lashes = (suspicion > T["c"]) | ((darker > T["b"] * relief) & (suspicion > T["a"]))
-    glare = (pixels > middle + T["g"] * (high - low)) | ((brighter > 8 * relief) & (suspicion > T["a"]))
-    marked = (lashes | glare).view(np.uint8)
-    ring &= (cv2.dilate(marked, None) if T["d"] else marked).view(bool)
+    # Every threshold is in units of this iris's own variation, so that exposure does not matter.
+    low, middle, high = np.quantile(iris, (0.25, 0.5, 0.75)).tolist()
+    spread, relief = max(high - low, 0.04 * middle), float(darker[ring].mean()) + 0.5
+    odd = (darker > int(2.5 * relief)) | (brighter > int(8 * relief)) | (pixels < int(middle - 2.5 * spread))
+    marked = (odd & (suspicion > _POSSIBLE)) | (suspicion > _PROBABLE) | (pixels > int(middle + 4 * spread))
+    noise[rows, columns] = ring & cv2.dilate(marked.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     return Mask.of(noise)

@@ -17,12 +17,14 @@ PUPIL, LIMBUS, UPPER_LID, LOWER_LID, NOISE, IRIS = range(6)
 """The outliner's maps, as logits. The first four are positive on the inner side of their curve."""
 
 _FEWEST_POINTS = 6
+_SMALLEST_RADIUS = 15
 _MOST_LOOKS = 3
 _CENTRED = 0.1
 """How far, in radii, a guess's centre and radius together may be out before the view is moved."""
 _HOPELESS = 0.1
 _STEEPEST = 2.5
-STIFF = [0.005, 0.01]
+_PUPIL_STIFFNESS, _LIMBUS_STIFFNESS = 0.005, 0.04
+"""The pull towards a circle. The lids hide more of the limbus, so it needs more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,8 @@ def outline_near(grey: np.ndarray, guess: Ellipse) -> Outline | None:
     """Look at a guess, and again for as long as the iris turns out to lie well off the middle of the view."""
     height, width = grey.shape
     for _ in range(_MOST_LOOKS):
-        if not (0 <= guess.x < width and 0 <= guess.y < height and 4 <= guess.radius <= max(height, width)):
+        on_image = 0 <= guess.x < width and 0 <= guess.y < height
+        if not (on_image and _SMALLEST_RADIUS <= guess.radius <= max(height, width)):
             return None
         view = View.about(guess.centre, CLOSE_UP_REACH * guess.radius, CLOSE_UP)
         planes = view.planes(grey)
@@ -65,8 +68,8 @@ def second_opinion(first: Outline) -> Outline | None:
 def trace(view: View, planes: np.ndarray, maps: np.ndarray) -> Outline | None:
     """Fit ellipses to where the maps cross zero. None if they show no pupil inside an iris."""
     visible = network.chance(np.minimum(maps[UPPER_LID], maps[LOWER_LID]) - 1)
-    pupil, pupil_miss = _ellipse(maps[PUPIL], visible, view, STIFF[0])
-    limbus, limbus_miss = _ellipse(maps[LIMBUS], visible, view, STIFF[1])
+    pupil, pupil_miss = _ellipse(maps[PUPIL], visible, view, _PUPIL_STIFFNESS)
+    limbus, limbus_miss = _ellipse(maps[LIMBUS], visible, view, _LIMBUS_STIFFNESS)
     if pupil is None or limbus is None or Segmentation(pupil, limbus).fault():
         return None
     quarter = len(visible) // 4

@@ -5,8 +5,8 @@ import numpy as np
 
 from iris_studio.geometry.boundaries import Ellipse, directions
 from iris_studio.segmenters.auto.curves import robust_ellipse
-from iris_studio.segmenters.auto.outline import LOWER_LID, NOISE, UPPER_LID, Outline
 from iris_studio.segmenters.auto.network import chance
+from iris_studio.segmenters.auto.outline import LOWER_LID, UPPER_LID, Outline
 
 _RAYS = 120
 _REACH = 0.07
@@ -15,7 +15,7 @@ _STEPS = np.linspace(-1, 1, 29)
 
 
 def refined_pupil(grey: np.ndarray, outline: Outline) -> tuple[Ellipse, float]:
-    """The outline's own pupil stays where the edge is too faint or too hidden to do better."""
+    """The pupil, and the share of its rim that shows a clean edge. Without enough of that, the outline's own stays."""
     pupil, reach = outline.pupil, _REACH * outline.limbus.radius
     rim, rays = pupil.sample(_RAYS), directions(_RAYS)
     x, y = (rim[:, None] + rays[:, None] * (reach * _STEPS[:, None])).astype(np.float32).transpose(2, 0, 1)
@@ -34,8 +34,8 @@ def refined_pupil(grey: np.ndarray, outline: Outline) -> tuple[Ellipse, float]:
 
     # A reflection or a lash on the edge shows as a ray that is too bright on one side, or hardly rises.
     plain = (profiles[:, :10].max(axis=1) < dark + 0.6 * contrast) & (profiles.max(axis=1) < dark + 2 * contrast)
-    upper, lower, noise = outline.view.sample(outline.maps[[UPPER_LID, LOWER_LID, NOISE]], rim)
-    weights = plain * np.clip(rise / max(np.median(rise), 1e-3), 0, 1) ** 2 * chance(2 * np.minimum(upper, lower) - 2)
+    lids = outline.view.sample(np.minimum(outline.maps[UPPER_LID], outline.maps[LOWER_LID]), rim)
+    weights = plain * np.clip(rise / max(np.median(rise), 1e-3), 0, 1) ** 2 * chance(2 * lids - 2)
     if weights.mean() < 0.2:
         return pupil, 0.0
     # The outline's own rim, lightly weighted, holds the stretches where no ray can be trusted.

@@ -53,17 +53,19 @@ class View:
         """(rows, columns, 2) image points."""
         return self.to_image(np.indices((self.columns // STRIDE, self.rows // STRIDE)).T)
 
-    def sample(self, maps: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """The values of (count, rows, columns) output maps at (n, 2) image points, as (count, n)."""
-        cells = ((points - self.to_image(np.zeros(2))) / self.cell).astype(np.float32)[None]
-        return cv2.remap(np.dstack(list(maps)), cells, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0].T
+    def sample(self, output: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """The values of an output map at (n, 2) image points."""
+        x, y = ((points - self.to_image(np.zeros(2))) / self.cell).astype(np.float32).T[:, None]
+        return cv2.remap(output, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 
-    def cut(self, image: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+    def cut(self, image: np.ndarray) -> np.ndarray:
         """The view's pixels, as float32. The box must meet the image."""
         height, width = image.shape
         right, bottom = self.left + self.width, self.top + self.height
         overhang = (max(side, 0) for side in (-self.top, bottom - height, -self.left, right - width))
-        box = cv2.copyMakeBorder(image[max(self.top, 0) : bottom, max(self.left, 0) : right], *overhang, border)
+        box = cv2.copyMakeBorder(
+            image[max(self.top, 0) : bottom, max(self.left, 0) : right], *overhang, cv2.BORDER_REPLICATE
+        )
         method = cv2.INTER_AREA if self.width > self.columns else cv2.INTER_LINEAR
         return cv2.resize(box.astype(np.float32), (self.columns, self.rows), interpolation=method)
 
