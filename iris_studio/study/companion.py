@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -64,7 +65,8 @@ def companions(studies: Studies, *, eye_images: bool) -> list[Companion]:
                     f"below. Each eye's bar runs from its worst image to its best. Failed images: {value['failed']:,}."
                 )
                 draw = partial(_plot, title, f, group_labels(results.contents, "eye"))
-                plot = Plot(f"layer-{len(found) + 1}", f"F by image and by eye, {title}", caption, draw)
+                file_name = "-".join(["layer", str(len(found) + 1), *re.findall("[a-z0-9]+", short(title).lower())])
+                plot = Plot(file_name, f"F by image and by eye, {title}", caption, draw)
                 pictures = _worst(results, layer, f) if eye_images else []
             lists = {heading: value["outliers"][key] for key, heading in OUTLIER_LISTS.items()}
             found.append(Companion(name, label, plot, lists, pictures))

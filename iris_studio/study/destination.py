@@ -49,7 +49,8 @@ def write_files(out: Path, files: Mapping[str, bytes], projects: Collection[str]
         if (name in files or _PART.fullmatch(name)) and (digest := _digest_of(out / name)) in digests
     }
     kinds = {Path(name).suffix for name in files}
-    superseded = [name for name in before if name not in files and Path(name).suffix in kinds]
+    # Files in other formats stay for as long as the numbers are the same.
+    superseded = [name for name in before if name not in files and (RESULTS in changed or Path(name).suffix in kinds)]
     # Old and new are both listed first, so that a run that stops halfway can be repeated.
     listed = before | {name: [*before.get(name, ()), _digest(data)] for name, data in files.items()}
     manifest = json.dumps({"projects": sorted(projects), "files": listed}).encode()

@@ -239,7 +239,8 @@ def _matrices(groups: list[Group], experiment: str) -> Figure:
         found = [dict(zip(*_eers(curve), strict=True)) for curve in curves]
         eers = np.array([[row.get(scale, np.nan) for scale in scales] for row in found])
         # The root keeps the small EERs beside the diagonal apart.
-        norm = PowerNorm(0.5, 0, max(0.1, float(np.nan_to_num(eers).max())))
+        least = float(np.nan_to_num(np.fmin.reduce(eers, axis=None)))
+        norm = PowerNorm(0.5, least, max(least + 0.1, float(np.nan_to_num(eers).max())))
         centres = np.arange(len(scales))
         mesh = axes.pcolormesh(centres, centres, eers, cmap="YlGnBu", norm=norm, edgecolors="white", linewidth=0.3)
         for (row, column), eer in np.ndenumerate(eers) if len(scales) <= _MOST_LABELLED_CELLS else ():

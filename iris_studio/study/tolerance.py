@@ -27,7 +27,7 @@ def tolerated_error(
     """The radius error at which the EER first exceeds the worse consistent one by `rise` (relative) and by `slack`.
 
     `mixed` holds the EERs of `scale` against other scales, all to one side of it. `consistent` holds those with one
-    scale on both sides. The error is interpolated between the scales that were tried.
+    scale on both sides. Between the scales that were tried, the EER is taken to rise with the square of the gap.
     """
     if not mixed or scale not in consistent:
         return None
@@ -40,7 +40,8 @@ def tolerated_error(
     last, below = scale, excess(scale, consistent[scale])
     for other in sorted(mixed, key=lambda other: abs(other - scale)):
         if (above := excess(other, mixed[other])) > 0:
-            return Tolerated(math.sqrt((last + (other - last) * below / (below - above)) / scale) - 1, False)
+            gap = math.sqrt(np.interp(0, (below, above), ((last - scale) ** 2, (other - scale) ** 2)))
+            return Tolerated(math.sqrt(1 + math.copysign(gap, other - scale) / scale) - 1, False)
         last, below = other, above
     return Tolerated(math.sqrt(last / scale) - 1, True)
 

@@ -57,8 +57,11 @@ def test_curves_share_their_points():
 
 def test_the_tolerated_error_is_interpolated_in_area_and_given_in_radius():
     level = {0.8: 0.01, 1.0: 0.01, 1.2: 0.01}
-    assert tolerated_error(1, {1.1: 0.0105, 1.2: 0.0115}, level, 0.1) == (pytest.approx(1.15**0.5 - 1), False)
-    assert tolerated_error(1, {0.9: 0.012, 0.8: 0.01}, level, 0.1) == (pytest.approx(0.95**0.5 - 1), False)
+    assert tolerated_error(1, {1.1: 0.01 * (1 + 0.1 / 1.5**2), 1.2: 0.01 * (1 + 0.4 / 1.5**2)}, level, 0.1) == (
+        pytest.approx(1.15**0.5 - 1),
+        False,
+    )
+    assert tolerated_error(1, {0.9: 0.014, 0.8: 0.01}, level, 0.1) == (pytest.approx(0.95**0.5 - 1), False)
     assert tolerated_error(1, {}, level, 0.1) is None
 
 

@@ -61,7 +61,15 @@ def test_the_report_is_whole_and_keeps_names_as_text(project, plan, tmp_path):
     assert SCORES_SEEN in page.text
     assert all(link.startswith(("#", "data:image/svg+xml")) for link in page.links)
     assert str(tmp_path) not in page.text + (out / "results.json").read_text()
-    figures = {"eer-against-f", "differences", "limbus", "centre", "limbus-gaps", "limbus-matrix", "layer-1"}
+    figures = {
+        "eer-against-f",
+        "differences",
+        "limbus",
+        "centre",
+        "limbus-gaps",
+        "limbus-matrix",
+        "layer-1-script-frac-5",
+    }
     assert {file.stem for file in out.glob("figures/*")} == figures
     row = table(out / "tables/recognition.csv")[1]
     assert (row["Layer"], row["Failed"]) == (f"'{HOSTILE} †", "1")
@@ -76,7 +84,7 @@ def test_figures_come_in_every_format_and_eyes_only_when_asked(project, plan, tm
     page = Page(write_report([results], tmp_path, eye_images=True))
     assert any(link.startswith("data:image/jpeg") for link in page.links)
     for kind, start in (("pdf", b"%PDF"), ("png", b"\x89PNG"), ("svg", b"<?xml")):
-        assert (tmp_path / f"figures/layer-1.{kind}").read_bytes().startswith(start)
+        assert (tmp_path / f"figures/layer-1-poor.{kind}").read_bytes().startswith(start)
     assert table(tmp_path / "tables/outliers.csv")[0]["name"] == project.images[9].name
 
 
@@ -91,6 +99,14 @@ def test_a_report_replaces_only_its_own_unchanged_files(rates_only, tmp_path):
     assert (out / "tables/recognition.csv").read_text() == "mine"
     write_report([rates_only], out, overwrite=True)
     assert len(table(out / "tables/recognition.csv")) == 3
+
+
+def test_files_of_older_numbers_do_not_linger(project, rates_only, tmp_path):
+    write_report([rates_only], tmp_path)
+    write_report([rates_only], tmp_path, formats=("csv",))
+    assert (tmp_path / "tables/recognition.tex").exists()
+    write_report([stored_results(project, replace(rates_only.plan, layers=("poor",)))], tmp_path, formats=("csv",))
+    assert [file.name for file in tmp_path.glob("tables/*")] == ["recognition.csv"]
 
 
 def test_another_projects_report_is_not_replaced(project, rates_only, tmp_path):
