@@ -7,3 +7,7 @@ class StudioError(Exception):
 
 class Cancelled(Exception):
     """Raised by a progress callback to stop the work that called it."""
+
+
+class WouldOverwrite(StudioError):
+    """Files are in the way, and nothing has been written. Asking again with `overwrite` replaces them."""

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from iris_studio.base.errors import StudioError
+from iris_studio.base.errors import StudioError, WouldOverwrite
 from iris_studio.base.parallel import Progress, map_threads, silent
 from iris_studio.formats.identities import Identity
 from iris_studio.formats.images import ImageInfo
@@ -29,15 +29,6 @@ _UNSAFE = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_PART = 200
-
-
-class WouldOverwrite(StudioError):
-    """An export would replace files. Nothing has been written."""
-
-    def __init__(self, paths: Sequence[Path]) -> None:
-        others = f" and {len(paths) - 1:,} more of the files exist" if len(paths) > 1 else " exists"
-        super().__init__(f"{paths[0]}{others} already. Export to another place, or ask to overwrite.")
-        self.paths = list(paths)
 
 
 @dataclass(frozen=True)
@@ -154,7 +145,8 @@ def _check_targets(folder: Path, names: Sequence[str], overwrite: bool) -> None:
     if in_the_way := next((path for path in existing if path.is_dir()), None):
         raise StudioError(f"{in_the_way} is a folder, where the export needs a file.")
     if existing and not overwrite:
-        raise WouldOverwrite(existing)
+        others = f" and {len(existing) - 1:,} more of the files exist" if len(existing) > 1 else " exists"
+        raise WouldOverwrite(f"{existing[0]}{others} already. Export to another place, or ask to overwrite.")
 
 
 def _stage(stage: Path, output: Output) -> list[str]:

@@ -195,7 +195,7 @@ class StudyPage(Panel):
             self.table.fill([], [])
         else:
             self.table.fill(table.header, table.rows, table.marked, table.stale_rows)
-        self._note.setText(table.note if table else "")
+        self._note.setText(table.footnote if table else "")
 
     def _run(self) -> None:
         tasks, plan, project, address = self.bench.tasks, self.plan, self.project, self.scheduler.text().strip()

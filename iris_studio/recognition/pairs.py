@@ -9,12 +9,16 @@ import numpy as np
 
 from iris_studio.base.kernels import kernel
 from iris_studio.base.parallel import Progress, map_threads, silent
+from iris_studio.recognition import sliced
+from iris_studio.recognition.bit_code import BitCode
 from iris_studio.recognition.matcher import Matcher
 
 OUT = -1
 """The eye of an image that stays out of the pairs: failed, excluded or of unknown identity."""
 CLOSEST = 5000
 """How many of the closest imposter pairs are kept, at most."""
+FEWEST_SLICED = 300
+_SLICED_ROWS = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +77,10 @@ class Tally:
 
 
 def row_blocks(matcher: Matcher, side: Side) -> list[range]:
-    """Blocks of rows that each take a few tens of milliseconds, so that a cancel is felt at once."""
-    rows = 1 if matcher.feature.slow else max(2, min(64, 100_000 // max(len(side), 1)))
+    """Blocks of rows that each take a fraction of a second, so that a cancel is felt at once."""
+    rows = 1 if matcher.feature.slow else max(2, min(16, 100_000 // max(len(side), 1)))
+    if _sliceable(matcher, len(side)):
+        rows = _SLICED_ROWS
     return [range(start, min(start + rows, len(side))) for start in range(0, len(side), rows)]
 
 
@@ -82,10 +88,30 @@ def block_scores(
     matcher: Matcher, side: Side, rows: range, other: Side | None = None
 ) -> Iterator[tuple[int, Side, np.ndarray]]:
     """Yield (row, its partners, their scores). Partners are the later rows of `side`, or else all of `other`."""
-    for row in rows:
-        partners = side[row + 1 :] if other is None else other
-        if len(partners):
-            yield row, partners, matcher.compare(side.templates[row], partners.templates)
+    if other is None:
+        partners = side[rows.start + 1 :]
+        block = _compare_block(matcher, side.templates[rows.start : rows.stop], partners.templates, len(side))
+        yield from ((row, partners[skip:], block[skip, skip:]) for skip, row in enumerate(rows[: len(partners)]))
+    elif len(other):
+        block = _compare_block(matcher, side.templates[rows.start : rows.stop], other.templates, len(side))
+        yield from ((row, other, scores) for row, scores in zip(rows, block, strict=True))
+
+
+def _sliceable(matcher: Matcher, images: int) -> bool:
+    """True for a plain bit code, in a set that is large enough to repay turning it on its side."""
+    kind = type(matcher.feature)
+    plain = issubclass(kind, BitCode) and (kind.compare, kind.least) == (BitCode.compare, BitCode.least)
+    return plain and images >= FEWEST_SLICED
+
+
+def _compare_block(matcher: Matcher, probes: np.ndarray, gallery: np.ndarray, images: int) -> np.ndarray:
+    if not len(gallery):
+        return np.empty((len(probes), 0), np.uint16)
+    if not _sliceable(matcher, images):
+        return np.array([matcher.compare(probe, gallery) for probe in probes])
+    if matcher.masks:
+        return sliced.least_masked_differences(probes, gallery, matcher.shifts, matcher.feature.levels)
+    return sliced.least_differences(probes, gallery, matcher.shifts)
 
 
 def tally_block(matcher: Matcher, side: Side, rows: range, other: Side | None = None) -> Tally:

@@ -70,6 +70,16 @@ def load(typing: Any, array: Any, at: Any) -> Any:
 
 
 @intrinsic
+def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
+    """The reverse of `load`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, array, arguments, _BYTES), align=1)
+
+    return types.void(array, types.intp, vector), build
+
+
+@intrinsic
 def count_bits(typing: Any, vector: Any) -> Any:
     """The number of set bits in each byte."""
     return vector(vector), lambda context, builder, _, arguments: _call(builder, "llvm.ctpop.v32i8", _BYTES, *arguments)

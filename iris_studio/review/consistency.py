@@ -1,6 +1,5 @@
 """Consistency against correctness, in four steps on the project's own images."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -134,10 +133,6 @@ class ConsistencyDemo:
             excluded=self._excluded,
         )
 
-    def steps(self, cut: float = COLLARETTE, progress: Progress = silent) -> Iterator[Step]:
-        for number in range(len(TITLES)):
-            yield self.step(number, cut, progress=part_of(progress, number / len(TITLES), (number + 1) / len(TITLES)))
-
     def _segmentation(self, image: int) -> Segmentation:
         entry = self._contents.entry(self._layer, image)
         assert isinstance(entry, Segmentation)
@@ -195,21 +190,6 @@ class ConsistencyDemo:
 
     def _outcome(self, view: PairView, spread: Spread) -> Outcome:
         return Outcome(view.f, view.score / self.matcher.feature.levels, view.accepted, spread.rates.eer, spread.exact)
-
-
-def consistency_demo(
-    project: Project,
-    layer: str,
-    *,
-    truth: str | None,
-    matcher: Matcher,
-    cut: float = COLLARETTE,
-    pair: tuple[int, int] | None = None,
-    progress: Progress = silent,
-) -> Iterator[Step]:
-    """Each of the four steps as it is ready. To try several cuts, keep a `ConsistencyDemo`."""
-    demo = ConsistencyDemo(project, layer, truth=truth, matcher=matcher, pair=pair, progress=part_of(progress, 0, 0.2))
-    yield from demo.steps(cut, part_of(progress, 0.2, 1))
 
 
 def _distortions(number: int, cut: float) -> tuple[Distortion, Distortion]:

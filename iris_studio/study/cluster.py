@@ -13,7 +13,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache, partial
 from itertools import chain, islice
 from typing import Any
@@ -22,7 +22,7 @@ import numpy as np
 
 from iris_studio import __version__
 from iris_studio.base.errors import StudioError
-from iris_studio.base.parallel import Progress, silent
+from iris_studio.base.parallel import Progress
 from iris_studio.formats.images import decode_image
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
 from iris_studio.recognition.matcher import Matcher
@@ -125,12 +125,6 @@ class Cluster:
             yield
         except (OSError, CancelledError, self._dask.KilledWorker, self._dask.client.ClosedClientError) as error:
             raise StudioError(f"{self.address}: the cluster failed ({error}).") from error
-
-
-def tally_on_cluster(address: str, matcher: Matcher, side: Side, progress: Progress = silent) -> Tally:
-    """As `tally_pairs`, with the blocks of pairs spread over a cluster."""
-    with closing(Cluster(address)) as cluster:
-        return cluster.tally(matcher, side, None, progress)
 
 
 class ClusterEngine(Engine):

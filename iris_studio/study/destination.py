@@ -9,16 +9,12 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from iris_studio.base.errors import StudioError
+from iris_studio.base.errors import StudioError, WouldOverwrite
 from iris_studio.project.disk import replacing
 
 REPORT, PLAN, RESULTS = "report.html", "plan.json", "results.json"
 _MANIFEST = ".iris-studio-report.json"
 _PART = re.compile(r"(figures|tables)/[a-z0-9-]+\.[a-z]{3}")
-
-
-class WouldOverwrite(StudioError):
-    """A file is in the way. Asking again with `overwrite` replaces it."""
 
 
 def check_destination(

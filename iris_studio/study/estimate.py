@@ -67,10 +67,10 @@ def estimate_seconds(project: Project, plan: StudyPlan) -> float:
         cases = next(filter(None, map(sample, plan.layers)), None)
         if not cases or count < 2:
             return 0.0
-        size = _SAMPLE if matcher.feature.slow else max(2, min(count // 2, _LONGEST_ROW))
+        size = _SAMPLE if matcher.feature.slow else max(2, min(count, _LONGEST_ROW))
         templates = [matcher.template(*case) for case in cases]
         side = Side.of([templates[row % len(cases)] for row in range(size)], np.arange(size))
-        rows = row_blocks(matcher, side)[0][:16]
+        rows = row_blocks(matcher, side)[0]
         pairs = sum(size - 1 - row for row in rows)
         return _quickest(lambda: tally_block(matcher, side, rows)) / pairs * count * (count - 1) / 2 / cores()
 

@@ -11,9 +11,8 @@ import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, part_of, silent
-from iris_studio.evaluation.accuracy import Agreement
 from iris_studio.evaluation.outliers import find_outliers
-from iris_studio.project.accuracy import Accuracy, remeasured
+from iris_studio.project import accuracy
 from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
 from iris_studio.review.grouping import group_labels
@@ -129,9 +128,7 @@ def _engine(material: Material, scheduler: str | None) -> Engine:
 
 
 def _accuracy(project: Project, contents: Contents, layer: str, truth: str, progress: Progress) -> dict[str, Any]:
-    count = len(contents.images)
-    blank = Accuracy(np.full((count, len(Agreement._fields)), np.nan), np.zeros(count, bool), 0)
-    found = remeasured(blank, contents, layer, truth, list(range(count)), progress)
+    found = accuracy.measured(contents, layer, truth, progress)
     if not len(found.images):
         raise StudioError(f"{project.path.name}: the layer “{truth}” has no iris region to score against.")
     f = found.column("f")

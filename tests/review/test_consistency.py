@@ -9,12 +9,16 @@ from iris_studio.project.scoring import verify
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.review import consistency
 from iris_studio.review.captions import BOTH_CUT, BOTH_RIGHT, ONE_CUT, Outcome, caption
-from iris_studio.review.consistency import ConsistencyDemo, consistency_demo
+from iris_studio.review.consistency import ConsistencyDemo
+
+
+def all_steps(project, layer, **options):
+    return list(map(ConsistencyDemo(project, layer, **options).step, range(4)))
 
 
 def test_the_four_steps_make_the_papers_point(project, truth, add_layer, matcher):
     add_layer("found", {47: None})
-    right, both, one, shifted = consistency_demo(project, "found", truth="truth", matcher=matcher)
+    right, both, one, shifted = all_steps(project, "found", truth="truth", matcher=matcher)
     assert project.identities[right.pair[0]] == project.identities[right.pair[1]]
     assert right.f == (1, 1) and max(both.f) < 0.5 and one.f == (1, both.f[1])
     assert both.accepted and "The match holds" in both.caption
@@ -47,7 +51,7 @@ def test_a_sketch_says_that_it_is_one(project, monkeypatch):
 
 def test_one_eye_has_no_verdict_and_no_genuine_pair_is_refused(project):
     project.revise(lambda contents: replace(contents, identities=contents.identities[:2] + [None] * 46))
-    steps = list(consistency_demo(project, "truth", truth=None, matcher=Matcher.paper()))
+    steps = all_steps(project, "truth", truth=None, matcher=Matcher.paper())
     assert all(step.accepted is None and "EER" not in step.caption for step in steps)
     project.revise(lambda contents: replace(contents, identities=[None] * 48))
     with pytest.raises(StudioError, match="two captures of one eye"):

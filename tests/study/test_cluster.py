@@ -3,12 +3,14 @@
 import os
 import signal
 import socket
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from iris_studio.base.errors import Cancelled, StudioError
+from iris_studio.base.parallel import silent
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs import Side, tally_pairs
@@ -18,6 +20,11 @@ from iris_studio.study.run import run_study
 
 distributed = pytest.importorskip("distributed")
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+
+
+def tally_on_cluster(address, matcher, side, progress=silent):
+    with closing(cluster.Cluster(address)) as connection:
+        return connection.tally(matcher, side, None, progress)
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +42,7 @@ def side():
 
 def test_one_comparison_by_block_equals_the_local_one(workers, side):
     matcher = Matcher.paper()
-    there, here = cluster.tally_on_cluster(workers.scheduler_address, matcher, side), tally_pairs(matcher, side)
+    there, here = tally_on_cluster(workers.scheduler_address, matcher, side), tally_pairs(matcher, side)
     assert np.array_equal([there.genuine, there.imposter], [here.genuine, here.imposter])
     for name in ("genuine_pairs", "closest"):
         assert sorted(getattr(there, name).tolist()) == sorted(getattr(here, name).tolist())
@@ -46,13 +53,13 @@ def test_a_cancel_stops_the_wait(workers, side):
         raise Cancelled
 
     with pytest.raises(Cancelled):
-        cluster.tally_on_cluster(workers.scheduler_address, Matcher.paper(), side, stop)
+        tally_on_cluster(workers.scheduler_address, Matcher.paper(), side, stop)
 
 
 def test_a_worker_of_another_version_is_refused(workers, side, monkeypatch):
     monkeypatch.setattr(cluster, "__version__", "0.0")
     with pytest.raises(StudioError, match=r"Install version 0\.0"):
-        cluster.tally_on_cluster(workers.scheduler_address, Matcher.paper(), side)
+        tally_on_cluster(workers.scheduler_address, Matcher.paper(), side)
 
 
 def test_the_study_equals_the_local_one_though_a_worker_is_killed(workers, project, plan, original, monkeypatch):
@@ -77,7 +84,7 @@ def test_the_study_equals_the_local_one_though_a_worker_is_killed(workers, proje
 def test_a_cluster_without_workers_is_an_error(side, monkeypatch):
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.1)
     with distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty, pytest.raises(StudioError, match="no workers"):
-        cluster.tally_on_cluster(empty.scheduler_address, Matcher.paper(), side)
+        tally_on_cluster(empty.scheduler_address, Matcher.paper(), side)
 
 
 def test_an_address_where_nothing_listens_is_an_error(side, monkeypatch):
@@ -85,4 +92,4 @@ def test_an_address_where_nothing_listens_is_an_error(side, monkeypatch):
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         with pytest.raises(StudioError, match="no Dask scheduler answers"):
-            cluster.tally_on_cluster(f"tcp://127.0.0.1:{held.getsockname()[1]}", Matcher.paper(), side)
+            tally_on_cluster(f"tcp://127.0.0.1:{held.getsockname()[1]}", Matcher.paper(), side)

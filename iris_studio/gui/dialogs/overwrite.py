@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QWidget
 
+from iris_studio.base.errors import WouldOverwrite
 from iris_studio.base.parallel import Progress
-from iris_studio.formats.writing import WouldOverwrite
 from iris_studio.gui.tasks import Tasks
 from iris_studio.gui.widgets import confirm
 
