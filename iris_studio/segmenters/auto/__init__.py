@@ -17,6 +17,7 @@ from iris_studio.segmenters.auto.views import iris_grey
 PUPIL_MARGIN, LID_DROP = 0.003, 0.01
 """In limbic radii. People who label irises draw the pupil a little wider than its edge, and the lids lower."""
 
+_NARROWEST = 20
 _LIKELY, _CERTAIN = 0.95, 0.99
 _VAGUE, _CRISP = 0.5, 0.88
 """The mean chance of iris, over the iris, of maps that are a blur and of maps that are as sharp as they get."""
@@ -27,6 +28,8 @@ def segment(image: np.ndarray, *, hint: Point | None = None) -> Segmentation | F
     grey = iris_grey(image)
     if min(grey.shape) < SMALLEST_DIAMETER:
         return Failure("the image is too small to show an iris")
+    if max(grey.shape) > _NARROWEST * min(grey.shape):
+        return Failure("the image is too long and narrow to search")
     if grey.min() == grey.max():
         return Failure("the image is blank")
     first = _likeliest(grey, hint)

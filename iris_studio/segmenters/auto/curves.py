@@ -60,7 +60,7 @@ def _regress(terms: np.ndarray, weights: np.ndarray, tolerance: float, ridge: np
     solution, weights = np.zeros((len(ridge), 1)), weights.astype(np.float64)
     for widening in _WIDENINGS:
         system = _normal_equations(terms, weights, solution, widening * tolerance, ridge)
-        _, solution = cv2.solve(system[:, :-1], system[:, -1:])
+        solution[:] = cv2.solve(system[:, :-1], system[:, -1:])[1]
     return solution.ravel().tolist()
 
 

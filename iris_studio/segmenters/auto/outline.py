@@ -107,7 +107,8 @@ def _ellipse(logits: np.ndarray, visible: np.ndarray, view: View, stiffness: flo
     columns, rows = np.rint(edge[:, :2]).astype(int).T
     weights = np.minimum(edge[:, 2], _STEEPEST) * (0.1 + visible[rows, columns])
     radius = view.cell * math.sqrt(stats[largest, cv2.CC_STAT_AREA] / math.pi)
-    circle, points = Ellipse.circle(*view.to_image(centres[largest]).tolist(), radius), view.to_image(edge[:, :2])
+    x, y = view.to_image(centres[largest]).tolist()
+    circle, points = Ellipse.circle(x, y, radius), view.to_image(edge[:, :2])
     ellipse = robust_ellipse(points, weights, circle, tolerance=0.25 * view.cell / radius, stiffness=stiffness)
     if ellipse is None:
         return None, 0.0

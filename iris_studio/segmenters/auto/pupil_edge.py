@@ -19,8 +19,8 @@ def refined_pupil(grey: np.ndarray, outline: Outline) -> tuple[Ellipse, float]:
     pupil, reach = outline.pupil, _REACH * outline.limbus.radius
     rim, rays = pupil.sample(_RAYS), directions(_RAYS)
     x, y = (rim[:, None] + rays[:, None] * (reach * _STEPS[:, None])).astype(np.float32).transpose(2, 0, 1)
-    profiles = cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
-    profiles = cv2.GaussianBlur(profiles, (7, 3), 1.3, sigmaY=0.7)
+    samples = cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
+    profiles = cv2.GaussianBlur(samples, (7, 3), 1.3, sigmaY=0.7)
     inside, outside = profiles[:, :6].mean(axis=1), profiles[:, -6:].mean(axis=1)
     dark, contrast = np.median(inside), np.median(outside - inside)
     if contrast < 4:

@@ -52,8 +52,8 @@ def _peaks(grey: np.ndarray, view: View, hint: Point | None) -> list[Guess]:
     centres = view.cell_centres() + np.dstack([dx, dy]) * radii[..., None]
     if hint is not None:
         scores *= np.linalg.norm(centres - hint, axis=-1) < 0.8 * radii
-    peaks = (scores == cv2.dilate(scores, None)) & (scores > (_LEAST_SCORE if hint is None else _LEAST_SCORE / 5))
-    return [
-        Guess(float(scores[peaks][index]), Ellipse.circle(*centres[peaks][index].tolist(), float(radii[peaks][index])))
-        for index in np.argsort(-scores[peaks])[:_PER_VIEW]
-    ]
+    peaks = (scores == cv2.dilate(scores, np.ones((3, 3), np.uint8))) & (
+        scores > (_LEAST_SCORE if hint is None else _LEAST_SCORE / 5)
+    )
+    found = sorted(np.dstack([scores, centres, radii])[peaks].tolist(), reverse=True)
+    return [Guess(score, Ellipse.circle(x, y, radius)) for score, x, y, radius in found[:_PER_VIEW]]

@@ -62,10 +62,9 @@ class View:
         """The view's pixels, as float32. The box must meet the image."""
         height, width = image.shape
         right, bottom = self.left + self.width, self.top + self.height
-        overhang = (max(side, 0) for side in (-self.top, bottom - height, -self.left, right - width))
-        box = cv2.copyMakeBorder(
-            image[max(self.top, 0) : bottom, max(self.left, 0) : right], *overhang, cv2.BORDER_REPLICATE
-        )
+        above, below, before, after = (max(side, 0) for side in (-self.top, bottom - height, -self.left, right - width))
+        held = image[self.top + above : bottom, self.left + before : right]
+        box = cv2.copyMakeBorder(held, above, below, before, after, cv2.BORDER_REPLICATE)
         method = cv2.INTER_AREA if self.width > self.columns else cv2.INTER_LINEAR
         return cv2.resize(box.astype(np.float32), (self.columns, self.rows), interpolation=method)
 
