@@ -11,8 +11,10 @@ from threadpoolctl import threadpool_limits
 from yardstick import BITS, GALLERY, REFERENCE_RATE, SHIFTS, cpu_seconds, faiss_rate
 
 from iris_studio.recognition.matcher import Matcher
+from iris_studio.recognition.pairs import Side
 from iris_studio.recognition.registry import feature_names
 from iris_studio.recognition.rubber_sheet import Texture, unwrap
+from iris_studio.study.tasks import tally_share
 from iris_studio.synthetic.eyes import generate_capture
 
 # Milliseconds per texture and pairs per second, on the machine of REFERENCE_RATE.
@@ -54,6 +56,19 @@ def report_hamming(faiss: float) -> None:
     print(f"  rate of two threads over one: {wall_seconds(plain, words, 1) / wall_seconds(plain, words, 2):.2f}")
 
 
+def report_all_pairs(textures: list[Texture], faiss: float) -> None:
+    """Many probes at once, as in a whole-set run. Its speed depends on the codes' runs, so they are real codes."""
+    times = []
+    for masks in (False, True):
+        matcher = Matcher.of("lg", masks=masks)
+        templates = [matcher.encode(texture) for texture in textures]
+        side = Side.of([templates[row % len(templates)] for row in range(GALLERY)], np.arange(GALLERY) // 7)
+        times.append(cpu_seconds(partial(tally_share, matcher, side), rounds=3))
+    rate = GALLERY * (GALLERY - 1) / 2 / times[0]
+    print(f"  Iris Studio, all pairs with their histograms: {rate / 1e6:.2f}, {rate / faiss:.1f}× faiss")
+    print(f"  masked time over unmasked: {times[1] / times[0]:.2f}")
+
+
 def report_feature(name: str, textures: list[Texture], slowness: float) -> None:
     matcher = Matcher.of(name)
     templates = np.array([matcher.encode(texture) for texture in textures])
@@ -75,6 +90,7 @@ def main() -> None:
     textures = [unwrap(capture.image, capture.truth) for capture in captures]
     with threadpool_limits(1):
         report_hamming(faiss)
+        report_all_pairs(textures, faiss)
         print(f"\nGains over USIT are unscaled, and in brackets scaled by faiss's ratio, {REFERENCE_RATE / faiss:.1f}.")
         print(f"{'':22}{'bytes':>7}{'draw ms':>9}{'enc. ms':>8}{'pairs/s':>13}{'encoding':>22}{'comparing':>22}")
         for name in feature_names():
