@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from enum import Flag, StrEnum, auto
 
 import numpy as np
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 
 from iris_studio.base.errors import StudioError
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
@@ -181,8 +181,14 @@ class Bench(QObject):
 
     def preview(self, segmentation: Segmentation | None) -> None:
         """Show the current image with these boundaries, without changing the layer. None ends the preview."""
+
+        def show_image() -> None:
+            self.announce(News.FRAME)
+            # Painted now, while other cores are still matching.
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)
+
         previews = {self.image: segmentation} if segmentation else {}
-        self.live.request(replace(self.live.scenario, previews=previews), lambda: self.announce(News.FRAME))
+        self.live.request(replace(self.live.scenario, previews=previews), show_image)
         self.changed.emit(News.FIGURES)
 
     def announce(self, news: News) -> None:

@@ -26,6 +26,8 @@ def log_path() -> Path:
 def install(application: QApplication) -> None:
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: application.closeAllWindows())
+    # By default a thread waits 5 ms for the interpreter, which is a third of a frame.
+    sys.setswitchinterval(0.0002)
     # A collection on a worker thread would destroy Qt objects there, which crashes. So only this thread collects.
     gc.disable()
     timer = QTimer(application)

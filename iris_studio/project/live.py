@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from iris_studio.recognition.rubber_sheet import Texture
 
 # More stale rows than this many comparisons' worth go to the background, so that no frame is long.
 _COMPARISONS_PER_FRAME = 40_000
+_LOOK_AHEAD = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,7 @@ class Live:
         self._stop = threading.Event()
         self._paused = False
         self._worker = ThreadPoolExecutor(1, "live")
+        self._ahead: Future = self._worker.submit(list)
         self._sampled = lru_cache(maxsize=256)(self._sample)
         project.listeners.append(self._changed)
         self._advance()
@@ -139,6 +142,11 @@ class Live:
             return {}
         templates = np.array([sample.template for sample in samples.values()])
         return dict(zip(samples, self.scenario.matcher.compare(probe.template, templates).tolist(), strict=True))
+
+    def look_ahead(self, images: Iterable[int]) -> None:
+        """Make these images' samples on an idle core, as they are likely to be asked for next."""
+        if self._job is None and self._ahead.done() and not self.scenario.matcher.feature.slow:
+            self._ahead = self._worker.submit(lambda: [self.sample(image) for image in islice(images, _LOOK_AHEAD)])
 
     def close(self) -> None:
         self.project.listeners.remove(self._changed)

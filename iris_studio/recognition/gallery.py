@@ -10,8 +10,8 @@ from iris_studio.base.parallel import cores
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs import OUT, Side, Tally, count_row, list_row
 
-# Word comparisons in one part of a row: a millisecond or two, against which handing it to a thread costs little.
-_PART_WORK = 6_000_000
+# Templates in one part of a row: about a millisecond, against which handing it to a thread costs little.
+_PART = 1200
 _HELPERS = ThreadPoolExecutor(max(cores() - 1, 1), "gallery")
 
 
@@ -102,8 +102,7 @@ class _Row:
 
     def __init__(self, matcher: Matcher, probe: np.ndarray, templates: np.ndarray) -> None:
         self._compare = partial(matcher.compare, probe)
-        work = templates.nbytes // 8 * (2 * matcher.shifts + 1)
-        self._parts = np.array_split(templates, max(1, min(work // _PART_WORK, 4 * cores(), len(templates))))
+        self._parts = np.array_split(templates, max(1, min(len(templates) // _PART, 4 * cores())))
         self._begun = [_HELPERS.submit(self._compare, part) for part in self._parts]
 
     def scores(self) -> np.ndarray:

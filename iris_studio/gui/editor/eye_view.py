@@ -32,11 +32,11 @@ def curve_points(segmentation: Segmentation, part: Part) -> np.ndarray:
     """A boundary as a closed line, or a lid across the iris. Empty if there is no such lid."""
     curve = getattr(segmentation, part)
     if part in RIMS:
-        points = curve.sample(96) if isinstance(curve, Ellipse) else curve.outline()
+        points = curve.sample(72) if isinstance(curve, Ellipse) else curve.outline()
         return np.vstack([points, points[:1]])
     if curve is None:
         return np.empty((0, 2))
-    x = segmentation.limbus.centre[0] + segmentation.limbus.radius * np.linspace(-1.2, 1.2, 41)
+    x = segmentation.limbus.centre[0] + segmentation.limbus.radius * np.linspace(-1.2, 1.2, 25)
     points = np.column_stack([x, lid_height(curve, x, upper=part == Part.UPPER_LID)])
     return points[np.isfinite(points[:, 1])]
 
@@ -117,12 +117,12 @@ class EyeView(QWidget):
     ) -> None:
         # Qt walks a dashed line along its whole length, however far off the screen it goes.
         line = polygon(self.to_screen(points).clip(-20_000, 20_000))
+        pen = QPen(QColor(colour), width, c=Qt.PenCapStyle.FlatCap)
+        if dash:
+            pen.setDashPattern(list(dash))
         # A dark edge keeps the line readable on a white sclera.
-        for shade, wider in ((theme.translucent(theme.STAGE, 0.45), 1.8), (QColor(colour), 0)):
-            pen = QPen(shade, width + wider, c=Qt.PenCapStyle.FlatCap)
-            if dash:
-                pen.setDashPattern([length * width / (width + wider) for length in dash])
-            painter.setPen(pen)
+        for each in (QPen(theme.translucent(theme.STAGE, 0.3 if dash else 0.45), width + (0.8 if dash else 1.8)), pen):
+            painter.setPen(each)
             painter.drawPolyline(line)
 
     def paintEvent(self, event: QPaintEvent) -> None:

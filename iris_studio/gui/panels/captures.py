@@ -35,6 +35,8 @@ class Captures(Panel):
         self._thumbnails.arrived.connect(self.update)
 
     def refresh(self, news: News) -> None:
+        if self.bench.dragging and not news & News.FRAME:
+            return
         self._images = self.project.captures(self.bench.image)
         self.setMinimumWidth(len(self._images) * (self._width + _GAP))
         if news & News.IMAGE:

@@ -268,6 +268,8 @@ class Queue(Panel):
             self._row = self.content.images.index(self.bench.image)
             self.list.setCurrentIndex(self.content.index(self._row))
             self.list.scrollTo(self.content.index(self._row))
+            for following in self.content.images[self._row + 1 : self._row + 2]:
+                self.bench.live.look_ahead(self.project.captures(following))
 
     def _choose(self, index: Index) -> None:
         if index.isValid():
