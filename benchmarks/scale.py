@@ -77,7 +77,6 @@ def window(path: Path, started: float) -> None:
     app, process = Driver(size=(1600, 950)), psutil.Process()
     app.window.files.open(path)
     app.until(lambda: app.window.workspace and app.canvas.pixels is not None)
-    app.pump()
     print(f"window: first image {time.time() - started:.2f} s after the start")
     app.until(lambda: app.bench.live.exact)
     print(f"window: exact figures {time.time() - started:.2f} s")

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -34,7 +34,7 @@ def map_threads(
     *,
     chunk: int = 1,
     threads: int | None = None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield `function(item)` in order. Only a few chunks run ahead, so memory is bounded and a cancel is quick."""
     workers = threads or cores()
     starts = iter(range(0, len(items), chunk))

@@ -82,7 +82,7 @@ def segment(
     with opened(path, write=True) as project:
         with progress_bar(f"Segmenting with {method}") as progress:
             name = segmenting.segment(
-                project, method, layer=layer, limits=limits and SizeLimits(*limits), progress=progress
+                project, method, layer=layer, limits=limits and SizeLimits(*limits), processes=True, progress=progress
             )
         entries = zip(project.images, project.entries(name), strict=True)
         failures = [f"Failed: {image.name}: {entry.reason}" for image, entry in entries if isinstance(entry, Failure)]

@@ -21,26 +21,22 @@ def fill(boundary: Boundary, shape: Shape) -> np.ndarray:
     return _fill_ellipse(boundary, shape) if isinstance(boundary, Ellipse) else _fill_contour(boundary, shape)
 
 
-def open_rows(segmentation: Segmentation, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
-    """For each column of the image, the first and the last row that the lids leave open (int32)."""
+def between_lids(segmentation: Segmentation, shape: Shape) -> np.ndarray:
+    """The boolean image of what the lids leave open."""
     height, width = shape
-    x = np.arange(width, dtype=np.float64)
-    first, last = np.zeros(width, np.int32), np.full(width, height - 1, np.int32)
+    x, rows = np.arange(width, dtype=np.float64), np.arange(height, dtype=np.int16)[:, None]
+    pixels = np.ones(shape, bool)
     if segmentation.upper_lid:
-        first[:] = np.ceil(lid_height(segmentation.upper_lid, x, upper=True)).clip(0, height)
+        pixels &= rows >= _whole(np.ceil(lid_height(segmentation.upper_lid, x, upper=True)), height)
     if segmentation.lower_lid:
-        last[:] = np.floor(lid_height(segmentation.lower_lid, x, upper=False)).clip(-1, height - 1)
-    return first, last
+        pixels &= rows <= _whole(np.floor(lid_height(segmentation.lower_lid, x, upper=False)), height)
+    return pixels
 
 
 def ring_less_lids(segmentation: Segmentation, shape: Shape) -> np.ndarray:
     """The iris region that the curves alone describe."""
-    pixels = fill(segmentation.limbus, shape) > fill(segmentation.pupil, shape)
-    if segmentation.upper_lid or segmentation.lower_lid:
-        first, last = open_rows(segmentation, shape)
-        rows = np.arange(shape[0], dtype=np.int32)[:, None]
-        pixels &= (rows >= first) & (rows <= last)
-    return pixels
+    ring = fill(segmentation.limbus, shape) > fill(segmentation.pupil, shape)
+    return ring & between_lids(segmentation, shape) if segmentation.upper_lid or segmentation.lower_lid else ring
 
 
 def iris_region(entry: Entry | None, shape: Shape) -> np.ndarray | None:
@@ -104,16 +100,21 @@ def _fill_ellipse(ellipse: Ellipse, shape: Shape) -> np.ndarray:
     pixels = np.zeros(shape, bool)
     if not extent > 0:
         return pixels
-    dy = np.arange(height) - ellipse.y
-    rows = np.flatnonzero(dy * dy <= extent)
-    middle = ellipse.x + dy[rows] * ((ellipse.a**2 - ellipse.b**2) * cos * sin / extent)
+    reach = math.sqrt(extent) + 1e-9
+    rows = slice(*(int(min(max(row, 0), height)) for row in (math.ceil(ellipse.y - reach), ellipse.y + reach + 1)))
+    dy = np.arange(rows.start, rows.stop) - ellipse.y
+    middle = ellipse.x + dy * ((ellipse.a**2 - ellipse.b**2) * cos * sin / extent)
     # The margin keeps pixel centres that lie exactly on the curve, as they do on whole-numbered circles.
-    half = np.sqrt(extent - dy[rows] ** 2) * (ellipse.a * ellipse.b / extent) + 1e-9
-    left = np.ceil(middle - half).clip(0, width).astype(np.int32)[:, None]
-    right = np.floor(middle + half).clip(-1, width).astype(np.int32)[:, None]
-    columns = np.arange(width, dtype=np.int32)
-    pixels[rows] = (columns >= left) & (columns <= right)
+    half = np.sqrt(np.abs(extent - dy * dy)) * (ellipse.a * ellipse.b / extent) + 1e-9
+    left, right = _whole(np.ceil(middle - half), width)[:, None], _whole(np.floor(middle + half), width)[:, None]
+    columns = np.arange(width, dtype=np.int16)
+    np.logical_and(columns >= left, columns <= right, out=pixels[rows])
     return pixels
+
+
+def _whole(places: np.ndarray, size: int) -> np.ndarray:
+    """Rows or columns as the small integers that compare fastest. No image is too large for them."""
+    return np.minimum(np.maximum(places, -1), size).astype(np.int16)
 
 
 def _fill_contour(contour: Contour, shape: Shape) -> np.ndarray:

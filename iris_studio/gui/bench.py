@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from enum import Flag, StrEnum, auto
@@ -79,11 +80,13 @@ class Bench(QObject):
         self.opening: Verification | None = None
         """The first figures of this layer and matcher since the project was opened."""
         self.chosen_capture: int | None = None
+        self.painted = threading.Event()
+        """Set once the first image is on screen. Loading kernels before that would slow the window down."""
         self._warm: set[Matcher] = set()
         self._truth_region: np.ndarray | None = None
         self._woken.connect(self._poll, Qt.ConnectionType.QueuedConnection)
         layer = kept.get("layer") if kept.get("layer") in project.layers else next(iter(layers), None)
-        self.live = Live(project, Scenario(layer, _kept_matcher(kept)), self._woken.emit)
+        self.live = Live(project, Scenario(layer, _kept_matcher(kept)), self._woken.emit, self._await_picture)
         self._prepare()
         self.announce(News.IMAGE)
 
@@ -213,14 +216,21 @@ class Bench(QObject):
     def _request(self, **changes: object) -> None:
         self.live.request(replace(self.live.scenario, **changes))  # type: ignore[arg-type]
 
+    def _await_picture(self) -> None:
+        self.painted.wait(timeout=3)
+
     def _prepare(self) -> None:
         def prepared(matcher: Matcher) -> None:
             self._warm.add(matcher)
             self.announce(News.SETTINGS)
 
+        def prepare(_: object) -> None:
+            self._await_picture()
+            warm_up(matcher)
+
         if not self.ready:
             matcher = self.matcher
-            self.tasks.run("warm-up", "Preparing the matcher", lambda _: warm_up(matcher), lambda _: prepared(matcher))
+            self.tasks.run("warm-up", "Preparing the matcher", prepare, lambda _: prepared(matcher))
 
     def _poll(self) -> None:
         was_busy = self.live.busy

@@ -8,7 +8,6 @@ from iris_studio.project.accuracy import Accuracy, accuracy, remeasured
 from iris_studio.project.contents import Change
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.rotation import share_at_limit
-from iris_studio.review.grouping import group_labels
 from iris_studio.review.queue import QueueItem, review_queue
 
 _REMEASURED_AT_ONCE = 40
@@ -96,11 +95,7 @@ class Findings:
 
     def _set_accuracy(self, result: Accuracy | None) -> None:
         self.accuracy = result if result and len(result.images) else None
-        self.outliers = (
-            find_outliers(self.accuracy.column("f"), group_labels(self._project.contents, "eye"))
-            if self.accuracy
-            else None
-        )
+        self.outliers = find_outliers(self.accuracy.column("f"), [None] * len(self._project)) if self.accuracy else None
         self._bench.changed.emit(News.ACCURACY)
 
     def _root(self) -> str | None:

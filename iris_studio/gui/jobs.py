@@ -84,7 +84,9 @@ class Jobs:
         self._tasks.run(
             "segment",
             f"Segmenting with {method}",
-            lambda progress: segmenting.segment(self._project, method, layer=layer, limits=limits, progress=progress),
+            lambda progress: segmenting.segment(
+                self._project, method, layer=layer, limits=limits, processes=True, progress=progress
+            ),
             ended=lambda: self._show_layer(layer) if layer in self._project.layers else None,
         )
 

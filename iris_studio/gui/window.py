@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QTimer
+from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -63,6 +63,9 @@ class MainWindow(QMainWindow):
         self.studio.bench.said.connect(self.status.say)
         self.commands[f"page {page}"].setChecked(True)
         self.rebuild()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        self.repaint()
+        self.studio.bench.painted.set()
 
     def restart(self, change: Callable[[], object]) -> None:
         """Stop all work on the open project, change it, and show it afresh."""

@@ -11,6 +11,7 @@ from iris_studio.geometry.raster import iris_region
 from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
 
+_LARGE_PIXELS = 500_000
 _UNSCORED = (np.nan,) * len(Agreement._fields)
 
 
@@ -76,6 +77,8 @@ def remeasured(
         return agreement(found, wanted), found is None
 
     table, failures = old.table.copy(), old.failures.copy()
-    for image, result in zip(images, map_threads(measure, images, progress, chunk=64), strict=True):
+    # A small image is a run of calls so short that threads lose more in handing over than they gain.
+    threads = None if contents.images[0].width * contents.images[0].height > _LARGE_PIXELS else 1
+    for image, result in zip(images, map_threads(measure, images, progress, chunk=16, threads=threads), strict=True):
         table[image], failures[image] = result
     return Accuracy(table, failures, len(excluded))

@@ -46,8 +46,17 @@ def warm_up(matcher: Matcher) -> None:
 class Live:
     """One thread owns this. Small changes are exact when the call returns; large ones run in the background."""
 
-    def __init__(self, project: Project, scenario: Scenario, wake: Callable[[], None] = lambda: None) -> None:
-        """`wake` is called from another thread when there is progress or a result. Answer it with `poll`."""
+    def __init__(
+        self,
+        project: Project,
+        scenario: Scenario,
+        wake: Callable[[], None] = lambda: None,
+        first: Callable[[], object] = list,
+    ) -> None:
+        """`wake` is called from another thread when there is progress or a result. Answer it with `poll`.
+
+        `first` runs in the background before any other work does.
+        """
         self.project = project
         self.scenario = scenario
         self.figures: Verification | None = None
@@ -62,7 +71,7 @@ class Live:
         self._stop = threading.Event()
         self._paused = False
         self._worker = ThreadPoolExecutor(1, "live")
-        self._ahead: Future = self._worker.submit(list)
+        self._ahead: Future = self._worker.submit(first)
         self._sampled = lru_cache(maxsize=256)(self._sample)
         project.listeners.append(self._changed)
         self._advance()

@@ -1,14 +1,17 @@
 """Runs a segmenter over a project."""
 
+import operator
 import time
-from contextlib import suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import asdict, replace
+from functools import partial
 
 import numpy as np
 
 from iris_studio import __version__
 from iris_studio.base.errors import StudioError
-from iris_studio.base.parallel import Progress, map_threads, silent
+from iris_studio.base.parallel import Progress, cores, map_threads, silent
+from iris_studio.base.processes import worker_processes
 from iris_studio.geometry.boundaries import Point
 from iris_studio.geometry.segmentation import Entry
 from iris_studio.project.contents import Kind, Layer
@@ -16,6 +19,8 @@ from iris_studio.project.project import Project, packed
 from iris_studio.segmenters import registry
 from iris_studio.segmenters.registry import SizeLimits
 
+WORTH_PROCESSES = 800
+"""Fewer images are done before worker processes have repaid their start."""
 _SECONDS_BETWEEN_SAVES = 15
 
 
@@ -40,9 +45,13 @@ def segment(
     *,
     layer: str | None = None,
     limits: SizeLimits | None = None,
+    processes: bool = False,
     progress: Progress = silent,
 ) -> str:
-    """Segment every image into a layer, and return its name. A run that was stopped goes on where it left off."""
+    """Segment every image into a layer, and return its name. A run that was stopped goes on where it left off.
+
+    With `processes`, a large batch scales to more cores. The calling script must then guard its `__main__`.
+    """
     project.require_writer()
     registry.check_method(method)
     if limits and not registry.takes_limits(method):
@@ -51,10 +60,12 @@ def segment(
     limits = _limits_in(target.settings)
     todo = [index for index in range(len(project)) if index not in target.entries]
     found: dict[int, Entry] = {}
+    find = partial(registry.segment_image, method=method, limits=limits)
+    apart = processes and cores() > 1 and len(todo) >= WORTH_PROCESSES
 
     def run(index: int) -> Entry | StudioError:
         try:
-            return registry.segment_image(project.pixels(index), method, limits=limits)
+            return call(find, project.pixels(index))
         except StudioError as error:
             return error
 
@@ -68,15 +79,19 @@ def segment(
     unreadable = []
     due = time.monotonic() + _SECONDS_BETWEEN_SAVES
     try:
-        for index, result in zip(todo, map_threads(run, todo, progress, chunk=2), strict=True):
-            # An unreadable image gets no entry, so that a run after a relink takes it up.
-            if isinstance(result, StudioError):
-                unreadable.append(str(result))
-            else:
-                found[index] = result
-            if (now := time.monotonic()) > due:
-                keep()
-                due = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - now))
+        with worker_processes() if apart else nullcontext(operator.call) as call:
+            # A second thread for each worker has its next image ready.
+            results = map_threads(run, todo, progress, chunk=2, threads=cores() * (1 + apart))
+            with closing(results):
+                for index, result in zip(todo, results, strict=True):
+                    # An unreadable image gets no entry, so that a run after a relink takes it up.
+                    if isinstance(result, StudioError):
+                        unreadable.append(str(result))
+                    else:
+                        found[index] = result
+                    if (now := time.monotonic()) > due:
+                        keep()
+                        due = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - now))
     finally:
         keep()
     if unreadable and target.name not in project.layers:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from iris_studio.base.pixels import to_grey
-from iris_studio.geometry.raster import Shape, iris_region, open_rows
+from iris_studio.geometry.raster import Shape, between_lids, iris_region
 from iris_studio.geometry.segmentation import Segmentation
 
 ROWS, COLUMNS = 64, 512
@@ -41,9 +41,7 @@ def usable_samples(segmentation: Segmentation, shape: Shape, x: np.ndarray, y: n
     clear = iris_region(segmentation, shape) if segmentation.region else None
     if clear is None:
         # Every sample is in the ring by construction, so only the lids can hide it.
-        first, last = open_rows(segmentation, shape)
-        rows = np.arange(shape[0], dtype=np.int32)[:, None]
-        clear = (rows >= first) & (rows <= last)
+        clear = between_lids(segmentation, shape)
     if segmentation.noise:
         clear = clear > segmentation.noise.pixels()
     return cv2.remap(clear.view(np.uint8), x, y, cv2.INTER_NEAREST).view(bool)

@@ -99,3 +99,12 @@ def test_segmenting_resumes_after_a_cancel(small, monkeypatch):
     assert small.entries("auto")[:4] == list(first.values())
     with pytest.raises(StudioError, match="already has a layer"):
         segmenting.segment(small, layer="rough")
+
+
+def test_worker_processes_find_what_threads_do(small, monkeypatch):
+    monkeypatch.setattr(segmenting, "WORTH_PROCESSES", 1)
+    monkeypatch.setattr(segmenting, "cores", lambda: 2)
+    segmenting.segment(small, layer="threads")
+    segmenting.segment(small, layer="processes", processes=True)
+    for one, other in zip(small.entries("threads"), small.entries("processes"), strict=True):
+        assert one.limbus.sample(8) == pytest.approx(other.limbus.sample(8), abs=0.01)
