@@ -39,7 +39,7 @@ def main(folder: str) -> None:
         frame, (x, y) = picture(app), app.canvas.mapTo(app.window, spot).toTuple()
         ImageDraw.Draw(frame).polygon([(x, y), (x, y + 22), (x + 6, y + 16), (x + 15, y + 16)], "white", "black")
         frames.append(frame.resize((WIDTH, WIDTH * frame.height // frame.width), Image.Resampling.LANCZOS))
-    palette = frames[-1].quantize(128, Image.Quantize.FASTOCTREE)
+    palette = frames[-1].quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=3)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames + frames[-2:0:-1])
     durations = ([900] + [90] * (STEPS - 2)) * 2
     first.save(HERE / "drag.gif", save_all=True, append_images=rest, duration=durations, loop=0, optimize=True)

@@ -175,7 +175,9 @@ def _opened(path: Path, raw: BinaryIO) -> Iterator[h5py.File]:
                 )
             _vet(path, file)
             yield file
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError, RuntimeError) as error:
+    except StudioError:
+        raise
+    except Exception as error:  # h5py raises a dozen types on damaged data.
         raise StudioError(f"{path}: the project is damaged ({error}). It has been left as it is.") from error
 
 

@@ -53,7 +53,7 @@ def _rough_pupil(scene: Scene) -> Ellipse:
     scale = min(max(5.5 / scene.pupil.low, 0.15), 0.3)
     small = without_bright_holes(resized(scene.grey, scale))
     gx, gy = gradients(small)
-    length = cv2.magnitude(gx, gy) + 1e-6
+    length = np.hypot(gx, gy) + 1e-6
     radii = Radii(scene.pupil.low * scale, scene.pupil.high * scale).steps()
     hint = scene.hint and (scene.hint[0] * scale, scene.hint[1] * scale)
     centres = window(small.shape, hint, scene.pupil.high * scale)

@@ -41,8 +41,9 @@ class Driver:
         return next((child for child in reversed(self.window.findChildren(QDialog)) if child.isVisible()), None)
 
     def activate(self):
-        self.window.activateWindow()
-        QTest.qWaitForWindowActive(self.window, 2000)
+        front = self.dialog or self.window
+        front.activateWindow()
+        QTest.qWaitForWindowActive(front, 2000)
 
     def until(self, condition, seconds=300):
         deadline = time.monotonic() + seconds
@@ -93,8 +94,7 @@ class Driver:
         view.setCurrentIndex(view.model().index(box.findText(text), 0))
         QTest.keyClick(view, Qt.Key.Key_Return)
         self.pump()
-        if not self.dialog:
-            self.activate()
+        self.activate()
 
     def spot(self, point):
         """A point of the image, on the canvas."""

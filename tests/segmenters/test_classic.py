@@ -94,4 +94,6 @@ def test_threads_give_the_same_results(method):
     def run(eye):
         return segment_image(capture(1, eye, 0).image, method, limits=limits())
 
-    assert list(map_threads(run, [0, 1, 2] * 2, threads=3)) == [run(eye) for eye in range(3)] * 2
+    # OpenCV's last bits depend on where its arrays happen to lie in memory.
+    for threaded, alone in zip(map_threads(run, [0, 1, 2] * 2, threads=3), [*map(run, range(3))] * 2, strict=True):
+        assert np.allclose(threaded.rims(64), alone.rims(64), rtol=0, atol=1e-3)

@@ -13,6 +13,7 @@ from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.plots import Plot, pen
 from iris_studio.gui.studio import Studio
 from iris_studio.gui.widgets import column
+from iris_studio.project.scoring import Verification
 
 _BINS = 110
 _TICK_HEIGHT = 0.3
@@ -141,7 +142,7 @@ class Distributions(Panel):
         self.plot.setToolTip("Drag across a range to list its pairs, or click a tick to see that pair")
         self._group_ticks: list[Tick] | None = None
         self._ticks: list[Tick] = []
-        self._framed: object = None
+        self._framed: Verification | None = None
         self._band = pg.LinearRegionItem(
             movable=False, brush=theme.translucent(theme.current.accent, 0.15), pen=pen(theme.current.accent)
         )
@@ -176,7 +177,8 @@ class Distributions(Panel):
         now = figures.genuine, figures.imposter
         ghost = (before.genuine, before.imposter) if before and before.matcher == figures.matcher else None
         # The axes hold still under a drag.
-        if self._framed is None or (self._framed is not figures and not bench.dragging):
+        same_scale = self._framed is not None and self._framed.matcher == figures.matcher
+        if not same_scale or (self._framed is not figures and not bench.dragging):
             self._framed = figures
             self.plot.frame([*now, *(ghost or ())], len(figures.genuine) - 1)
         self.plot.show_scores(now, ghost, figures.rates.threshold, exact=bench.live.exact)
