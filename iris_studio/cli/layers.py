@@ -112,7 +112,7 @@ def export(
     enhance: EnhanceOption = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
 ) -> None:
-    """Write a layer's boundaries, masks, textures, codes, table or scores."""
+    """Write a layer in another tool's format. That may be boundaries, masks, textures, codes or scores."""
     from iris_studio.project import exporting
     from iris_studio.recognition.matcher import Matcher
 

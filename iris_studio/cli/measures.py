@@ -146,7 +146,7 @@ def rates(
     labels: LabelsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """EER, AUC and FRR at FAR 0.01% from the scores of pyeer, bob.measure, USIT or OSIRIS."""
+    """Error rates from another tool's scores. It reads those of pyeer, bob.measure, USIT and OSIRIS."""
     from iris_studio.evaluation import rates as rating
     from iris_studio.formats.scores import read_scores
 

@@ -29,7 +29,7 @@ def demo(
     captures: Annotated[int, typer.Option(metavar="K", help="Images of each eye.")] = 5,
     seed: Annotated[int, typer.Option(metavar="S")] = 0,
 ) -> None:
-    """Write a project of generated eyes, with the layers truth and auto."""
+    """Write a project of generated eyes. It has the layers truth and auto."""
     from iris_studio.project.demo import create_demo
 
     with progress_bar("Generating and segmenting") as progress:

@@ -268,7 +268,8 @@ class Project:
             self._lock.acquire(blocking=False)
             self.read_only = None
         except filelock.Timeout:
-            self.read_only = "another window or command has it open"
+            held = Path(self._lock.lock_file).exists()
+            self.read_only = "another window or command has it open" if held else "its folder cannot be written to"
         except OSError as error:
             self.read_only = f"its folder cannot be written to ({error.strerror})"
 
