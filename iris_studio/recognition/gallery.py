@@ -12,7 +12,7 @@ from iris_studio.recognition.pairs import OUT, Side, Tally, count_row, list_row
 
 # Templates in one part of a row: about a millisecond, against which handing it to a thread costs little.
 _PART = 1200
-_HELPERS = ThreadPoolExecutor(max(cores() - 1, 1), "gallery")
+_OTHER_CORES = ThreadPoolExecutor(max(cores() - 1, 1), "gallery")
 
 
 class Gallery:
@@ -103,7 +103,7 @@ class _Row:
     def __init__(self, matcher: Matcher, probe: np.ndarray, templates: np.ndarray) -> None:
         self._compare = partial(matcher.compare, probe)
         self._parts = np.array_split(templates, max(1, min(len(templates) // _PART, 4 * cores())))
-        self._begun = [_HELPERS.submit(self._compare, part) for part in self._parts]
+        self._begun = [_OTHER_CORES.submit(self._compare, part) for part in self._parts]
 
     def scores(self) -> np.ndarray:
         own = {}
