@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import iris_studio
 
 TOP = Path(__file__).parents[1]
@@ -42,3 +44,16 @@ def test_links_lead_somewhere():
     for page in (TOP / "README.md", *TOP.glob("docs/*.md")):
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_examples_of_the_study_and_of_auto_run(small_path, monkeypatch):
+    monkeypatch.chdir(small_path.parent)
+    small_path.rename("casia.h5")
+    exec(blocks("study.md", "python")[0], {})
+    assert Path("report/figures/limbus.pdf").is_file()
+    segmenting, generating = blocks("auto.md", "python")
+    names = {}
+    exec(generating, names)
+    names["image"] = iris_studio.Project.open("casia.h5", write=False).pixels(0)
+    exec(segmenting, names)
+    assert names["segment"](names["capture"].image).limbus.radius == pytest.approx(110, rel=0.15)

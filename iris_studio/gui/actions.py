@@ -108,7 +108,7 @@ MENUS: dict[str, list[Command | None]] = {
     ],
     "&Review": [
         Command("worst", "Go to the worst image", "W", "The first in the queue that has no verdict yet", "Worst"),
-        Command("next", "Next image", "N PgDown Space"),
+        Command("next", "Next image", "N PgDown"),
         Command("previous", "Previous image", "B PgUp"),
         None,
         Command("accept", "Accept, and go on", "A", "", "Accept"),

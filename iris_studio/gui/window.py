@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -135,6 +136,8 @@ class MainWindow(QMainWindow):
 
     def _close_studio(self) -> None:
         if (project := self._stop_studio()) is not None:
+            # Its images and codes are large, and sit in cycles that might otherwise wait long.
+            QTimer.singleShot(1000, self, gc.collect)
             try:
                 project.close()
             except StudioError as error:

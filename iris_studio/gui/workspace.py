@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QStackedWidget, QWidget
 
 from iris_studio.gui import preferences
 from iris_studio.gui.bench import News
@@ -56,6 +56,9 @@ class Workspace(Panel):
         self.setLayout(column(self.settings, self._banner, (self._stack, 1)))
         self.setFocusProxy(self._stack)
         self.settings.chosen.connect(self.setFocus)
+        # After Enter in a number, the letter keys are commands again.
+        for box in self.findChildren(QAbstractSpinBox):
+            box.lineEdit().returnPressed.connect(self.setFocus, Qt.ConnectionType.QueuedConnection)
         self.canvas.state_changed.connect(window.status.refresh)
         self.bench.pair_wanted.connect(self._show_pair)
         self.canvas.shading = self._actions["shade"].isChecked()

@@ -212,3 +212,9 @@ def test_random_use_ends_with_exact_figures(app):
     app.settle()
     assert len(app.project.contents.history) > 30
     assert_exact(app.bench.live)
+
+
+def test_keys_are_commands_again_after_a_typed_number(app):
+    app.type(app.what_if.numbers["limbus"], "1.25")
+    app.key("Return", "F")
+    assert (app.bench.distortion.limbus, app.project.mark(0).status) == (1.25, "flagged")
