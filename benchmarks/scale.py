@@ -1,7 +1,7 @@
 """Each feature through the API, the command line and the window, on generated images.
 
 python benchmarks/scale.py IMAGES [PROJECT]      such as 50, 2639 or 26390; PROJECT keeps the images for another run
-python benchmarks/scale.py codes                 all pairs of 64,980 random lg codes, the size of ND-0405
+python benchmarks/scale.py codes                 all pairs of 64,980 lg codes, the size of ND-0405
 """
 
 import subprocess
@@ -19,10 +19,18 @@ def pairs_seconds(count: int) -> float:
 
     from iris_studio import Matcher
     from iris_studio.recognition.pairs import Side, tally_pairs
+    from iris_studio.synthetic.eyes import generate_capture
 
+    # Speed depends on the length of the codes' runs, so these are rows of generated eyes' codes, shuffled and turned.
+    captures = [generate_capture(0, eye, 0) for eye in range(10)]
+    rows = (
+        np.array([Matcher.paper().template(each.image, each.truth) for each in captures]).reshape(-1, 8).view(np.uint8)
+    )
+    rows = np.vstack([np.roll(rows, turn, axis=1) for turn in range(64)]).view(np.uint64)
+    codes = rows[np.random.default_rng(0).integers(len(rows), size=(count, 20))].reshape(count, -1)
     numbers = np.arange(count, dtype=np.int32)
-    side = Side(numbers, numbers // 7, np.random.default_rng(0).integers(2**64, size=(count, 160), dtype=np.uint64))
-    tally_pairs(Matcher.paper(), side[:50])
+    side = Side(numbers, numbers // 7, codes)
+    tally_pairs(Matcher.paper(), side[:400])
     return seconds(lambda: tally_pairs(Matcher.paper(), side))
 
 
@@ -34,7 +42,7 @@ def api_and_commands(path: Path, folder: Path) -> None:
     project, table = studio.Project.open(path, write=False), folder / "rough.csv"
     lg = studio.Matcher.paper()
     studio.unwrap(project.pixels(0), project.entry("truth", 0))
-    pairs_seconds(10)
+    pairs_seconds(400)
     layer, truth = ("--layer", "rough"), ("--truth", "truth")
     jobs = {
         "open, info": (lambda: studio.Project.open(path, write=False), ("info",)),
