@@ -64,9 +64,8 @@ def api_and_commands(path: Path, folder: Path) -> None:
     for name, (call, arguments) in jobs.items():
         line = f"{name:20}{seconds(call):7.2f} s"
         print(line + (f"{command_seconds(arguments[0], path, *arguments[1:]):8.2f} s" if arguments else ""), flush=True)
-    if len(project) < 5000:
-        for name, arguments in (("verify", layer), ("outliers", layer), ("segment", ())):
-            print(f"{name + ', default':29}{command_seconds(name, path, *arguments):8.2f} s", flush=True)
+    for name, arguments in (("verify", layer), ("outliers", layer), ("segment", ())):
+        print(f"{name + ', default':29}{command_seconds(name, path, *arguments):8.2f} s", flush=True)
 
     state = {"layer": "rough", "matcher": {"name": "lg", "shifts": 7, "masks": False}}
     preferences.remember(f"project/{project.contents.id}", state)
