@@ -131,6 +131,10 @@ class Bench(QObject):
         whole = identity is None or identity.subject not in parts[-1]
         return "/".join(parts[-3:] if whole else parts[-1:]).rpartition(".")[0] or parts[-1]
 
+    def title(self, image: int) -> str:
+        identity = self.project.identities[image]
+        return f"{self.name(image)}  ·  {f'eye {identity.label}' if identity else 'unknown eye'}"
+
     def distance(self, score: float) -> float:
         return score / self.matcher.feature.levels
 

@@ -99,8 +99,7 @@ class Findings:
         self._bench.changed.emit(News.ACCURACY)
 
     def _root(self) -> str | None:
-        lineage = self._project.contents.lineage(self._bench.layer)
-        return lineage[-1].name if lineage else None
+        return self._project.contents.root(self._bench.layer)
 
     def _rank(self) -> None:
         bench, layer, measured = self._bench, self._bench.layer, self.accuracy

@@ -81,8 +81,7 @@ class PairView(Panel):
             return
         samples = [bench.live.sample(image) if bench.ready else None for image in self.pair]
         for image, sample, eye, name in zip(self.pair, samples, self.eyes, self.names, strict=True):
-            identity = self.project.identities[image]
-            name.say(f"{bench.name(image)}  ·  {f'eye {identity.label}' if identity else 'unknown eye'}")
+            name.say(bench.title(image))
             outlines = [Outline(sample.segmentation, style_of(self.project, bench.layer)[0], width=2)] if sample else []
             try:
                 eye.show_eye(self.project.pixels(image), [], outlines)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from iris_studio.formats.identities import Identity
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry
@@ -114,6 +116,10 @@ class Contents:
         """A layer, its base, and so on."""
         return [] if name is None else [self.layers[name], *self.lineage(self.layers[name].base)]
 
+    def root(self, name: str | None) -> str | None:
+        """The layer that this one's edits began on, or itself."""
+        return None if name is None else self.lineage(name)[-1].name
+
     def entry(self, name: str | None, image: int) -> Entry | None:
         while name is not None:
             layer = self.layers[name]
@@ -124,6 +130,12 @@ class Contents:
 
     def excluded(self) -> list[int]:
         return [image for image, mark in self.marks.items() if mark.excluded]
+
+    def included(self) -> np.ndarray:
+        """For each image, whether it is not excluded."""
+        included = np.ones(len(self.images), bool)
+        included[self.excluded()] = False
+        return included
 
     def after(self, change: Change) -> Contents:
         layers, identities, history = self.layers, self.identities, self.history

@@ -101,8 +101,7 @@ class Scored:
 
     def verification(self, contents: Contents) -> Verification:
         genuine, imposter = (histogram.copy() for histogram in self.gallery.histograms)
-        included = np.ones(len(self.keys), bool)
-        included[contents.excluded()] = False
+        included = contents.included()
         encoded = self.gallery.encoded
         return Verification(
             self.gallery.matcher,
@@ -231,7 +230,7 @@ def report_unreadable(project: Project, scored: Scored) -> None:
 
 
 def _cache_key(contents: Contents, scenario: Scenario) -> str:
-    root = contents.lineage(scenario.layer)[-1].name if scenario.layer else ""
+    root = contents.root(scenario.layer)
     return repr((__version__, contents.id, root, scenario.matcher, scenario.matcher.feature.version))
 
 

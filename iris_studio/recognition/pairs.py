@@ -84,6 +84,11 @@ def row_blocks(matcher: Matcher, side: Side) -> list[range]:
     return [range(start, min(start + rows, len(side))) for start in range(0, len(side), rows)]
 
 
+def alternating(blocks: list[range]) -> list[range]:
+    """Short and long rows by turns, so that progress is even."""
+    return [blocks[step // 2 if step % 2 else -1 - step // 2] for step in range(len(blocks))]
+
+
 def block_scores(
     matcher: Matcher, side: Side, rows: range, other: Side | None = None
 ) -> Iterator[tuple[int, Side, np.ndarray]]:
@@ -132,10 +137,8 @@ def tally_block(matcher: Matcher, side: Side, rows: range, other: Side | None = 
 def tally_pairs(matcher: Matcher, side: Side, other: Side | None = None, progress: Progress = silent) -> Tally:
     """Each unordered pair of `side` once; with `other`, each ordered pair. No image meets itself."""
     total = Tally.empty(matcher.feature.levels)
-    blocks = row_blocks(matcher, side)
-    # Long and short rows alternate, so that progress is even.
-    mixed = [blocks[step // 2 if step % 2 else -1 - step // 2] for step in range(len(blocks))]
-    for part in map_threads(lambda rows: tally_block(matcher, side, rows, other), mixed, progress):
+    blocks = alternating(row_blocks(matcher, side))
+    for part in map_threads(lambda rows: tally_block(matcher, side, rows, other), blocks, progress):
         total.add(part)
     return total
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from iris_studio.evaluation.bootstrap import GRID, resampled_counts
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs import Side
+from iris_studio.recognition.pairs import Side, alternating
 
 _BLOCK_PAIRS = 50_000
 _adding = threading.Lock()
@@ -57,8 +57,7 @@ class Census:
         rows = 1 if any(matcher.feature.slow for matcher in self.matchers) else max(4, _BLOCK_PAIRS // count)
         edges = [*np.flatnonzero(np.diff(self.subjects, prepend=-1)).tolist(), count]
         blocks = [range(at, min(at + rows, end)) for start, end in pairwise(edges) for at in range(start, end, rows)]
-        # Long and short rows alternate, so that progress is even.
-        return [blocks[step // 2 if step % 2 else -1 - step // 2] for step in range(len(blocks))]
+        return alternating(blocks)
 
     def nothing(self) -> Counts:
         resampled = np.zeros((len(self.views), 2, len(self.weights), GRID))

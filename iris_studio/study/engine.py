@@ -30,8 +30,7 @@ class Material:
     def __init__(self, project: Project, contents: Contents) -> None:
         self.store, self.contents = project.store, contents
         self.eyes = eye_numbers(contents)
-        self.included = np.ones(len(contents.images), bool)
-        self.included[contents.excluded()] = False
+        self.included = contents.included()
         self.unreadable: dict[int, str] = {}
         self.segmentations = cache(self._segmentations)
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from iris_studio.evaluation.rates import Rates, rates
 from iris_studio.geometry.distortions import Distortion
-from iris_studio.geometry.segmentation import Segmentation, usable
+from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.project.scoring import distorted
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs import Side, Tally, row_blocks, tally_block
 from iris_studio.recognition.rubber_sheet import Texture
@@ -40,8 +41,7 @@ def encode_image(
     image: np.ndarray | None, segmentation: Segmentation | None, distortion: Distortion, matchers: Sequence[Matcher]
 ) -> Templates:
     """Matchers that unwrap alike share the texture."""
-    if segmentation and distortion:
-        segmentation = usable(distortion.apply(segmentation))
+    segmentation = distorted(segmentation, distortion)
     if image is None or segmentation is None:
         return [None] * len(matchers)
     textures: dict[tuple[bool, bool], Texture] = {}

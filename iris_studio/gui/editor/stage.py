@@ -20,7 +20,7 @@ from iris_studio.project.project import Project
 def style_of(project: Project, layer: str | None) -> tuple[str, tuple[float, ...]]:
     """A layer of edits keeps its base's colour, so that the first edit does not change the look of the image."""
     names = [*project.layers, None]
-    root = project.contents.lineage(layer)[-1].name if layer else None
+    root = project.contents.root(layer)
     return theme.layer_style(names.index(root))[0], theme.layer_style(names.index(layer))[1]
 
 
@@ -32,7 +32,7 @@ class Stage(Panel):
         self.canvas, self._actions = Canvas(studio), actions
         self._hidden: set[str] = set()
         self._still: list[Outline] = []
-        self._shown: tuple[int, str | None, bool] | None = None
+        self._image = self.bench.image
         self.title = Line("Image", scale=1.2, bold=True)
         self.accuracy = Line("Accuracy of this image", align=RIGHT)
         self.reasons = Line("Why this image needs a look", theme.current.muted)
@@ -82,10 +82,9 @@ class Stage(Panel):
         if news & (News.IMAGE | News.SETTINGS | News.EDIT | News.QUEUE):
             self._describe_image()
             self._list_layers(rebuild=bool(news & News.SETTINGS))
-        if self._shown and self._shown[0] != bench.image:
-            self._shown = None
+        if self._image != bench.image:
+            self._image = bench.image
             self.canvas.abandon()
-        self._shown = bench.image, bench.layer, bench.blind
         colour = self.canvas.colour = style_of(self.project, bench.layer)[0]
         moving = [Outline(view.shown, colour, width=2)] if isinstance(view.shown, Segmentation) else []
         if view.segmentation and view.shown is not view.entry:
@@ -96,8 +95,8 @@ class Stage(Panel):
 
     def _describe_image(self) -> None:
         bench, view = self.bench, self.bench.view
-        identity, mark = self.project.identities[bench.image], self.project.mark(bench.image)
-        self.title.say(f"{bench.name(bench.image)}  ·  {f'eye {identity.label}' if identity else 'unknown eye'}")
+        mark = self.project.mark(bench.image)
+        self.title.say(bench.title(bench.image))
         item = None if bench.blind else self.findings.queue.get(bench.image)
         reasons = [reason.text for reason in item.reasons] if item else []
         if bench.image in self.findings.edited and reasons:
