@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 from yardstick import BITS, GALLERY, REFERENCE_RATE, SHIFTS, cpu_seconds, faiss_rate
 
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs import Side
+from iris_studio.recognition.pairs.blocks import Side
 from iris_studio.recognition.registry import feature_names
 from iris_studio.recognition.rubber_sheet import Texture, unwrap
-from iris_studio.study.tasks import tally_share
+from iris_studio.study.execution.tasks import tally_share
 from iris_studio.synthetic.eyes import generate_capture
 
 # Milliseconds per texture and pairs per second, on the machine of REFERENCE_RATE.

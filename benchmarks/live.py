@@ -17,7 +17,7 @@ def main(path: Path, layer: str) -> None:
     from yardstick import faiss_rate
 
     from iris_studio import Distortion, Matcher, verify
-    from iris_studio.gui import faults
+    from iris_studio.gui.app import faults
     from tests.gui.driver import Driver
 
     faults.install(QApplication([]))

@@ -18,7 +18,7 @@ def pairs_seconds(count: int) -> float:
     import numpy as np
 
     from iris_studio import Matcher
-    from iris_studio.recognition.pairs import Side, tally_pairs
+    from iris_studio.recognition.pairs.blocks import Side, tally_pairs
     from iris_studio.synthetic.eyes import generate_capture
 
     # Speed depends on the length of the codes' runs, so these are rows of generated eyes' codes, shuffled and turned.
@@ -36,7 +36,7 @@ def pairs_seconds(count: int) -> float:
 
 def api_and_commands(path: Path, folder: Path) -> None:
     import iris_studio as studio
-    from iris_studio.gui import preferences
+    from iris_studio.gui.widgets import preferences
     from iris_studio.project.layering import plan_layer
 
     project, table = studio.Project.open(path, write=False), folder / "rough.csv"
@@ -76,7 +76,7 @@ def window(path: Path, started: float) -> None:
     import psutil
     from PySide6.QtWidgets import QApplication
 
-    from iris_studio.gui import faults
+    from iris_studio.gui.app import faults
     from tests.gui.driver import Driver
 
     faults.install(QApplication([]))

@@ -15,10 +15,10 @@ def main(minutes: float = 10, seed: float = 0) -> None:
         import psutil
         from PySide6.QtWidgets import QApplication
 
-        from iris_studio.gui import faults
+        from iris_studio.gui.app import faults
+        from tests.analysis.oracle import assert_exact
         from tests.gui.driver import Driver
         from tests.gui.monkey import act
-        from tests.project.oracle import assert_exact
 
         faults.install(QApplication([]))
         errors = []

@@ -25,7 +25,7 @@ _FIRST_START = """
 import sys, time
 from pathlib import Path
 from PySide6.QtWidgets import QApplication
-from iris_studio.gui import faults
+from iris_studio.gui.app import faults
 from tests.gui.driver import Driver
 faults.install(QApplication([]))
 app, beats = Driver(), []

@@ -11,9 +11,9 @@ from dataclasses import replace
 
 import cv2
 
+from iris_studio.analysis.verification import Scenario, score
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.project.project import Project
-from iris_studio.project.scoring import Scenario, score
 from iris_studio.study.plan import StudyPlan
 from iris_studio.study.run import run_study
 from tests.evaluation import population

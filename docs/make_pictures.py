@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from iris_studio import create_demo
-from iris_studio.gui import preferences
+from iris_studio.gui.widgets import preferences
 from tests.gui.driver import Driver
 
 HERE = Path(__file__).parent

@@ -24,9 +24,9 @@ _HOMES = {
     "create_demo": "project.demo",
     "import_layer": "project.layering",
     "segment": "project.segmenting",
-    "accuracy": "project.accuracy",
-    "verify": "project.scoring",
-    "export": "project.exporting",
+    "accuracy": "analysis.accuracy",
+    "verify": "analysis.verification",
+    "export": "analysis.exporting",
     "review_queue": "review.queue",
 }
 __all__ = list(_HOMES)

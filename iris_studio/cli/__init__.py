@@ -43,7 +43,7 @@ def window(path: Annotated[Path | None, typer.Argument(metavar="[PROJECT | FOLDE
     """Open the window."""
     if path is not None and not path.exists():
         raise StudioError(f"“{path}” is neither a command, a project nor a folder. See iris-studio --help.")
-    from iris_studio.gui.launch import launch
+    from iris_studio.gui.app.launch import launch
 
     raise typer.Exit(launch(path))
 

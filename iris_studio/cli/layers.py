@@ -113,7 +113,7 @@ def export(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
 ) -> None:
     """Write a layer in another tool's format. That may be boundaries, masks, textures, codes or scores."""
-    from iris_studio.project import exporting
+    from iris_studio.analysis import exporting
     from iris_studio.recognition.matcher import Matcher
 
     matcher = Matcher.of(feature, shifts=shifts, masks=masks, enhance=enhance)

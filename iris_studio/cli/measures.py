@@ -38,8 +38,8 @@ def accuracy(
     as_json: JsonOption = False,
 ) -> None:
     """Precision, recall, F, E1 and E2 of one layer against another."""
+    from iris_studio.analysis import accuracy as measuring
     from iris_studio.evaluation.accuracy import MEASURES
-    from iris_studio.project import accuracy as measuring
 
     with opened(path, check=False) as project:
         with progress_bar("Comparing regions") as progress:
@@ -69,8 +69,8 @@ def outliers(
     as_json: JsonOption = False,
 ) -> None:
     """The images that need a look, worst first, with the reasons."""
+    from iris_studio.analysis import accuracy as measuring
     from iris_studio.evaluation.outliers import find_outliers
-    from iris_studio.project import accuracy as measuring
     from iris_studio.review.grouping import group_labels
     from iris_studio.review.queue import review_queue
 
@@ -111,8 +111,8 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Match all pairs, and give EER, AUC and FRR at FAR 0.01%."""
+    from iris_studio.analysis import verification as scoring
     from iris_studio.geometry.distortions import Distortion
-    from iris_studio.project import scoring
 
     distortion = Distortion(scale_limbus, scale_pupil, shift_centre)
     with opened(path) as project:
@@ -148,7 +148,7 @@ def rates(
 ) -> None:
     """Error rates from another tool's scores. It reads those of pyeer, bob.measure, USIT and OSIRIS."""
     from iris_studio.evaluation import rates as rating
-    from iris_studio.formats.scores import read_scores
+    from iris_studio.formats.outside.scores import read_scores
 
     found = read_scores(scores, imposter, preset=preset, pattern=identity, table=labels)
     for line in (f"Read as {found.format} scores.", *found.notes):

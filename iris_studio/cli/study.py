@@ -65,9 +65,9 @@ def study(
 ) -> None:
     """Run the paper's experiments and write a report. The same command resumes a stopped run."""
     from iris_studio.recognition.matcher import Matcher
-    from iris_studio.study.destination import check_destination
-    from iris_studio.study.estimate import duration, estimate_seconds
+    from iris_studio.study.execution.estimate import duration, estimate_seconds
     from iris_studio.study.report import FORMATS, check_formats, summary, write_report
+    from iris_studio.study.report.destination import check_destination
     from iris_studio.study.run import run_study
 
     check_formats(kinds := [kind.lower().replace("latex", "tex") for kind in _split(formats)] or list(FORMATS))

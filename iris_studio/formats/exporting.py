@@ -10,7 +10,7 @@ import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, silent
-from iris_studio.formats import boundary_table, coco, cvat, irisseg, labelme, osiris, scores
+from iris_studio.formats.outside import boundary_table, coco, cvat, irisseg, labelme, osiris, scores
 from iris_studio.formats.tables import table_lines
 from iris_studio.formats.writing import (
     PROVENANCE_SUFFIX,

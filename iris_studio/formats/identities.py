@@ -10,7 +10,7 @@ from pathlib import Path
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.resources import resource
-from iris_studio.formats.matching import closest, match_names
+from iris_studio.formats.file_names import closest, match_names
 from iris_studio.formats.reading import Unreadable, naming, read_file, text_of
 from iris_studio.formats.tables import heading, image_heading, read_table
 

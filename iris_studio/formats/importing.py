@@ -8,15 +8,15 @@ from pathlib import Path
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, part_of, silent
-from iris_studio.formats import boundary_table, coco, cvat, irisparsenet, irisseg, labelme, matlab, osiris
 from iris_studio.formats.claims import Claim, Findings, Parts, assemble
+from iris_studio.formats.file_names import Match, closest, match_names
 from iris_studio.formats.folders import Skipped, natural_key, printable
 from iris_studio.formats.images import SUFFIXES, ImageInfo, suffix
-from iris_studio.formats.mask_files import read_masks
-from iris_studio.formats.mask_images import AmbiguousMasks
-from iris_studio.formats.matching import Match, closest, match_names
+from iris_studio.formats.outside import boundary_table, coco, cvat, irisparsenet, irisseg, labelme, matlab, osiris
+from iris_studio.formats.outside.mask_files import read_masks
+from iris_studio.formats.outside.mask_images import AmbiguousMasks
+from iris_studio.formats.outside.scores import looks_like_scores
 from iris_studio.formats.reading import Unreadable, naming, text_of
-from iris_studio.formats.scores import looks_like_scores
 from iris_studio.formats.sources import ARCHIVES, SourceFile, list_sources
 from iris_studio.formats.writing import PROVENANCE_SUFFIX
 from iris_studio.geometry.segmentation import Entry, Failure

@@ -1,1 +1,1 @@
-"""Projects: images, layers, edits, and the file that holds them."""
+"""What is stored: images, layers, changes and undo."""

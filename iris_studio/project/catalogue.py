@@ -13,8 +13,8 @@ from iris_studio.formats.folders import Skipped
 from iris_studio.formats.identities import Identification, Identity, identify
 from iris_studio.formats.images import MAX_IMAGES, ImageInfo, scan_images
 from iris_studio.project.contents import Contents, Location
-from iris_studio.project.image_store import file_bytes
 from iris_studio.project.project import Project, refuse_existing
+from iris_studio.project.store.image_store import file_bytes
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,10 @@ from iris_studio.base.errors import StudioError
 from iris_studio.formats.identities import Identity
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry, Failure
-from iris_studio.project import hdf5, journal
 from iris_studio.project.contents import SCORES_SEEN, UNMARKED, Change, Contents, Kind, Layer, Mark
-from iris_studio.project.entries import PackedEntries, pack
-from iris_studio.project.image_store import ImageStore
+from iris_studio.project.store import hdf5, journal
+from iris_studio.project.store.columns import PackedEntries, pack
+from iris_studio.project.store.image_store import ImageStore
 
 LONGEST_NAME = 200
 

@@ -4,8 +4,8 @@ from abc import abstractmethod
 
 import numpy as np
 
-from iris_studio.recognition import hamming
 from iris_studio.recognition.feature import Feature, paint
+from iris_studio.recognition.kernels import hamming
 from iris_studio.recognition.rubber_sheet import Texture
 
 

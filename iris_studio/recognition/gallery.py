@@ -8,7 +8,7 @@ import numpy as np
 
 from iris_studio.base.parallel import cores
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs import OUT, Side, Tally, count_row, list_row
+from iris_studio.recognition.pairs.blocks import OUT, Side, Tally, count_row, list_row
 
 # Templates in one part of a row: about a millisecond, against which handing it to a thread costs little.
 _PART = 1200

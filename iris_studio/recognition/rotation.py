@@ -9,7 +9,7 @@ import numpy as np
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, silent
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs import Side, count_row, row_blocks
+from iris_studio.recognition.pairs.blocks import Side, count_row, row_blocks
 
 WIDE_SEARCH = 64
 """Columns to each side, or 45°."""

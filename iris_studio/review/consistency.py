@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from iris_studio.analysis.verification import Scenario, score
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, part_of, silent
 from iris_studio.evaluation.accuracy import agreement
@@ -12,11 +13,10 @@ from iris_studio.geometry.distortions import COLLARETTE, UNDISTORTED, Distortion
 from iris_studio.geometry.raster import iris_region
 from iris_studio.geometry.segmentation import Segmentation, usable
 from iris_studio.project.project import Project
-from iris_studio.project.scoring import Scenario, score
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs import Side, tally_pairs
+from iris_studio.recognition.pairs.blocks import Side, tally_pairs
 from iris_studio.review.captions import BOTH_RIGHT, Outcome, caption
-from iris_studio.review.measures import measure
+from iris_studio.review.rules.measures import measure
 
 TITLES = ("Both right", "Both cut", "Only one cut", "Centre shifted")
 SHIFT = Distortion(shift_x=0.3)

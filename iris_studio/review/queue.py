@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from iris_studio.analysis.accuracy import Accuracy, measured
+from iris_studio.analysis.verification import Scenario, Scored, score
 from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.evaluation.outliers import LIMIT, find_outliers
 from iris_studio.geometry.segmentation import failure_reason
-from iris_studio.project.accuracy import Accuracy, measured
 from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
-from iris_studio.project.scoring import Scenario, Scored, score
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.review import appearance
-from iris_studio.review.duplicates import duplicate_findings
-from iris_studio.review.matches import Matches
-from iris_studio.review.measures import measure_layer
-from iris_studio.review.misplaced import misplaced_findings
-from iris_studio.review.other_layers import best_other_layer, disagreement_signal
-from iris_studio.review.reasons import KINDS, Finding, Reason, Signal
+from iris_studio.review.rules import appearance
+from iris_studio.review.rules.duplicates import duplicate_findings
+from iris_studio.review.rules.measures import measure_layer
+from iris_studio.review.rules.misplaced import misplaced_findings
+from iris_studio.review.rules.other_layers import best_other_layer, disagreement_signal
+from iris_studio.review.rules.reasons import KINDS, Finding, Reason, Signal
+from iris_studio.review.rules.scores import Matches
 
 __all__ = ["KINDS", "QueueItem", "Reason", "best_other_layer", "review_queue"]
 

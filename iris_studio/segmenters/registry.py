@@ -158,7 +158,8 @@ def _try_load(method: str) -> _Method | str:
         raise StudioError(f"There is no segmenter “{method}”. Choose from: {', '.join(method_names())}.")
     try:
         built_in = method in _BUILT_IN
-        segment = resolve_name(f"iris_studio.segmenters.{method}:segment") if built_in else _plug_ins()[method]()
+        home = "auto" if method == "auto" else f"classic.{method}"
+        segment = resolve_name(f"iris_studio.segmenters.{home}:segment") if built_in else _plug_ins()[method]()
         return _Method(segment, frozenset({"limits", "hint"} & inspect.signature(segment).parameters.keys()))
     except (Exception, SystemExit) as error:
         _log.info("%s cannot be loaded", method, exc_info=True)

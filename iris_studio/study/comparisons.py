@@ -19,9 +19,9 @@ from iris_studio.evaluation.bootstrap import (
 from iris_studio.evaluation.rates import rates
 from iris_studio.evaluation.significance import kolmogorov_smirnov, mcnemar
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs import OUT, Side, Tally
-from iris_studio.study.census import Census, View
-from iris_studio.study.engine import Engine
+from iris_studio.recognition.pairs.blocks import OUT, Side, Tally
+from iris_studio.study.execution.engine import Engine
+from iris_studio.study.execution.pair_counts import Census, View
 from iris_studio.study.plan import StudyPlan, System
 
 Question = tuple[System, ...]

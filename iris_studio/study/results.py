@@ -11,9 +11,9 @@ from iris_studio.geometry.distortions import Distortion
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.study.comparisons import questions
-from iris_studio.study.ledger import Ledger, Slot
 from iris_studio.study.plan import StudyPlan, System
 from iris_studio.study.points import Track, Trial, tracks, trials
+from iris_studio.study.result_store import Ledger, Slot
 
 if TYPE_CHECKING:
     from iris_studio.study.tables import Table

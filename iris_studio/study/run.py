@@ -9,20 +9,20 @@ from typing import Any
 
 import numpy as np
 
+from iris_studio.analysis import accuracy
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.evaluation.outliers import find_outliers
-from iris_studio.project import accuracy
 from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
 from iris_studio.review.grouping import group_labels
 from iris_studio.study.comparisons import Baseline, Question, answer, questions
-from iris_studio.study.engine import Engine, Material
-from iris_studio.study.ledger import Ledger, Slot
+from iris_studio.study.execution.engine import Engine, Material
+from iris_studio.study.execution.tasks import Measured
 from iris_studio.study.plan import StudyPlan, System
 from iris_studio.study.points import Trial, trials
+from iris_studio.study.result_store import Ledger, Slot
 from iris_studio.study.results import StudyResults, stored_results
-from iris_studio.study.tasks import Measured
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _share(progress: Progress, index: int, count: int) -> Progress:
 def _engine(material: Material, scheduler: str | None) -> Engine:
     if scheduler is None:
         return Engine(material)
-    from iris_studio.study.cluster import ClusterEngine
+    from iris_studio.study.execution.cluster import ClusterEngine
 
     return ClusterEngine(material, scheduler)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from iris_studio.formats.matching import match_names
+from iris_studio.formats.file_names import match_names
 
 CASIA = "001/L/S1001L01.jpg 001/L/S1001L02.jpg"
 IITD = "001/01_L.bmp 001/06_R.bmp 002/01_L.bmp"

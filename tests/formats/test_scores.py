@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from iris_studio.base.errors import StudioError
 from iris_studio.formats.exporting import export_layer
-from iris_studio.formats.scores import read_scores
+from iris_studio.formats.outside.scores import read_scores
 from tests.formats.scenes import EYE, source_of, write
 
 USIT = """S1001L01_lg.png S1001L01_lg.png 0

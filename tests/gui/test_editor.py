@@ -12,9 +12,9 @@ from iris_studio.gui.editor.handles import handles
 from iris_studio.project.project import Project
 from iris_studio.recognition.registry import feature_names
 from iris_studio.recognition.rubber_sheet import sample_points
+from tests.analysis.oracle import assert_exact
 from tests.gui.driver import RIGHT
 from tests.gui.monkey import act
-from tests.project.oracle import assert_exact
 
 
 def at_three_o_clock(rim):

@@ -2,7 +2,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from iris_studio.project.contents import Mark
-from tests.project.oracle import assert_exact
+from tests.analysis.oracle import assert_exact
 
 
 def test_the_review_loop_works_from_the_keyboard(app):

@@ -11,14 +11,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from iris_studio.gui import faults, theme
+from iris_studio.analysis.exporting import export
+from iris_studio.gui.app import faults
 from iris_studio.gui.dialogs.identities import IdentityChooser
+from iris_studio.gui.widgets import theme
 from iris_studio.project.catalogue import create_project
-from iris_studio.project.exporting import export
 from iris_studio.project.layering import import_layer
 from iris_studio.study.results import stored_results
+from tests.analysis.oracle import assert_exact
 from tests.gui.driver import LEFT, PLAIN
-from tests.project.oracle import assert_exact
 
 
 def drop(app, path):

@@ -23,8 +23,8 @@ from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import ring_less_lids
 from iris_studio.geometry.segmentation import Failure
 from iris_studio.project.contents import Change, Kind, Layer, Mark
-from iris_studio.project.entries import PackedEntries, pack
 from iris_studio.project.project import Project, ReadOnly
+from iris_studio.project.store.columns import PackedEntries, pack
 from iris_studio.project.undo import UndoHistory
 from tests.strategies import SHAPE, segmentations
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from iris_studio.recognition import elastic, hamming
 from iris_studio.recognition.feature import NEUTRAL, ONE, ZERO
 from iris_studio.recognition.features.sift import MOST_KEYPOINTS
+from iris_studio.recognition.kernels import elastic, hamming
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.rubber_sheet import Texture
 

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from iris_studio.recognition import hamming, sliced
 from iris_studio.recognition.gallery import Gallery
+from iris_studio.recognition.kernels import hamming, sliced
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs import FEWEST_SLICED, Side, stream_pairs, tally_pairs
+from iris_studio.recognition.pairs.blocks import FEWEST_SLICED, Side, stream_pairs, tally_pairs
 
 
 def codes(seed, count, rows, run):

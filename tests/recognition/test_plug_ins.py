@@ -9,7 +9,7 @@ from iris_studio.base.errors import StudioError
 from iris_studio.recognition import registry
 from iris_studio.recognition.features.lg import LogGabor
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs import Side, tally_pairs
+from iris_studio.recognition.pairs.blocks import Side, tally_pairs
 
 DOCS = (Path(__file__).parents[2] / "docs" / "features.md").read_text(encoding="utf-8")
 FAULTY = """

@@ -6,7 +6,7 @@ import pytest
 from iris_studio.base.errors import StudioError
 from iris_studio.evaluation.rates import rates
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs import Side, tally_pairs
+from iris_studio.recognition.pairs.blocks import Side, tally_pairs
 from iris_studio.recognition.rotation import estimate_rotations, share_at_limit, shift_range_histograms
 
 COLUMNS = np.array([[-20, 0, 9], [-3, 0, 30], [-9, 0, 9], [-12, 0, 2], [-1, 0, 15], [-25, 0, 5]])

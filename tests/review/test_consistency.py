@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import StudioError
 from iris_studio.geometry.distortions import Distortion
-from iris_studio.project.scoring import verify
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.review import consistency
 from iris_studio.review.captions import BOTH_CUT, BOTH_RIGHT, ONE_CUT, Outcome, caption

@@ -12,8 +12,8 @@ from iris_studio.formats.images import ImageInfo
 from iris_studio.formats.importing import plan_import
 from iris_studio.geometry.boundaries import Ellipse
 from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.review.eye_groups import components, describe_group, geometry_groups
 from iris_studio.review.grouping import group_labels
-from iris_studio.review.groups import components, describe_group, geometry_groups
 
 
 def circles(pupil, limbus, offset=0):

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
+from iris_studio.analysis.accuracy import accuracy
 from iris_studio.base.errors import Cancelled, StudioError
 from iris_studio.formats.identities import Identity
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.segmentation import Failure
-from iris_studio.project.accuracy import accuracy
 from iris_studio.project.catalogue import locate, scan
 from iris_studio.project.contents import Change, Contents, Kind, Layer
 from iris_studio.project.project import Project

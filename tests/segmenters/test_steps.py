@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from iris_studio.geometry.boundaries import directions
-from iris_studio.segmenters.steps.circles import best_circle, ring_means
-from iris_studio.segmenters.steps.edges import without_bright_holes
-from iris_studio.segmenters.steps.paths import best_path, smoothed
+from iris_studio.segmenters.classic.steps.circles import best_circle, ring_means
+from iris_studio.segmenters.classic.steps.edges import without_bright_holes
+from iris_studio.segmenters.classic.steps.paths import best_path, smoothed
 
 seeds = st.integers(0, 10_000)
 

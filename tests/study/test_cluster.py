@@ -13,8 +13,8 @@ from iris_studio.base.errors import Cancelled, StudioError
 from iris_studio.base.parallel import silent
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs import Side, tally_pairs
-from iris_studio.study import cluster
+from iris_studio.recognition.pairs.blocks import Side, tally_pairs
+from iris_studio.study.execution import cluster
 from iris_studio.study.report import summary
 from iris_studio.study.run import run_study
 

@@ -13,8 +13,8 @@ from iris_studio.base.errors import StudioError
 from iris_studio.cli.study import study
 from iris_studio.project.contents import SCORES_SEEN, Change, Mark
 from iris_studio.project.project import Project
-from iris_studio.study.destination import WouldOverwrite
 from iris_studio.study.report import write_report
+from iris_studio.study.report.destination import WouldOverwrite
 from iris_studio.study.results import stored_results
 from iris_studio.study.run import run_study
 

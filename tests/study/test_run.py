@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from iris_studio.analysis.accuracy import accuracy
+from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import Cancelled, StudioError
 from iris_studio.evaluation.bootstrap import eer_interval, subject_weights
 from iris_studio.evaluation.rates import rank_histograms, rates
 from iris_studio.formats.identities import Identity
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.geometry.segmentation import Failure, usable
-from iris_studio.project.accuracy import accuracy
 from iris_studio.project.catalogue import locate
 from iris_studio.project.contents import Change, Kind, Layer, Mark
 from iris_studio.project.project import Project
-from iris_studio.project.scoring import verify
 from iris_studio.recognition.features.lg import LogGabor
-from iris_studio.study.estimate import estimate_seconds
+from iris_studio.study.execution.estimate import estimate_seconds
 from iris_studio.study.plan import SWEEPS, System
 from iris_studio.study.report import summary
 from iris_studio.study.results import stored_results

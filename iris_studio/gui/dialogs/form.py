@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from iris_studio.base.errors import StudioError
-from iris_studio.gui.widgets import button, column, described, label, row
+from iris_studio.gui.widgets.builders import button, column, described, label, row
 
 
 class Form(QDialog):

@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QWidget
 
 from iris_studio import __version__
-from iris_studio.gui.actions import GESTURES, MENUS
 from iris_studio.gui.dialogs.form import Form
-from iris_studio.gui.widgets import column, grid_layout, label, row, tell
+from iris_studio.gui.widgets.actions import GESTURES, MENUS
+from iris_studio.gui.widgets.builders import column, grid_layout, label, row, tell
 
 
 def show_shortcuts(parent: QWidget) -> Form:

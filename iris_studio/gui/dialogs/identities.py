@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from iris_studio.base.errors import StudioError
 from iris_studio.formats.identities import Identity, identity_of, preset_names
 from iris_studio.gui.dialogs.form import Form, PathField
-from iris_studio.gui.table import Table
-from iris_studio.gui.widgets import chooser, column, described, having, label, row
+from iris_studio.gui.widgets.builders import chooser, column, described, having, label, row
+from iris_studio.gui.widgets.table import Table
 from iris_studio.project.catalogue import describe_identities, identify_added
 from iris_studio.project.project import LONGEST_NAME, Project
 

@@ -13,8 +13,8 @@ from iris_studio.formats.identities import Identity
 from iris_studio.formats.images import ImageInfo
 from iris_studio.gui.dialogs.form import Form, PathField
 from iris_studio.gui.dialogs.identities import IdentityChooser
-from iris_studio.gui.table import Table
-from iris_studio.gui.widgets import having, label
+from iris_studio.gui.widgets.builders import having, label
+from iris_studio.gui.widgets.table import Table
 from iris_studio.project.catalogue import Scan
 from iris_studio.project.project import Project, refuse_existing
 

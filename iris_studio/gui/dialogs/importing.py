@@ -11,9 +11,9 @@ from iris_studio.base.wording import counted
 from iris_studio.formats.importing import ImportPlan, import_formats
 from iris_studio.geometry.segmentation import failure_reason
 from iris_studio.gui.dialogs.form import Form, PathField
-from iris_studio.gui.table import Table
-from iris_studio.gui.tasks import Tasks
-from iris_studio.gui.widgets import chooser, described, having, label, offer, row
+from iris_studio.gui.state.tasks import Tasks
+from iris_studio.gui.widgets.builders import chooser, described, having, label, offer, row
+from iris_studio.gui.widgets.table import Table
 from iris_studio.project.layering import PROJECT_SUFFIXES, plan_layer
 from iris_studio.project.project import Project
 

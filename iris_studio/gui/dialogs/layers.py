@@ -8,9 +8,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from iris_studio.formats.exporting import export_formats, export_suffix
-from iris_studio.gui.bench import Bench
 from iris_studio.gui.dialogs.form import Form, PathField
-from iris_studio.gui.widgets import chooser, described, framed, having, label, row
+from iris_studio.gui.state.bench import Bench
+from iris_studio.gui.widgets.builders import chooser, described, framed, having, label, row
 from iris_studio.project.segmenting import suggest_limits
 from iris_studio.segmenters import registry
 from iris_studio.segmenters.limits import LARGEST_DIAMETER, SizeLimits

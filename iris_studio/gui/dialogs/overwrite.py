@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from iris_studio.base.errors import WouldOverwrite
 from iris_studio.base.parallel import Progress
-from iris_studio.gui.tasks import Tasks
-from iris_studio.gui.widgets import confirm
+from iris_studio.gui.state.tasks import Tasks
+from iris_studio.gui.widgets.builders import confirm
 
 Result = TypeVar("Result")
 

@@ -9,10 +9,10 @@ from iris_studio.geometry.boundaries import Boundary, Ellipse
 from iris_studio.geometry.editing import LIDS, RIMS, Part, lid_points
 from iris_studio.geometry.fitting import fit_parabola
 from iris_studio.geometry.segmentation import Segmentation, usable
-from iris_studio.gui.bench import Bench
 from iris_studio.gui.dialogs.form import Form
-from iris_studio.gui.edits import Edits
-from iris_studio.gui.widgets import described, grid_layout, having, label
+from iris_studio.gui.state.bench import Bench
+from iris_studio.gui.state.edits import Edits
+from iris_studio.gui.widgets.builders import described, grid_layout, having, label
 
 _RIM_FIELDS = ("x", "y", "Radius a", "Radius b", "Tilt, °")
 _LID_FIELDS = ("Left y", "Middle y", "Right y")

@@ -11,12 +11,12 @@ from iris_studio.geometry.boundaries import Ellipse, Point
 from iris_studio.geometry.editing import LIDS, RIMS, Action, Grip, Part, dragged, grown
 from iris_studio.geometry.segmentation import Segmentation, usable
 from iris_studio.geometry.snapping import snap_boundary, snap_point
-from iris_studio.gui import theme
 from iris_studio.gui.editor.eye_view import EyeView, curve_points
 from iris_studio.gui.editor.handles import HINTS, grip_at, handles, paint_handle
 from iris_studio.gui.editor.sketch import Sketch
-from iris_studio.gui.pictures import shading_image
-from iris_studio.gui.studio import Studio
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.pictures import shading_image
 from iris_studio.recognition.rubber_sheet import sample_points
 
 _ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QWidget
 from iris_studio.geometry.boundaries import Ellipse, Point, lid_height
 from iris_studio.geometry.editing import LIDS, RIMS, Part
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.gui import theme
-from iris_studio.gui.pictures import polygon, qimage
-from iris_studio.gui.widgets import CENTRED
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.builders import CENTRED
+from iris_studio.gui.widgets.pictures import polygon, qimage
 
 _ZOOM_RANGE = 0.25, 40
 _SMOOTH_BELOW = 7

@@ -7,9 +7,9 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from iris_studio.geometry.boundaries import Point, rotation
 from iris_studio.geometry.editing import LIDS, RIMS, Action, Grip, Part, lid_points, side_of
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.gui import theme
 from iris_studio.gui.editor.eye_view import curve_points
-from iris_studio.gui.pictures import polygon
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.pictures import polygon
 
 # In screen pixels. Handles stand off their boundary, so that a drag on the line itself always scales it.
 _STAND_OFF, _HANDLE_REACH, _LINE_REACH = 15, 8, 7

@@ -6,14 +6,14 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QFormLayout, QMenu, QScrollArea, QSlider, QWidget, QWidgetAction
 
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.gui import theme
-from iris_studio.gui.actions import Actions
-from iris_studio.gui.bench import News
 from iris_studio.gui.editor.canvas import Canvas, Tool
 from iris_studio.gui.editor.eye_view import Outline
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import RIGHT, Line, button, column, described, framed, having, row
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.actions import Actions
+from iris_studio.gui.widgets.builders import RIGHT, Line, button, column, described, framed, having, row
 from iris_studio.project.project import Project
 
 

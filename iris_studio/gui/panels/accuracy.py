@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QLineEdit
 from iris_studio.base.errors import StudioError
 from iris_studio.evaluation.accuracy import MEASURES
 from iris_studio.evaluation.outliers import LIMIT, Outliers, find_outliers
-from iris_studio.gui import theme
-from iris_studio.gui.bench import News
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.plots import Plot
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import Line, chooser, column, described, row
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.builders import Line, chooser, column, described, row
+from iris_studio.gui.widgets.plots import Plot
 from iris_studio.review.grouping import group_labels
 
 _GROUPINGS = {"image": "by image", "eye": "by eye", "subject": "by subject", "pattern": "by pattern"}

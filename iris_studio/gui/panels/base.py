@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from iris_studio.base.parallel import Progress
-from iris_studio.gui.bench import News
-from iris_studio.gui.studio import Studio
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
 
 Result = TypeVar("Result")
 

@@ -4,12 +4,12 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QScrollArea
 
-from iris_studio.gui import theme
-from iris_studio.gui.bench import News
 from iris_studio.gui.editor.stage import style_of
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import CENTRED, scaled_font
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.builders import CENTRED, scaled_font
 
 _PICTURE_HEIGHT, _GAP = 56, 6
 

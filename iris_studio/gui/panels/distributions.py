@@ -7,13 +7,13 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
-from iris_studio.gui import theme
-from iris_studio.gui.bench import Bench, News
+from iris_studio.analysis.verification import Verification
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.plots import Plot, pen
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import column
-from iris_studio.project.scoring import Verification
+from iris_studio.gui.state.bench import Bench, News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.builders import column
+from iris_studio.gui.widgets.plots import Plot, pen
 
 _BINS = 110
 _TICK_HEIGHT = 0.3

@@ -4,15 +4,15 @@ from statistics import NormalDist
 
 import numpy as np
 
+from iris_studio.analysis.verification import Verification
 from iris_studio.evaluation.rates import error_curves
-from iris_studio.gui import theme
-from iris_studio.gui.bench import News
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.panels.distributions import why_no_figures
-from iris_studio.gui.plots import Plot
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import Line, chooser, column, row
-from iris_studio.project.scoring import Verification
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.builders import Line, chooser, column, row
+from iris_studio.gui.widgets.plots import Plot
 
 _DEVIATES = np.linspace(-6, 6, 241)
 _RATES = np.array([NormalDist().cdf(deviate) for deviate in _DEVIATES])

@@ -8,14 +8,14 @@ from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollArea
 
 from iris_studio.base.wording import counted
-from iris_studio.gui import theme
-from iris_studio.gui.bench import News
 from iris_studio.gui.editor.stage import style_of
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.panels.distributions import Tick
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import CENTRED, LEFT, scaled_font
-from iris_studio.review.groups import describe_group, geometry_groups
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.builders import CENTRED, LEFT, scaled_font
+from iris_studio.review.eye_groups import describe_group, geometry_groups
 
 MOST_CAPTURES = 100
 

@@ -1,13 +1,13 @@
 """The whole set's error rates, each beside its value before the edit."""
 
+from iris_studio.analysis.verification import Verification
 from iris_studio.base.wording import counted
 from iris_studio.evaluation.rates import errors_at, percent
-from iris_studio.gui import theme
-from iris_studio.gui.bench import News
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import Line, button, column, row
-from iris_studio.project.scoring import Verification
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.builders import Line, button, column, row
 
 _RATES = {"eer": ("EER", -1), "auc": ("AUC", 1), "frr_at_strict_far": ("FRR at FAR 0.01%", -1)}
 """Each rate's title, and the sign of an improvement."""

@@ -6,11 +6,11 @@ from datetime import datetime
 from PySide6.QtCore import QModelIndex
 
 from iris_studio.base.wording import counted
-from iris_studio.gui.bench import News
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.table import Table
-from iris_studio.gui.widgets import column
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets.builders import column
+from iris_studio.gui.widgets.table import Table
 from iris_studio.project.contents import Record
 
 _SHOWN = 1000

@@ -6,16 +6,16 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
+from iris_studio.analysis.verification import Scenario
 from iris_studio.base.parallel import Progress, part_of
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.geometry.segmentation import usable
-from iris_studio.gui import theme
-from iris_studio.gui.bench import News, Scope
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.plots import Plot
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import Line, column, row
-from iris_studio.project.scoring import Scenario
+from iris_studio.gui.state.bench import News, Scope
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.builders import Line, column, row
+from iris_studio.gui.widgets.plots import Plot
 from iris_studio.review.landscape import Landscape, Plane, score_landscape
 
 _AXES: dict[Plane, tuple[str, str]] = {

@@ -4,13 +4,13 @@ from copy import deepcopy
 
 from PySide6.QtCore import QModelIndex
 
-from iris_studio.gui import theme
-from iris_studio.gui.bench import News
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.table import Table
-from iris_studio.gui.widgets import Line, column
-from iris_studio.recognition.pair_search import FoundPairs, find_pairs
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.builders import Line, column
+from iris_studio.gui.widgets.table import Table
+from iris_studio.recognition.pairs.search import FoundPairs, find_pairs
 
 
 class PairsPanel(Panel):

@@ -7,13 +7,13 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyledItemDelegate, QStyleOptionViewItem
 
 from iris_studio.geometry.segmentation import usable
-from iris_studio.gui import theme
-from iris_studio.gui.actions import Actions
-from iris_studio.gui.bench import News
 from iris_studio.gui.editor.stage import style_of
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import (
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.actions import Actions
+from iris_studio.gui.widgets.builders import (
     LEFT,
     RIGHT,
     Index,

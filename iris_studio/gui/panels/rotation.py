@@ -6,12 +6,12 @@ import numpy as np
 
 from iris_studio.base.parallel import Progress, part_of
 from iris_studio.evaluation.rates import rates
-from iris_studio.gui import theme
-from iris_studio.gui.bench import News
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.plots import Plot
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import Line, button, column, row
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.builders import Line, button, column, row
+from iris_studio.gui.widgets.plots import Plot
 from iris_studio.recognition.rotation import estimate_rotations, shift_range_histograms
 from iris_studio.recognition.rubber_sheet import COLUMNS
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox
 
-from iris_studio.gui import theme
-from iris_studio.gui.actions import Actions
-from iris_studio.gui.bench import News
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import Line, chooser, described, framed, having, label, offer, row
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.actions import Actions
+from iris_studio.gui.widgets.builders import Line, chooser, described, framed, having, label, offer, row
 from iris_studio.recognition.matcher import MAX_SHIFTS, Matcher
 from iris_studio.recognition.registry import feature_names
 

@@ -4,12 +4,12 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from iris_studio.gui import theme
-from iris_studio.gui.bench import News
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.pictures import code_image, texture_image
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import Line, column
+from iris_studio.gui.state.bench import News
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.builders import Line, column
+from iris_studio.gui.widgets.pictures import code_image, texture_image
 from iris_studio.recognition.rubber_sheet import COLUMNS, ROWS, sample_points, usable_samples
 
 

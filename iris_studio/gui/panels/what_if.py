@@ -7,10 +7,10 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QDoubleSpinBox, QSlider
 
 from iris_studio.geometry.distortions import UNDISTORTED
-from iris_studio.gui.bench import News, Scope
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.studio import Studio
-from iris_studio.gui.widgets import button, chooser, described, grid_layout, having, label, offer
+from iris_studio.gui.state.bench import News, Scope
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets.builders import button, chooser, described, grid_layout, having, label, offer
 
 _CONTROLS = {
     "limbus": ("Limbus area", "A factor of area, about the limbus's own centre"),

@@ -4,9 +4,9 @@ import numpy as np
 
 from iris_studio.base.kernels import fast_kernel, kernel
 from iris_studio.recognition.feature import Feature, paint
-from iris_studio.recognition.hamming import has_bits, pack, unpack
+from iris_studio.recognition.kernels.hamming import has_bits, pack, unpack
+from iris_studio.recognition.kernels.vectors import popcount
 from iris_studio.recognition.rubber_sheet import COLUMNS, Texture
-from iris_studio.recognition.vectors import popcount
 
 TURNS = (0, 4, 8, 12, -4, -8, -12)
 """The code holds one copy for each of these rotations, in columns."""

@@ -4,9 +4,9 @@ import numpy as np
 
 from iris_studio.base.kernels import kernel
 from iris_studio.recognition.feature import DIFFERENT, NEUTRAL, ONE, ZERO, Feature
-from iris_studio.recognition.hamming import FEWEST_VALID, pack, unpack
+from iris_studio.recognition.kernels.hamming import FEWEST_VALID, pack, unpack
+from iris_studio.recognition.kernels.vectors import popcount
 from iris_studio.recognition.rubber_sheet import COLUMNS, Texture
-from iris_studio.recognition.vectors import popcount
 
 CELL_WIDTH, CELL_HEIGHT = 10, 3
 GRID_COLUMNS, GRID_ROWS, GROUP = 48, 20, 4

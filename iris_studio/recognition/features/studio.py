@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from iris_studio.recognition import elastic
-from iris_studio.recognition.elastic import PLANES, RINGS
 from iris_studio.recognition.feature import Feature, paint
 from iris_studio.recognition.features.lg import log_gabor
+from iris_studio.recognition.kernels import elastic
+from iris_studio.recognition.kernels.elastic import PLANES, RINGS
 from iris_studio.recognition.rubber_sheet import COLUMNS, ROWS, Texture
 
 FIRST_ROW, LAST_ROW = 3.5, 48

@@ -1,0 +1,59 @@
+"""Everything that the window shows about one image, worked out once per frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from iris_studio.analysis.live import Live, Sample
+from iris_studio.base.errors import StudioError
+from iris_studio.evaluation.accuracy import Agreement, agreement
+from iris_studio.geometry.raster import iris_region
+from iris_studio.geometry.segmentation import Entry, Segmentation, failure_reason
+
+
+@dataclass(frozen=True)
+class Inspection:
+    image: int
+    pixels: np.ndarray | None = None
+    entry: Entry | None = None
+    """What the layer says, or the drag in progress."""
+    shown: Entry | None = None
+    """The same after the what-if."""
+    problem: str | None = None
+    """Why the image stays out of the pairs, if its file or its boundaries are the cause."""
+    sample: Sample | None = None
+    scores: dict[int, int] = field(default_factory=dict)
+    """Against the eye's other captures."""
+    region: np.ndarray | None = None
+    truth: np.ndarray | None = None
+    agreement: Agreement | None = None
+
+    @property
+    def segmentation(self) -> Segmentation | None:
+        return self.entry if isinstance(self.entry, Segmentation) else None
+
+
+def inspect(live: Live, image: int, truth: np.ndarray | None, *, matching: bool = True) -> Inspection:
+    """`truth` is the ground truth's region. With `matching` off, no kernel is needed."""
+    project, scenario = live.project, live.scenario
+    entry = scenario.entry(project.contents, image)
+    shown = scenario.distortion_of(image).apply(entry) if isinstance(entry, Segmentation) else entry
+    try:
+        pixels = project.pixels(image)
+    except StudioError as error:
+        return Inspection(image, None, entry, shown, str(error))
+    region = None if truth is None else iris_region(shown, (pixels.shape[0], pixels.shape[1]))
+    return Inspection(
+        image,
+        pixels,
+        entry,
+        shown,
+        failure_reason(shown),
+        live.sample(image) if matching else None,
+        live.scores(image, project.captures(image)) if matching else {},
+        region,
+        truth,
+        None if truth is None else agreement(region, truth),
+    )

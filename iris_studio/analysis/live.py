@@ -1,0 +1,218 @@
+"""Keeps a whole database's figures exact while its layer is being edited. Knows nothing of Qt."""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import islice
+
+import numpy as np
+
+from iris_studio.analysis.verification import Scenario, Scored, Verification, content_key, distorted, score
+from iris_studio.base.errors import Cancelled, StudioError
+from iris_studio.geometry.boundaries import Ellipse
+from iris_studio.geometry.distortions import Distortion
+from iris_studio.geometry.segmentation import Entry, Segmentation
+from iris_studio.project.contents import Change
+from iris_studio.project.project import Project
+from iris_studio.recognition.gallery import Gallery
+from iris_studio.recognition.matcher import Matcher
+from iris_studio.recognition.rubber_sheet import Texture
+
+# More stale rows than this many comparisons' worth go to the background, so that no frame is long.
+_COMPARISONS_PER_FRAME = 40_000
+_LOOK_AHEAD = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One image on its way through the chain."""
+
+    segmentation: Segmentation
+    texture: Texture
+    template: np.ndarray
+
+
+def warm_up(matcher: Matcher) -> None:
+    """Compile or load every kernel that one frame needs."""
+    image = np.random.default_rng(0).integers(256, size=(128, 128), dtype=np.uint8)
+    image.flags.writeable = False
+    template = matcher.template(image, Segmentation(Ellipse.circle(64, 64, 20), Ellipse.circle(64, 64, 60)))
+    matcher.compare(template, np.array([template, template]))
+    matcher.feature.picture(template, masks=matcher.masks, other=template, shift=matcher.best_shift(template, template))
+
+
+class Live:
+    """One thread owns this. Small changes are exact when the call returns; large ones run in the background."""
+
+    def __init__(
+        self,
+        project: Project,
+        scenario: Scenario,
+        wake: Callable[[], None] = lambda: None,
+        first: Callable[[], object] = list,
+    ) -> None:
+        """`wake` is called from another thread when there is progress or a result. Answer it with `poll`.
+
+        `first` runs in the background before any other work does.
+        """
+        self.project = project
+        self.scenario = scenario
+        self.figures: Verification | None = None
+        """The newest exact figures. They are out of date unless `exact` is true."""
+        self.progress = 0.0
+        self.error: str | None = None
+        self._wake = wake
+        self._scored: Scored | None = None
+        self._stale: set[int] | None = None
+        """Images that have changed since the gallery, or the running job, last looked. None stands for all."""
+        self._job: Future[Scored] | None = None
+        self._stop = threading.Event()
+        self._paused = False
+        self._worker = ThreadPoolExecutor(1, "live")
+        self._ahead: Future = self._worker.submit(first)
+        self._sampled = lru_cache(maxsize=256)(self._sample)
+        project.listeners.append(self._changed)
+        self._advance()
+
+    @property
+    def exact(self) -> bool:
+        return self._job is None and self._stale == set()
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None and not self._paused
+
+    @property
+    def gallery(self) -> Gallery | None:
+        """The gallery, while it is exact and no other thread has it."""
+        return self._scored.gallery if self._scored and self.exact else None
+
+    def request(self, scenario: Scenario, meanwhile: Callable[[], object] = lambda: None) -> None:
+        """Show another layer, matcher, distortion or drag position. The newest request wins.
+
+        `meanwhile` is called once, if it can be while other cores match. It may use `sample` and `scores`.
+        """
+        before, self.scenario = self.scenario, scenario
+        once = cache(meanwhile)
+        self.invalidate(self._differences(before, scenario), once)
+        once()
+
+    def invalidate(self, images: Iterable[int] | None = None, meanwhile: Callable[[], object] = lambda: None) -> None:
+        """Look at these images again; with None, at all of them."""
+        if images is None or self._stale is None:
+            self._stale = None
+            self._stop.set()
+        else:
+            self._stale.update(images)
+        self._paused = self._paused and images is not None
+        self._advance(meanwhile)
+
+    def cancel(self) -> None:
+        """Stop background work. The figures stay out of date until `invalidate()` or a change to the whole set."""
+        if self._job is not None:
+            self._paused, self._stale = True, None
+            self._stop.set()
+
+    def poll(self) -> None:
+        if self._job is not None and self._job.done():
+            job, self._job = self._job, None
+            try:
+                self._scored = job.result()
+            except Cancelled:
+                self._stale = None
+            except Exception as error:
+                self._stale, self._scored, self._paused, self.error = None, None, True, str(error)
+                if not isinstance(error, StudioError):
+                    raise
+            self._advance()
+
+    def settle(self) -> None:
+        """Block until the background work is done."""
+        while self._job is not None:
+            wait([self._job])
+            self.poll()
+
+    def sample(self, image: int) -> Sample | None:
+        """The image as it is matched now, whatever the gallery is doing. None if it failed or cannot be read."""
+        contents, scenario = self.project.contents, self.scenario
+        inputs = contents.images[image].digest, scenario.entry(contents, image), scenario.distortion_of(image)
+        try:
+            return self._sampled(image, *inputs, scenario.matcher)
+        except StudioError:
+            return None
+
+    def scores(self, image: int, others: Iterable[int]) -> dict[int, int]:
+        """The image's scores against those of the others that have a template."""
+        probe = self.sample(image)
+        samples = {other: sample for other in others if probe and other != image and (sample := self.sample(other))}
+        if probe is None or not samples:
+            return {}
+        templates = np.array([sample.template for sample in samples.values()])
+        return dict(zip(samples, self.scenario.matcher.compare(probe.template, templates).tolist(), strict=True))
+
+    def look_ahead(self, images: Iterable[int]) -> None:
+        """Make these images' samples on an idle core, as they are likely to be asked for next."""
+        if self._job is None and self._ahead.done() and not self.scenario.matcher.feature.slow:
+            self._ahead = self._worker.submit(lambda: [self.sample(image) for image in islice(images, _LOOK_AHEAD)])
+
+    def close(self) -> None:
+        self.project.listeners.remove(self._changed)
+        self.cancel()
+        self._worker.shutdown()
+
+    def _sample(
+        self, image: int, digest: str, entry: Entry | None, distortion: Distortion, matcher: Matcher
+    ) -> Sample | None:
+        if (segmentation := distorted(entry, distortion)) is None:
+            return None
+        texture = matcher.texture(self.project.pixels(image), segmentation)
+        return Sample(segmentation, texture, matcher.encode(texture))
+
+    def _changed(self, change: Change) -> None:
+        self.invalidate(change.images)
+
+    def _differences(self, before: Scenario, after: Scenario) -> set[int] | None:
+        if before.matcher != after.matcher or (before.layer is not None and before.layer not in self.project.layers):
+            return None
+        images = {*before.previews, *after.previews}
+        if before.layer != after.layer:
+            old, new = ({layer.name for layer in self.project.contents.lineage(each.layer)} for each in (before, after))
+            if old and new and not old & new:
+                return None
+            images.update(*(self.project.layers[name].entries for name in old ^ new))
+        if (before.distortion, before.scope) != (after.distortion, after.scope):
+            for scope in (each.scope for each in (before, after) if each.distortion):
+                if scope is None:
+                    return None
+                images |= scope
+        return images
+
+    def _advance(self, meanwhile: Callable[[], object] = lambda: None) -> None:
+        if self._job is not None or self._paused:
+            return
+        contents, slow = self.project.contents, self.scenario.matcher.feature.slow
+        quick = 0 if slow else max(2, min(30, _COMPARISONS_PER_FRAME // len(contents.images)))
+        if self._scored and self._stale is not None and len(self._stale) <= quick:
+            for image in self._stale:
+                sample = self.sample(image)
+                key = content_key(contents, image, sample.segmentation if sample else None)
+                if not self._scored.holds(contents, image, key):
+                    self._scored.put(contents, image, key, sample.template if sample else None, meanwhile)
+            self._stale.clear()
+            self.figures = self._scored.verification(contents)
+        elif not (slow and self.scenario.previews):
+            self._stale, self.progress, self.error = set(), 0.0, None
+            self._stop.clear()
+            self._job = self._worker.submit(
+                score, self.project, self.scenario, start=self._scored, contents=contents, progress=self._report
+            )
+            self._job.add_done_callback(lambda _: self._wake())
+
+    def _report(self, done: int, total: int) -> None:
+        if self._stop.is_set():
+            raise Cancelled
+        if done / total >= self.progress + 0.02:
+            self.progress = done / total
+            self._wake()

@@ -1,0 +1,242 @@
+"""The paper's study in the window: choose, run, watch the curves fill in, and write the report."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QTimer, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QScrollArea, QTabWidget
+
+from iris_studio.base.errors import StudioError
+from iris_studio.base.parallel import Progress
+from iris_studio.gui.dialogs.overwrite import asking_to_overwrite
+from iris_studio.gui.pages.study_curves import StudyCurves
+from iris_studio.gui.panels.base import Panel
+from iris_studio.gui.state.bench import News, Scope
+from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.actions import Actions
+from iris_studio.gui.widgets.builders import (
+    Line,
+    button,
+    card,
+    chooser,
+    column,
+    described,
+    framed,
+    grid_layout,
+    having,
+    label,
+    offer,
+    row,
+)
+from iris_studio.gui.widgets.table import Table
+from iris_studio.recognition.registry import feature_names
+from iris_studio.study.execution.estimate import duration, estimate_seconds
+from iris_studio.study.plan import EXPERIMENTS, StudyPlan, default_plan
+from iris_studio.study.results import Curve, Point, StudyResults, stored_results
+from iris_studio.study.run import run_study
+from iris_studio.study.tables import Table as ResultTable
+
+_PROTOCOLS = {"paper": "The paper's: ±7, no masks", "own": "Each feature's own defaults"}
+
+
+class StudyPage(Panel):
+    follows = News.SETTINGS | News.EDIT
+
+    def __init__(self, studio: Studio, actions: Actions) -> None:
+        super().__init__(studio)
+        self._actions = actions
+        self.boxes: dict[str, dict[str, QCheckBox]] = {}
+        self._tables: list[ResultTable] = []
+        self._shown: object = None
+        self._options = QScrollArea(widgetResizable=True)
+        self._options.setProperty("role", "bare")
+        self.protocol = chooser("Protocol", _PROTOCOLS, lambda _: self._replan())
+        self.scheduler = QLineEdit(placeholderText="Dask scheduler (optional)")
+        described(
+            self.scheduler,
+            "Dask scheduler",
+            "Such as tcp://host:8786. The cluster receives the eye images, which are biometric data.",
+        )
+        self.estimate = label("", "muted", wrap=True)
+        self.start = button("Run", self._run, "Measures what is missing or out of date", "primary")
+        self.report = button(
+            "Report…", self._choose_folder, "HTML, with figures as PDF, SVG and PNG, and tables as CSV and LaTeX"
+        )
+        self.eye_images = described(
+            QCheckBox("Eye images in the report"),
+            "Eye images in the report",
+            "They are biometric data, so they stay out unless you ask",
+        )
+        self.state = Line("State of the results", theme.current.worse)
+        self.curves = StudyCurves()
+        self.curves.picked.connect(self._try)
+        self.table, self._note = Table("Results", "Press Run to fill the tables."), label("", "muted", wrap=True)
+        self._which = chooser("Table", {}, lambda _: self._show_table())
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.tabBar().setDrawBase(False)
+        for title, page in self.curves.pages.items():
+            self.tabs.addTab(page, title)
+        self.tabs.addTab(framed(column(row(self._which, None), self._note, (self.table, 1), margin=4)), "Tables")
+        choices = card(
+            column(
+                (self._options, 1),
+                self.protocol,
+                self.scheduler,
+                self.estimate,
+                row((self.start, 1), (self.report, 1)),
+                self.eye_images,
+            )
+        )
+        choices.setFixedWidth(self.fontMetrics().horizontalAdvance(max(EXPERIMENTS.values(), key=len)) + 70)
+        self.setLayout(row(choices, (card(column((self.tabs, 1), self.state)), 1), spacing=8))
+        self._ticker = QTimer(self, interval=600)
+        self._ticker.timeout.connect(self._follow_run)
+        self._ticker.start()
+
+    @property
+    def plan(self) -> StudyPlan:
+        chosen = {
+            field: tuple(name for name, box in boxes.items() if box.isChecked()) for field, boxes in self.boxes.items()
+        }
+        protocol = {} if self.protocol.currentData() == "paper" else {"shifts": None, "masks": None}
+        return replace(default_plan(self.project), truth=self.bench.truth, **chosen, **protocol)  # type: ignore[arg-type]
+
+    def refresh(self, news: News) -> None:
+        if list(self.boxes.get("layers", [None])) != list(self.project.layers):
+            self._offer_choices()
+        self._replan()
+
+    def _offer_choices(self) -> None:
+        plan = default_plan(self.project)
+        with suppress(StudioError):
+            plan = StudyPlan.from_json(self.project.contents.settings.get("study plan"))
+        offer(self.protocol, _PROTOCOLS, "own" if plan.shifts is None else "paper")
+        layout = column(spacing=3)
+        titles = {
+            "layers": {name: name for name in self.project.layers},
+            "features": {name: name for name in feature_names()},
+            "experiments": EXPERIMENTS,
+        }
+        for field, names in titles.items():
+            self.boxes[field] = {
+                name: having(QCheckBox(title.replace("&", "&&")), checked=name in getattr(plan, field))
+                for name, title in names.items()
+            }
+            boxes = list(self.boxes[field].values())
+            across = 4 if field == "features" else 1
+            layout.addWidget(label(field.capitalize(), "heading"))
+            layout.addLayout(grid := grid_layout(6, 3))
+            layout.addSpacing(6)
+            for place, box in enumerate(boxes):
+                grid.addWidget(box, *divmod(place, across))
+                box.clicked.connect(self._replan)
+        layout.addStretch(1)
+        self._options.setWidget(framed(layout))
+
+    def _replan(self) -> None:
+        plan, project = self.plan, self.project
+
+        def estimated(seconds: float) -> None:
+            self.estimate.setText(
+                f"What is left takes {duration(seconds)}." if seconds else "Everything is up to date."
+            )
+
+        self.estimate.setText("Estimating the time…")
+        self.background("estimate", "", lambda _: estimate_seconds(project, plan), estimated, self.estimate.setText)
+        self._load()
+
+    def _follow_run(self) -> None:
+        running = self.bench.tasks.running("study")
+        if running != (self.start.text() == "Stop"):
+            self.start.setText("Stop" if running else "Run")
+            self._replan()
+        elif (
+            self.isVisible()
+            and self._shown is not self.project.contents.results
+            and not self.bench.tasks.running("study results")
+        ):
+            self._load()
+
+    def _load(self) -> None:
+        plan, project = self.plan, self.project
+        self._shown = project.contents.results
+
+        def read(_: Progress) -> tuple[StudyResults, dict[str, list[Curve]], list[ResultTable]]:
+            plan.check(project)
+            results = stored_results(project, plan)
+            return results, {name: results.curves(name) for name in self.curves.experiments}, results.tables()
+
+        def show(found: tuple[StudyResults, dict[str, list[Curve]], list[ResultTable]]) -> None:
+            results, curves, self._tables = found
+            self.curves.show_curves(curves)
+            offer(
+                self._which,
+                {table.name: table.title for table in self._tables} or {"": "No results yet"},
+                self._which.currentData(),
+            )
+            self._show_table()
+            self.report.setEnabled(
+                bool(self._tables) or any(curve.points for each in curves.values() for curve in each)
+            )
+            self.state.say(
+                "Faded results are out of date: their inputs have changed. Run brings them up to date."
+                if results.stale
+                else ""
+            )
+
+        self.background("study results", "", read, show, self.estimate.setText)
+
+    def _show_table(self) -> None:
+        table = next((table for table in self._tables if table.name == self._which.currentData()), None)
+        if table is None:
+            self.table.fill([], [])
+        else:
+            self.table.fill(table.header, table.rows, table.marked, table.stale_rows)
+        self._note.setText(table.footnote if table else "")
+
+    def _run(self) -> None:
+        tasks, plan, project, address = self.bench.tasks, self.plan, self.project, self.scheduler.text().strip()
+        if tasks.running("study"):
+            tasks.cancel("study")
+            return
+        plan.check(project)
+        project.remember(settings={"study plan": plan.to_json()})
+        tasks.run(
+            "study",
+            "Running the study",
+            lambda progress: run_study(project, plan, scheduler=address or None, progress=progress),
+        )
+        self._follow_run()
+
+    def _choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "A folder for the report", str(self.project.path.parent)):
+            self.write_report(Path(folder))
+
+    def write_report(self, folder: Path) -> None:
+        plan, project, eyes = self.plan, self.project, self.eye_images.isChecked()
+
+        def write(overwrite: bool, progress: Progress) -> Path:
+            from iris_studio.study.report import write_report
+
+            return write_report(
+                [stored_results(project, plan)], folder, eye_images=eyes, overwrite=overwrite, progress=progress
+            )
+
+        def written(page: Path) -> None:
+            self.bench.said.emit(f"Wrote {page}")
+            QDesktopServices.openUrl(QUrl.fromLocalFile(page))
+
+        asking_to_overwrite(self.window(), self.bench.tasks, "Writing the report", write, written)
+
+    def _try(self, curve: Curve, point: Point) -> None:
+        self.bench.set_layer(curve.layer)
+        self.bench.set_matcher(curve.matcher)
+        self.bench.set_what_if(point.distortion, Scope.ALL)
+        self._actions["page workbench"].trigger()
+        if point.other != point.distortion:
+            self.bench.said.emit(
+                "The sliders show this point's first side. The study matched it against another scale."
+            )

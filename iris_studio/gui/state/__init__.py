@@ -1,0 +1,1 @@
+"""One open project as the window holds it, apart from any widget."""

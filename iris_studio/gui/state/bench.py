@@ -1,0 +1,253 @@
+"""The state of one open project in the window: what is shown, and what is being tried."""
+
+from __future__ import annotations
+
+import threading
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from enum import Flag, StrEnum, auto
+
+import numpy as np
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
+
+from iris_studio.analysis.inspection import Inspection, inspect
+from iris_studio.analysis.live import Live, warm_up
+from iris_studio.analysis.verification import Scenario, Verification
+from iris_studio.base.errors import StudioError
+from iris_studio.geometry.distortions import UNDISTORTED, Distortion
+from iris_studio.geometry.raster import iris_region
+from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.gui.state.tasks import Tasks
+from iris_studio.gui.widgets import preferences
+from iris_studio.project.contents import Kind
+from iris_studio.project.project import Project
+from iris_studio.recognition.matcher import Matcher
+
+
+class News(Flag):
+    """What has changed. Each panel says which of these it follows."""
+
+    FRAME = auto()
+    """The current image's boundaries or scores, as in each step of a drag."""
+    FIGURES = auto()
+    """The whole set's figures, or whether they are exact."""
+    IMAGE = auto()
+    EDIT = auto()
+    """A finished change to boundaries, identities or marks."""
+    SETTINGS = auto()
+    """The layers, the ground truth, the matcher or blindness."""
+    WHAT_IF = auto()
+    ACCURACY = auto()
+    QUEUE = auto()
+    ROTATION = auto()
+
+
+class Scope(StrEnum):
+    IMAGE = "this image"
+    EYE = "this eye"
+    ALL = "all images"
+
+
+@dataclass(frozen=True)
+class Before:
+    """The values that the newest edit or what-if started from."""
+
+    figures: Verification | None = None
+    view: Inspection | None = None
+
+
+class Bench(QObject):
+    changed = Signal(object)
+    pointed = Signal(object)
+    """The (column, row) of the texture under the pointer, in the eye or in the texture; or None."""
+    pair_wanted = Signal(int, int)
+    pairs_wanted = Signal(object, object)
+    """Ranges of genuine and of imposter scores."""
+    said = Signal(str)
+    _woken = Signal()
+
+    def __init__(self, project: Project, tasks: Tasks) -> None:
+        super().__init__()
+        self.project, self.tasks = project, tasks
+        kept = preferences.recall(f"project/{project.contents.id}", {})
+        truths = [layer.name for layer in project.layers.values() if layer.kind == Kind.GROUND_TRUTH]
+        layers = [name for name in project.layers if name not in truths] or truths
+        self.truth: str | None = kept.get("truth") if kept.get("truth") in project.layers else next(iter(truths), None)
+        self.blind: bool = kept.get("blind", False)
+        self.scope = Scope.IMAGE
+        self.view = Inspection(min(kept.get("image", 0), len(project) - 1))
+        self.before = Before()
+        self.opening: Verification | None = None
+        """The first figures of this layer and matcher since the project was opened."""
+        self.chosen_capture: int | None = None
+        self.painted = threading.Event()
+        """Set once the first image is on screen. Loading kernels before that would slow the window down."""
+        self._warm: set[Matcher] = set()
+        self._truth_region: np.ndarray | None = None
+        self._woken.connect(self._poll, Qt.ConnectionType.QueuedConnection)
+        layer = kept.get("layer") if kept.get("layer") in project.layers else next(iter(layers), None)
+        self.live = Live(project, Scenario(layer, _kept_matcher(kept)), self._woken.emit, self._await_picture)
+        self._prepare()
+        self.announce(News.IMAGE)
+
+    @property
+    def image(self) -> int:
+        return self.view.image
+
+    @property
+    def layer(self) -> str | None:
+        return self.live.scenario.layer
+
+    @property
+    def matcher(self) -> Matcher:
+        return self.live.scenario.matcher
+
+    @property
+    def distortion(self) -> Distortion:
+        return self.live.scenario.distortion
+
+    @property
+    def dragging(self) -> bool:
+        return bool(self.live.scenario.previews)
+
+    @property
+    def ready(self) -> bool:
+        """False until the matcher's kernels are compiled, which must not happen on the window's thread."""
+        return self.matcher in self._warm
+
+    @property
+    def capture(self) -> int | None:
+        """The other capture that the code is compared with: the chosen one, or else the first."""
+        return self.chosen_capture if self.chosen_capture in self.view.scores else next(iter(self.view.scores), None)
+
+    @property
+    def threshold(self) -> int | None:
+        figures = self.live.figures
+        return figures.rates.threshold if figures and figures.matcher == self.matcher else None
+
+    def name(self, image: int) -> str:
+        """The file's name, with its folder where that is needed to tell whose it is."""
+        parts, identity = self.project.images[image].name.split("/"), self.project.identities[image]
+        whole = identity is None or identity.subject not in parts[-1]
+        return "/".join(parts[-3:] if whole else parts[-1:]).rpartition(".")[0] or parts[-1]
+
+    def title(self, image: int) -> str:
+        identity = self.project.identities[image]
+        return f"{self.name(image)}  ·  {f'eye {identity.label}' if identity else 'unknown eye'}"
+
+    def distance(self, score: float) -> float:
+        return score / self.matcher.feature.levels
+
+    def show(self, image: int) -> None:
+        if image == self.image:
+            return
+        scenario = self.live.scenario
+        outside = scenario.scope is not None and image not in scenario.scope
+        self._request(previews={}, **({"distortion": UNDISTORTED, "scope": None} if outside else {}))
+        self.view = Inspection(image)
+        self.before = replace(self.before, view=None)
+        news = News.IMAGE | (News.WHAT_IF if outside else News(0))
+        self.announce(news | News.FIGURES if outside or scenario.previews else news)
+
+    def set_layer(self, layer: str | None, *, continuing: bool = False) -> None:
+        """With `continuing`, the layer is the same one with an edit, and the values from before stay."""
+        if not continuing:
+            self.before, self.opening = Before(), None
+        self._request(layer=layer, previews={})
+        self.announce(News.SETTINGS | News.FIGURES)
+
+    def set_truth(self, truth: str | None) -> None:
+        self.truth, self.before = truth, replace(self.before, view=None)
+        self.announce(News.SETTINGS)
+
+    def set_matcher(self, matcher: Matcher) -> None:
+        if matcher != self.matcher:
+            self.before, self.opening = Before(), None
+            self._request(matcher=matcher)
+            self._prepare()
+        self.announce(News.SETTINGS | News.FIGURES)
+
+    def set_blind(self, blind: bool) -> None:
+        self.blind = blind
+        self._request(distortion=UNDISTORTED, scope=None)
+        self.keep_state()
+        self.announce(News.SETTINGS | News.WHAT_IF | News.FIGURES)
+
+    def set_what_if(self, distortion: Distortion, scope: Scope | None = None) -> None:
+        """Try a distortion. The layer is left alone."""
+        self.scope = scope or self.scope
+        if distortion and not self.distortion:
+            self.begin()
+        images = {Scope.IMAGE: [self.image], Scope.EYE: self.project.captures(self.image)}.get(self.scope)
+        self._request(distortion=distortion, scope=frozenset(images) if images and distortion else None)
+        self.announce(News.WHAT_IF | News.FIGURES)
+
+    def begin(self) -> None:
+        """An edit is about to start: the present values become those from before it."""
+        self.before = Before(self.live.figures if self.live.exact else None, self.view)
+
+    def preview(self, segmentation: Segmentation | None) -> None:
+        """Show the current image with these boundaries, without changing the layer. None ends the preview."""
+
+        def show_image() -> None:
+            self.announce(News.FRAME)
+            # Painted now, while other cores are still matching.
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)
+
+        previews = {self.image: segmentation} if segmentation else {}
+        self.live.request(replace(self.live.scenario, previews=previews), show_image)
+        self.changed.emit(News.FIGURES)
+
+    def announce(self, news: News) -> None:
+        """Look at the current image again, and tell the panels."""
+        image = self.image
+        if news & (News.IMAGE | News.SETTINGS | News.EDIT):
+            info = self.project.images[image]
+            region = iris_region(self.project.contents.entry(self.truth, image), (info.height, info.width))
+            self._truth_region = region if region is not None and region.any() else None
+        self.view = inspect(self.live, image, None if self.blind else self._truth_region, matching=self.ready)
+        self.changed.emit(news | News.FRAME)
+
+    def keep_state(self) -> None:
+        state = {"layer": self.layer, "truth": self.truth, "blind": self.blind, "image": self.image}
+        preferences.remember(f"project/{self.project.contents.id}", state | {"matcher": asdict(self.matcher)})
+
+    def close(self) -> None:
+        self.keep_state()
+        self.blockSignals(True)
+        self.live.close()
+
+    def _request(self, **changes: object) -> None:
+        self.live.request(replace(self.live.scenario, **changes))  # type: ignore[arg-type]
+
+    def _await_picture(self) -> None:
+        self.painted.wait(timeout=3)
+
+    def _prepare(self) -> None:
+        def prepared(matcher: Matcher) -> None:
+            self._warm.add(matcher)
+            self.announce(News.SETTINGS)
+
+        def prepare(_: object) -> None:
+            self._await_picture()
+            warm_up(matcher)
+
+        if not self.ready:
+            matcher = self.matcher
+            self.tasks.run("warm-up", "Preparing the matcher", prepare, lambda _: prepared(matcher))
+
+    def _poll(self) -> None:
+        was_busy = self.live.busy
+        self.live.poll()
+        if self.opening is None and self.live.exact and not (self.distortion or self.dragging):
+            self.opening = self.live.figures
+        if was_busy != self.live.busy or not was_busy:
+            self.changed.emit(News.FIGURES)
+
+
+def _kept_matcher(kept: dict) -> Matcher:
+    with suppress(KeyError, TypeError, StudioError):
+        matcher = Matcher(**kept["matcher"])
+        if matcher.feature:  # A plug-in may have been uninstalled.
+            return matcher
+    return Matcher.of()

@@ -1,0 +1,226 @@
+"""Small builders. Labels made here show users' text as text, never as markup."""
+
+import html
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QColor, QCursor, QFont, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QToolTip,
+    QVBoxLayout,
+    QWidget,
+)
+
+from iris_studio.gui.widgets import theme
+
+Widget = TypeVar("Widget", bound=QWidget)
+Index = QModelIndex | QPersistentModelIndex
+Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+"""A widget or a layout, perhaps with its stretch. None is empty space."""
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTRED = Qt.AlignmentFlag.AlignCenter
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """`role` picks a style in style.qss."""
+    widget = QLabel(text)
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setWordWrap(wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def button(
+    text: str, clicked: Callable[[], object], tip: str = "", role: str = "", *, checkable: bool = False
+) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setCheckable(checkable)
+    widget.setAutoDefault(False)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.setProperty("role", role)
+    widget.setToolTip(as_tip(tip))
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def having(widget: Widget, **properties: object) -> Widget:
+    """Set Qt properties by name."""
+    for name, value in properties.items():
+        if not widget.setProperty(name, value):
+            raise AttributeError(name)
+    return widget
+
+
+def grid_layout(across: int, down: int) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(across)
+    grid.setVerticalSpacing(down)
+    grid.setContentsMargins(0, 0, 0, 0)
+    return grid
+
+
+def as_tip(text: str) -> str:
+    return text and "<p>" + html.escape(text).replace("\n", "<br>") + "</p>"
+
+
+def described(widget: Widget, name: str, tip: str = "") -> Widget:
+    """Give a control the name that a screen reader says, and a tooltip."""
+    widget.setAccessibleName(name)
+    widget.setToolTip(as_tip(tip))
+    return widget
+
+
+def chooser(
+    name: str, options: Mapping[Any, str], chosen: Callable[[Any], object] | None = None, tip: str = ""
+) -> QComboBox:
+    """A drop-down list of value → title."""
+    box = described(QComboBox(), name, tip)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    offer(box, options)
+    if chosen:
+        box.activated.connect(lambda index: chosen(box.itemData(index)))
+    return box
+
+
+def offer(box: QComboBox, options: Mapping[Any, str], current: Any = None) -> None:
+    with QSignalBlocker(box):
+        if [(box.itemData(index), box.itemText(index)) for index in range(box.count())] != list(options.items()):
+            box.clear()
+            for value, title in options.items():
+                box.addItem(title, value)
+        box.setCurrentIndex(list(options).index(current) if current in options else 0)
+
+
+def row(*items: Item, spacing: int = 6, margin: int = 0) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, spacing, margin)
+
+
+def column(*items: Item, spacing: int = 6, margin: int = 0) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing, margin)
+
+
+def framed(layout: QLayout, role: str = "") -> QFrame:
+    frame = QFrame()
+    frame.setProperty("role", role)
+    frame.setLayout(layout)
+    return frame
+
+
+def _filled(layout: Any, items: Iterable[Item], spacing: int, margin: int) -> Any:
+    assert isinstance(layout, QBoxLayout)
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        part, stretch = item if isinstance(item, tuple) else (item, 0)
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, stretch)
+        else:
+            layout.addWidget(part, stretch)
+    return layout
+
+
+def scaled_font(font: QFont, factor: float, *, bold: bool = False) -> QFont:
+    result = QFont(font)
+    result.setPointSizeF(font.pointSizeF() * factor)
+    result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return result
+
+
+def _message(parent: QWidget | None, title: str, text: str) -> QMessageBox:
+    box = QMessageBox(parent)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setWindowTitle(title)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    return box
+
+
+def tell(parent: QWidget | None, title: str, text: str) -> None:
+    box = _message(parent, title, text)
+    if parent:
+        box.open()
+    else:
+        box.exec()
+
+
+def confirm(parent: QWidget, title: str, text: str, choices: Mapping[str, Callable[[], object]]) -> None:
+    """A question with one button for each choice, and Cancel."""
+    box = _message(parent, title, text)
+    for verb, then in choices.items():
+        box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda _=False, then=then: then())
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.open()
+
+
+class Line(QWidget):
+    """One line of text that gives way instead of widening its parent, and changes without a new layout."""
+
+    def __init__(
+        self, name: str, colour: str = "", *, scale: float = 1, bold: bool = False, align: Qt.AlignmentFlag = LEFT
+    ) -> None:
+        super().__init__()
+        self.text, self._colour, self._align = "", colour or theme.current.text, align
+        self._font = scaled_font(self.font(), scale, bold=bold)
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(40, QFontMetrics(self._font).height())
+
+    def say(self, text: str, colour: str = "") -> None:
+        if (text, colour or self._colour) != (self.text, self._colour):
+            self.text, self._colour = text, colour or self._colour
+            self.update()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip and QFontMetrics(self._font).horizontalAdvance(self.text) > self.width():
+            QToolTip.showText(QCursor.pos(), as_tip(self.text), self)
+            return True
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setFont(self._font)
+            painter.setPen(QColor(self._colour))
+            text = painter.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, self.width())
+            painter.drawText(self.rect(), self._align, text)
+
+
+def card(content: QWidget | QLayout) -> QFrame:
+    return framed(column(content, margin=8), "card")
+
+
+class Lazy(QWidget):
+    """Builds its content when it is first shown or asked for."""
+
+    def __init__(self, build: Callable[[], QWidget]) -> None:
+        super().__init__()
+        self._build = build
+        self._layout = column()
+        self.setLayout(self._layout)
+
+    @cached_property
+    def content(self) -> Any:
+        widget = self._build()
+        self._layout.addWidget(getattr(widget, "area", widget))
+        return widget
+
+    def setVisible(self, visible: bool) -> None:
+        if visible:
+            self.content  # noqa: B018
+        super().setVisible(visible)

@@ -1,0 +1,81 @@
+"""Reads a project's images, from their files or from the project itself, and keeps recent ones in memory."""
+
+import hashlib
+import os
+import threading
+from collections import OrderedDict
+from pathlib import Path
+
+import numpy as np
+
+from iris_studio.base.errors import StudioError
+from iris_studio.formats.images import MAX_PIXELS, decode_image
+from iris_studio.project.contents import Contents
+from iris_studio.project.store import hdf5
+
+MEMORY_BYTES = 400 << 20
+_LARGEST_FILE = 16 * MAX_PIXELS
+
+
+def file_bytes(path: Path) -> bytes:
+    """An image file's content. The path may come from a stranger's project, and name a device or a pipe."""
+    try:
+        if not path.is_file():
+            raise StudioError(f"{path}: the image is missing. If it has moved, relink the project.")
+        if path.stat().st_size > _LARGEST_FILE:
+            raise StudioError(f"{path}: too large to be an eye image.")
+        return path.read_bytes()
+    except OSError as error:
+        raise StudioError(f"{path}: cannot be read ({error.strerror}).") from error
+
+
+class ImageStore:
+    """Thread-safe."""
+
+    def __init__(self, project: Path) -> None:
+        self._project = project
+        self._lock = threading.Lock()
+        self._recent: OrderedDict[str, np.ndarray] = OrderedDict()
+        self._held = 0
+        self._offsets: tuple[tuple[int, int], np.ndarray] | None = None
+
+    def pixels(self, contents: Contents, index: int) -> np.ndarray:
+        """The upright image, read-only. Raises StudioError if it is missing or cannot be read."""
+        info = contents.images[index]
+        with self._lock:
+            if (image := self._recent.get(info.digest)) is not None:
+                self._recent.move_to_end(info.digest)
+                return image
+        image = decode_image(self.data(contents, index), info.name)
+        if image.shape[:2] != (info.height, info.width):
+            raise StudioError(f"{info.name}: the image is no longer {info.width} × {info.height} pixels.")
+        image.flags.writeable = False
+        with self._lock:
+            if self._recent.setdefault(info.digest, image) is image:
+                self._held += image.nbytes
+            while self._held > MEMORY_BYTES:
+                self._held -= self._recent.popitem(last=False)[1].nbytes
+        return image
+
+    def data(self, contents: Contents, index: int, *, saving: bool = False) -> bytes:
+        """The bytes of the image's file. A save copies an embedded one unchecked, so that damage cannot block it."""
+        info = contents.images[index]
+        embedded = self._embedded(index) if contents.embedded and self._project.exists() else None
+        data = embedded or file_bytes(self._project.parent / contents.locations[index].path)
+        if not (embedded and saving) and hashlib.sha256(data).hexdigest() != info.digest:
+            cause = "its copy in the project is damaged" if embedded else "the file has changed since it was added"
+            raise StudioError(f"{info.name}: {cause}.")
+        return data
+
+    def _embedded(self, index: int) -> bytes | None:
+        # Opened for each read, because a save, here or in another process, replaces the file.
+        with self._project.open("rb") as file:
+            status = os.fstat(file.fileno())
+            version = status.st_ino, status.st_mtime_ns
+            if (known := self._offsets) is None or known[0] != version:
+                known = self._offsets = version, hdf5.embedded_offsets(self._project, file)
+            if index + 1 >= len(known[1]):
+                return None
+            start, end = known[1][index : index + 2].clip(0, status.st_size).tolist()
+            file.seek(start)
+            return file.read(max(end - start, 0))

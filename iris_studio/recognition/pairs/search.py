@@ -1,0 +1,48 @@
+"""From a stretch of the distributions to the pairs in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from iris_studio.base.parallel import Progress, silent
+from iris_studio.recognition.matcher import Matcher
+from iris_studio.recognition.pairs.blocks import Side, Tally, stream_pairs
+
+MOST_LISTED = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class FoundPairs:
+    """Rows of (image, image, score), the worst first, beside the number that there are in all."""
+
+    genuine: np.ndarray
+    genuine_count: int
+    imposter: np.ndarray
+    imposter_count: int
+
+
+def find_pairs(
+    matcher: Matcher, side: Side, tally: Tally, genuine: range, imposter: range, progress: Progress = silent
+) -> FoundPairs:
+    """Up to MOST_LISTED pairs of each kind with scores in these ranges: the highest genuine, the lowest imposter."""
+    same = _within(tally.genuine_pairs, genuine)
+    counts = np.cumsum(tally.imposter[imposter.start : imposter.stop])
+    total = int(counts[-1]) if len(counts) else 0
+    needed = range(imposter.start, min(imposter.start + int(np.searchsorted(counts, MOST_LISTED)) + 1, imposter.stop))
+    if not total or needed.stop <= tally.cutoff:
+        others = _lowest(_within(tally.closest, needed))
+    else:
+        others = tally.closest[:0]
+        for block in stream_pairs(matcher, side, progress):
+            pairs = _within(block, needed)
+            eyes = side.eyes[np.searchsorted(side.images, pairs[:, :2])]
+            others = _lowest(np.concatenate([others, pairs[eyes[:, 0] != eyes[:, 1]]]))
+    return FoundPairs(same[np.argsort(-same[:, 2], kind="stable")[:MOST_LISTED]], len(same), others, total)
+
+
+def _within(pairs: np.ndarray, scores: range) -> np.ndarray:
+    return pairs[(pairs[:, 2] >= scores.start) & (pairs[:, 2] < scores.stop)]
+
+
+def _lowest(pairs: np.ndarray) -> np.ndarray:
+    return pairs[np.argsort(pairs[:, 2], kind="stable")[:MOST_LISTED]]

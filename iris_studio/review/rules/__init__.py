@@ -1,0 +1,1 @@
+"""The reasons for which an image goes up the queue."""

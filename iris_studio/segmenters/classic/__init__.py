@@ -1,0 +1,1 @@
+"""The five segmenters of Hofbauer et al."""

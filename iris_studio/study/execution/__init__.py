@@ -1,0 +1,1 @@
+"""Where a study's work runs: on this machine, or on a cluster."""

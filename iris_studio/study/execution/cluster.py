@@ -1,0 +1,236 @@
+"""A study's tasks on a Dask cluster that the user names.
+
+Workers need no shared disk. Images and boundaries travel inside tasks, which the scheduler keeps, so whatever a lost
+worker held is made again. Names of files and of people stay here.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import operator
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache, partial
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from iris_studio import __version__
+from iris_studio.base.errors import StudioError
+from iris_studio.base.parallel import Progress
+from iris_studio.formats.images import decode_image
+from iris_studio.geometry.distortions import UNDISTORTED, Distortion
+from iris_studio.recognition.matcher import Matcher
+from iris_studio.recognition.pairs.blocks import Side, Tally, row_blocks
+from iris_studio.study.execution.engine import Engine, Material, needs
+from iris_studio.study.execution.pair_counts import Census, Counts
+from iris_studio.study.execution.tasks import Encoded, Measured, Templates, assemble, encode_image, tally_share
+from iris_studio.study.points import Trial
+
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 60
+"""How long a cluster may be without workers."""
+_PARCEL_IMAGES, _PARCEL_BYTES = 128, 4 << 20
+_KEPT_SIDES = 32
+
+
+class Cluster:
+    """A connection. Its errors are StudioErrors that name the address."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError as error:
+            raise StudioError("A cluster needs Dask: install iris-studio[cluster].") from error
+        self.address = address = address.strip()
+        if not address.rpartition(":")[2].isdigit():
+            raise StudioError(f"“{address}” is not a scheduler's address, such as tcp://host:8786.")
+        self._dask: Any = distributed
+        logging.getLogger("distributed.client").addFilter(_worth_logging)
+        try:
+            self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise StudioError(f"{address}: no Dask scheduler answers there ({error}).") from error
+        self._checked: set[str] = set()
+        self._worker_seen = time.monotonic()
+
+    def close(self) -> None:
+        self._client.close()
+
+    def threads(self, progress: Progress) -> int:
+        """The number of the workers' threads, once there are any."""
+        while not (count := self._look_at_workers()):
+            progress(0, 1)
+            time.sleep(0.2)
+        return count
+
+    def submit(self, function: Callable[..., Any], *futures: Any, **constants: Any) -> Any:
+        """Constants go inside the function, where Dask does not search them for tasks."""
+        with self._named_errors():
+            key = f"{function.__name__.strip('_')}-{uuid.uuid4().hex}"
+            return self._client.submit(partial(function, **constants), *futures, key=key)
+
+    def upload(self, value: object) -> Any:
+        return self.submit(_itself, value=value)
+
+    def finished(self, futures: Iterable[Any], count: int, progress: Progress) -> Iterator[tuple[int, Any]]:
+        """(index, result) as tasks end. Futures are drawn only a little ahead, so a cancel leaves little running."""
+        queue, done = enumerate(futures), 0
+        running: dict[Any, int] = {}
+        while done < count:
+            progress(done, count)
+            room = 2 * self.threads(lambda *_: progress(done, count)) + 2 - len(running)  # noqa: B023
+            running |= {future: index for index, future in islice(queue, max(room, 0))}
+            with self._named_errors(), self._client.as_current(), suppress(TimeoutError):
+                self._dask.wait(list(running), timeout=0.2, return_when="FIRST_COMPLETED")
+            for future in [future for future in running if future.done()]:
+                # A result that was lost with its worker is not done after all.
+                with self._named_errors(), suppress(TimeoutError):
+                    result = future.result(timeout=CONNECT_SECONDS)
+                    done += 1
+                    yield running.pop(future), result
+
+    def tally(self, matcher: Matcher, side: Side, other: Side | None, progress: Progress) -> Tally:
+        shares = min(4 * self.threads(progress), len(row_blocks(matcher, side)))
+        sides = [self.upload(one) for one in (side, other) if one is not None]
+        futures = (self.submit(_tally, *sides, matcher=matcher, share=share, shares=shares) for share in range(shares))
+        total = Tally.empty(matcher.feature.levels)
+        for _, part in self.finished(futures, shares, progress):
+            total.add(part)
+        return total
+
+    def _look_at_workers(self) -> int:
+        with self._named_errors():
+            workers = self._client.nthreads()
+            if new := [worker for worker in workers if worker not in self._checked]:
+                for worker, version in self._client.run(_version_probe(), workers=new, on_error="ignore").items():
+                    if version != __version__:
+                        has = f"has Iris Studio {version}" if version else "lacks Iris Studio"
+                        raise StudioError(f"The worker {worker} {has}. Install version {__version__} there.")
+                    self._checked.add(worker)
+        if workers:
+            self._worker_seen = time.monotonic()
+        elif time.monotonic() - self._worker_seen > WORKER_SECONDS:
+            raise StudioError(f"{self.address}: the cluster has had no workers for {WORKER_SECONDS} seconds.")
+        return sum(workers.values())
+
+    @contextmanager
+    def _named_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, CancelledError, self._dask.KilledWorker, self._dask.client.ClosedClientError) as error:
+            raise StudioError(f"{self.address}: the cluster failed ({error}).") from error
+
+
+class ClusterEngine(Engine):
+    """Undistorted comparisons go by block of pairs, and sweeps by point."""
+
+    def __init__(self, material: Material, address: str) -> None:
+        super().__init__(material)
+        self._cluster = Cluster(address)
+        largest = max((location.size for location in material.contents.locations), default=1)
+        size = max(1, min(_PARCEL_IMAGES, _PARCEL_BYTES // max(largest, 1)))
+        count = len(material.eyes)
+        self._parcels = [range(start, min(start + size, count)) for start in range(0, count, size)]
+        self._images = cache(self._upload_images)
+        self._boundaries = cache(self._upload_boundaries)
+
+    def close(self) -> None:
+        self._cluster.close()
+
+    def encode(
+        self, layer: str, matchers: Sequence[Matcher], progress: Progress, distortion: Distortion = UNDISTORTED
+    ) -> list[Encoded]:
+        self._cluster.threads(progress)
+        ((_, encoded),) = self._cluster.finished([self._encoded(layer, matchers, distortion)], 1, progress)
+        return encoded
+
+    def tally(self, matcher: Matcher, side: Side, other: Side | None, progress: Progress) -> Tally:
+        return self._cluster.tally(matcher, side, other, progress)
+
+    def count(self, census: Census, progress: Progress) -> Counts:
+        cluster = self._cluster
+        shares, sent = min(2 * cluster.threads(progress), len(census.blocks())), cluster.upload(census)
+        futures = (cluster.submit(Census.count_share, sent, share=share, shares=shares) for share in range(shares))
+        return sum((part for _, part in cluster.finished(futures, shares, progress)), census.nothing())
+
+    def measure(self, trials: Sequence[Trial], progress: Progress) -> Iterator[tuple[Trial, Measured]]:
+        matchers = needs(trials)
+
+        @lru_cache(maxsize=_KEPT_SIDES)
+        def encoded(layer: str, distortion: Distortion) -> Any:
+            return self._encoded(layer, matchers[layer, distortion], distortion)
+
+        def submit(trial: Trial) -> Any:
+            keys = [(trial.layer, distortion) for distortion in dict.fromkeys((trial.first, trial.second))]
+            columns = [matchers[key].index(trial.matcher) for key in keys]
+            sides = (encoded(*key) for key in keys)
+            return self._cluster.submit(_measure, *sides, matcher=trial.matcher, columns=columns)
+
+        for index, measured in self._cluster.finished(map(submit, trials), len(trials), progress):
+            yield trials[index], measured
+
+    def _encoded(self, layer: str, matchers: Sequence[Matcher], distortion: Distortion) -> Any:
+        submit = self._cluster.submit
+        parts = [
+            submit(_encode, self._images(parcel), self._boundaries(layer, parcel), by=distortion, matchers=matchers)
+            for parcel in self._parcels
+        ]
+        return submit(_assemble, *parts, eyes=self.material.eyes, included=self.material.included)
+
+    def _upload_images(self, parcel: range) -> Any:
+        material = self.material
+        files = [material.store.data(material.contents, image) if material.wanted(image) else None for image in parcel]
+        return self._cluster.submit(_decode, files=files)
+
+    def _upload_boundaries(self, layer: str, parcel: range) -> Any:
+        found, wanted = self.material.segmentations(layer), self.material.wanted
+        return self._cluster.upload([found[image] if wanted(image) else None for image in parcel])
+
+
+def _worth_logging(record: logging.LogRecord) -> bool:
+    """Closing a client that has lost its scheduler logs a long traceback, which would bury our message."""
+    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
+
+
+def _version_probe() -> Callable[[], str | None]:
+    """A nested function travels whole, so it also runs on a worker that lacks this package."""
+
+    def probe() -> str | None:
+        try:
+            import iris_studio
+        except ImportError:
+            return None
+        return iris_studio.__version__
+
+    return probe
+
+
+def _itself(value: object) -> object:
+    return value
+
+
+def _decode(files: list[bytes | None]) -> list[np.ndarray | None]:
+    return [None if data is None else decode_image(data, "an image") for data in files]
+
+
+def _encode(images: list, segmentations: list, by: Distortion, matchers: Sequence[Matcher]) -> list[Templates]:
+    return [encode_image(*case, by, matchers) for case in zip(images, segmentations, strict=True)]
+
+
+def _assemble(*parts: list[Templates], eyes: np.ndarray, included: np.ndarray) -> list[Encoded]:
+    return assemble(chain(*parts), eyes, included)
+
+
+def _tally(side: Side, other: Side | None = None, *, matcher: Matcher, share: int, shares: int) -> Tally:
+    return tally_share(matcher, side, other, share, shares)
+
+
+def _measure(*encodings: list[Encoded], matcher: Matcher, columns: list[int]) -> Measured:
+    first, *second = map(operator.getitem, encodings, columns)
+    return Measured.of(tally_share(matcher, first.side, second[0].side if second else None), first, *second)

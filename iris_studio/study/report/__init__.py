@@ -1,0 +1,187 @@
+"""One self-contained HTML report, with its figures, tables and settings as files beside it."""
+
+from __future__ import annotations
+
+import base64
+import json
+import platform
+import shlex
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict
+from datetime import date
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from iris_studio import __version__
+from iris_studio.base.errors import StudioError
+from iris_studio.base.parallel import Progress, silent
+from iris_studio.base.resources import resource
+from iris_studio.formats.tables import table_lines
+from iris_studio.study.plan import SWEEPS, TWO_SIDED
+from iris_studio.study.points import varied
+from iris_studio.study.report.destination import PLAN, REPORT, RESULTS, check_destination, write_files
+from iris_studio.study.report.table_files import as_csv, as_latex, group_starts, side_by_side, typeset
+from iris_studio.study.results import StudyResults
+from iris_studio.study.tables import layer_label
+
+FIGURE_FORMATS = ("pdf", "svg", "png")
+FORMATS = ("html", *FIGURE_FORMATS, "csv", "tex")
+"""The HTML report is always written."""
+_LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "OpenCV": "cv2", "Numba": "numba", "Matplotlib": "matplotlib"}
+
+
+def check_formats(formats: Iterable[str]) -> None:
+    if unknown := [name for name in formats if name not in FORMATS]:
+        raise StudioError(f"There is no report format “{unknown[0]}”. Choose from: {', '.join(FORMATS)}.")
+
+
+def write_report(
+    results: Sequence[StudyResults],
+    out: Path,
+    *,
+    formats: Collection[str] = FORMATS,
+    eye_images: bool = False,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Path:
+    """Write the report on one or more projects into a folder, and return the HTML file.
+
+    Raises `WouldOverwrite`, and writes nothing, if a file is in the way that is not this report's own, unchanged.
+    """
+    import jinja2
+
+    from iris_studio.study.report import figures
+    from iris_studio.study.report.companion import companions
+
+    check_formats(formats)
+    projects, studies = [one.contents.id for one in results], named(results)
+    check_destination(out, projects, overwrite=overwrite)
+    tables = side_by_side({name: one.tables() for name, one in studies.items()})
+    layers = companions(studies, eye_images=eye_images)
+    plots = {
+        "recognition": figures.recognition_plots(studies),
+        "differences": figures.difference_plots(studies),
+        "sweeps": figures.sweep_plots(studies),
+        "two_sided": figures.two_sided_plots(studies),
+        "layers": [layer.plot for layer in layers if layer.plot],
+    }
+    every_plot = [plot for group in plots.values() for plot in group]
+    if not (tables or every_plot):
+        raise StudioError("There is nothing to report yet. Run the study first.")
+
+    files: dict[str, bytes] = {}
+    drawings, stale = {}, any(one.stale for one in results)
+    for done, plot in enumerate(every_plot):
+        progress(done, len(every_plot))
+        rendered = plot.render(["svg", *(kind for kind in ("pdf", "png") if kind in formats)], stale=stale)
+        files |= {f"figures/{plot.name}.{kind}": data for kind, data in rendered.items() if kind in formats}
+        drawings[plot.name] = rendered["svg"]
+    for kind, write in (("csv", as_csv), ("tex", as_latex)):
+        files |= {f"tables/{table.name}.{kind}": write(table) for table in tables if kind in formats}
+    numbers = {name: summary(one) for name, one in studies.items()}
+    if "csv" in formats:
+        outliers = [
+            {"project": layer.study, "layer": layer.label, "list": heading, "name": name}
+            for layer in layers
+            for heading, names in layer.outliers.items()
+            for name in names
+        ]
+        points = [{"project": name} | point for name, found in numbers.items() for point in found["points"]]
+        for name, rows in (("outliers", outliers), ("points", points)):
+            if rows:
+                files[f"tables/{name}.csv"] = b"".join(table_lines([[*rows[0]], *([*row.values()] for row in rows)]))
+
+    plans = "[\n" + ",\n".join(json.dumps(one.plan.to_json()) for one in results) + "\n]\n"
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    page = environment.from_string(resource("report.html").read_text("utf-8")).render(
+        studies=studies,
+        numbers=numbers,
+        tables={table.name: table for table in tables},
+        plots=plots,
+        drawings=drawings,
+        layers=layers,
+        typeset=typeset,
+        group_starts=group_starts,
+        layer_label=layer_label,
+        plans=plans,
+        command=_command(results, formats, eye_images),
+        versions=versions(),
+        today=date.today().isoformat(),
+    )
+    files[PLAN] = plans.encode()
+    files[RESULTS] = json.dumps({"versions": versions(), "projects": list(numbers.values())}).encode()
+    files[REPORT] = page.encode(errors="replace")
+    write_files(out, files, projects, overwrite=overwrite)
+    return out / REPORT
+
+
+def named(results: Sequence[StudyResults]) -> dict[str, StudyResults]:
+    """Each project under its file's name, numbered where two share one."""
+    studies: dict[str, StudyResults] = {}
+    for one in results:
+        name = one.path.stem.encode(errors="replace").decode()
+        while name in studies:
+            name += f" ({len(studies) + 1})"
+        studies[name] = one
+    return studies
+
+
+def summary(results: StudyResults) -> dict[str, Any]:
+    """Every figure of one project's study at full precision, as JSON values. Rates are fractions."""
+    plan, known = results.plan, set(filter(None, results.contents.identities))
+
+    def public(value: dict[str, Any] | None, *hidden: str) -> dict[str, Any]:
+        return {key: part for key, part in (value or {}).items() if key not in ("inputs", "layers", *hidden)}
+
+    def rates(value: dict[str, Any] | None) -> dict[str, Any]:
+        return {key.replace("strict_far", "far_1e-4"): part for key, part in public(value).items()}
+
+    points = []
+    for experiment in SWEEPS + TWO_SIDED:
+        field = varied(experiment).replace("centre", "shift_x")
+        points += [
+            {"experiment": experiment, **curve.system._asdict()}
+            | {"gap": curve.level if experiment.endswith("gaps") else None}
+            | {"first": point.x, "second": asdict(point.other)[field]}
+            | {name: getattr(point, name) for name in ("eer", "genuine", "imposter", "failed", "stale")}
+            for curve in results.curves(experiment)
+            for point in curve.points
+        ]
+    return {
+        "project": results.path.name,
+        "images": len(results.contents.images),
+        "eyes": len(known),
+        "subjects": len({identity.subject for identity in known}),
+        "unidentified": results.contents.identities.count(None),
+        "excluded": results.excluded,
+        "provenance": results.provenance,
+        "plan": plan.to_json(),
+        "accuracy": {layer: public(value, "f") for layer in plan.layers if (value := results.accuracy(layer))},
+        "systems": [
+            system._asdict() | public(results.significance(system)) | rates(value)
+            for system in plan.systems
+            if (value := results.rates(system))
+        ],
+        "comparisons": [
+            {"first": first._asdict(), "second": second._asdict()} | public(value)
+            for first, second in plan.contrasts
+            if (value := results.significance(first, second))
+        ],
+        "points": points,
+    }
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: import_module(module).__version__ for name, module in _LIBRARIES.items()}
+    return {"Iris Studio": __version__, "Python": platform.python_version()} | libraries
+
+
+def _command(results: Sequence[StudyResults], formats: Collection[str], eye_images: bool) -> str:
+    words = ["iris-studio", "study", *(one.path.name for one in results), "--plan", PLAN, "--out", "report"]
+    if not set(FORMATS[1:]) <= set(formats):
+        words += ["--format", ",".join(name for name in FORMATS if name in formats or name == "html")]
+    return shlex.join(words + ["--eye-images"] * eye_images)
