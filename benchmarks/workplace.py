@@ -56,7 +56,7 @@ def generated(path: Path, images: int, seed: int = 1) -> Path:
 def copied(source: Path, folder: Path) -> Path:
     """A user's project is never written to."""
     from iris_studio import Project
-    from iris_studio.project.catalogue import save_copy
+    from iris_studio.project.image_files import save_copy
 
     save_copy(Project.open(source, write=False), folder / source.name)
     return folder / source.name

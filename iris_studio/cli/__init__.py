@@ -10,7 +10,7 @@ import typer
 
 from iris_studio import __version__
 from iris_studio.base.errors import StudioError
-from iris_studio.cli import layers, measures, projects
+from iris_studio.cli import images, importing, layers, measures, projects, score_files
 from iris_studio.cli.common import say
 from iris_studio.cli.study import study
 
@@ -50,17 +50,17 @@ def window(path: Annotated[Path | None, typer.Argument(metavar="[PROJECT | FOLDE
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "demo": projects.demo,
-    "new": projects.new,
-    "add": projects.add,
+    "new": images.new,
+    "add": images.add,
     "relink": projects.relink,
     "info": projects.info,
-    "import": layers.import_,
+    "import": importing.import_,
     "segment": layers.segment,
     "export": layers.export,
     "accuracy": measures.accuracy,
     "outliers": measures.outliers,
     "verify": measures.verify,
-    "rates": measures.rates,
+    "rates": score_files.rates,
     "study": study,
     "window": window,
 }

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from iris_studio.project.project import Project
 
 ProjectArgument = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's HDF5 file.")]
+ImagesArgument = Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder of eye images. Subfolders count too.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON, with rates as fractions.")]
 LayerOption = Annotated[str, typer.Option(metavar="NAME", help="The layer.")]
 FeatureOption = Annotated[
@@ -51,7 +52,7 @@ def report(as_json: bool, data: dict[str, Any], lines: Iterable[str]) -> None:
 @contextmanager
 def opened(path: Path, *, write: bool = False, required: bool = True, check: bool = True) -> Iterator[Project]:
     """Open a project, and pass on its notices. With `required` off, a writer that is refused goes on as a reader."""
-    from iris_studio.project.catalogue import check_images
+    from iris_studio.project.image_files import check_images
     from iris_studio.project.project import Project
 
     with Project.open(path, write=write) as project:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,18 +10,14 @@ from iris_studio.base.wording import counted
 from iris_studio.cli.common import (
     EnhanceOption,
     FeatureOption,
-    IdentityOption,
     JsonOption,
-    LabelsOption,
     LayerOption,
     MasksOption,
-    PresetOption,
     ProjectArgument,
     ShiftsOption,
     opened,
     progress_bar,
     report,
-    say,
 )
 
 if TYPE_CHECKING:
@@ -128,7 +123,7 @@ def verify(
                 progress=progress,
             )
         matcher = result.matcher
-        data, lines = _described(result.rates)
+        data, lines = described(result.rates)
         data |= {"failed": result.failed, "excluded": result.excluded, "unidentified": result.unidentified}
         data |= {"feature": matcher.name, "shifts": matcher.shifts, "masks": matcher.masks, "enhance": matcher.enhance}
         data["provenance"] = project.provenance(layer)
@@ -138,25 +133,7 @@ def verify(
         )
 
 
-def rates(
-    scores: Annotated[Path, typer.Argument(metavar="SCORES", help="A score file; for pyeer, the genuine one.")],
-    imposter: Annotated[Path | None, typer.Argument(metavar="[IMPOSTER]", help="pyeer's imposter file.")] = None,
-    preset: PresetOption = None,
-    identity: IdentityOption = None,
-    labels: LabelsOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Error rates from another tool's scores. It reads those of pyeer, bob.measure, USIT and OSIRIS."""
-    from iris_studio.evaluation import rates as rating
-    from iris_studio.formats.outside.scores import read_scores
-
-    found = read_scores(scores, imposter, preset=preset, pattern=identity, table=labels)
-    for line in (f"Read as {found.format} scores.", *found.notes):
-        say(line)
-    report(as_json, *_described(rating.rates(*rating.rank_histograms(*found.distances()))))
-
-
-def _described(found: Rates) -> tuple[dict[str, Any], list[str]]:
+def described(found: Rates) -> tuple[dict[str, Any], list[str]]:
     from iris_studio.evaluation.rates import percent
 
     data = {

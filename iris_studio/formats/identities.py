@@ -34,6 +34,20 @@ class Identity:
         return joined if reads_back else f"{self.subject}:{self.eye}"
 
 
+Attribute = str | float | None
+"""What is known of an image besides its identity, such as its session. None where it is not known."""
+
+
+@dataclass(frozen=True)
+class IdentityRule:
+    """How a project's identities were found, so that images added later get theirs alike. Fields are JSON values."""
+
+    preset: str | None = None
+    pattern: str | None = None
+    guessed: bool = True
+    """True unless the user stated the rule. Guessed identities are tested against the scores."""
+
+
 @dataclass(frozen=True)
 class Identification:
     identities: list[Identity | None]

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from iris_studio.base.errors import StudioError
@@ -15,7 +16,6 @@ from iris_studio.formats.images import SUFFIXES, ImageInfo, suffix
 from iris_studio.formats.outside import boundary_table, coco, cvat, irisparsenet, irisseg, labelme, matlab, osiris
 from iris_studio.formats.outside.mask_files import read_masks
 from iris_studio.formats.outside.mask_images import AmbiguousMasks
-from iris_studio.formats.outside.scores import looks_like_scores
 from iris_studio.formats.reading import Unreadable, naming, text_of
 from iris_studio.formats.sources import ARCHIVES, SourceFile, list_sources
 from iris_studio.formats.writing import PROVENANCE_SUFFIX
@@ -23,7 +23,7 @@ from iris_studio.geometry.segmentation import Entry, Failure
 
 __all__ = ["AmbiguousMasks", "ImportPlan", "import_formats", "plan_import"]
 
-_READERS: dict[str, tuple[str, Callable[[SourceFile], Findings]]] = {
+_READERS: dict[str, tuple[str, Callable[..., Findings]]] = {
     "csv": ("Table of boundaries", boundary_table.read),
     "usit": ("USIT log", boundary_table.read),
     "osiris": ("OSIRIS contours and masks", osiris.read),
@@ -69,6 +69,8 @@ def plan_import(
     *,
     format: str | None = None,
     mask_value: int | None = None,
+    columns: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
     progress: Progress = silent,
 ) -> ImportPlan:
     """Read everything at `path` and match it to the images. Raises StudioError if that gives no entry at all."""
@@ -82,7 +84,7 @@ def plan_import(
         by_format = _sorted_by_format(files, format, skipped, notes, part_of(progress, 0.02, 0.05))
         pictures = by_format.pop("masks", [])
         found = {
-            name: _read(name, group, images, skipped, notes, part_of(progress, 0.05, 0.15))
+            name: _read(name, group, images, columns, skipped, notes, part_of(progress, 0.05, 0.15))
             for name, group in by_format.items()
         }
         found = {name: matched for name, matched in found.items() if matched}
@@ -147,10 +149,8 @@ def _recognise(file: SourceFile, *, alone: bool, fallback: str | None) -> str:
             return "coco" if b'"annotations"' in data and b'"imagePath"' not in data else "labelme"
         if irisparsenet.SECTION.search(head):
             return "irisparsenet"
-        if table := boundary_table.recognise(head):
+        if table := boundary_table.recognise(file):
             return table
-        if looks_like_scores(head):
-            raise Unreadable("it holds comparison scores or bare numbers, not named boundaries")
         if ending in (".csv", ".tsv") and not fallback:
             return "csv"
     if fallback:
@@ -162,16 +162,19 @@ def _read(
     format: str,
     files: list[SourceFile],
     images: Sequence[ImageInfo],
+    columns: Mapping[str, str] | None,
     skipped: list[Skipped],
     notes: list[str],
     progress: Progress,
 ) -> _Matched:
-    claims = []
+    claims, read = [], _READERS[format][1]
+    if read is boundary_table.read:
+        read = partial(read, images=images, columns=columns)
     for done, file in enumerate(files):
         if done % 64 == 0:
             progress(done, len(files))
         try:
-            findings = list(_READERS[format][1](file))
+            findings = list(read(file))
         except Unreadable as error:
             findings = [Skipped(file.name, str(error))]
         claims += [each for each in findings if isinstance(each, Claim)]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identities import Attribute, Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry
 
@@ -103,6 +103,9 @@ class Contents:
     locations: list[Location] = field(default_factory=list)
     identities: list[Identity | None] = field(default_factory=list)
     layers: dict[str, Layer] = field(default_factory=dict)
+    attributes: dict[str, list[Attribute]] = field(default_factory=dict)
+    """By name, a value for each image."""
+    identity_rule: IdentityRule = field(default_factory=IdentityRule)
     marks: dict[int, Mark] = field(default_factory=dict)
     history: tuple[Record, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)

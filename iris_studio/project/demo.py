@@ -9,11 +9,12 @@ import cv2
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, part_of, silent
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identities import Identity, IdentityRule
 from iris_studio.formats.images import MAX_IMAGES
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.project.catalogue import locate, scan
+from iris_studio.project.catalogue import scan
 from iris_studio.project.contents import Contents, Kind, Layer
+from iris_studio.project.image_files import locate
 from iris_studio.project.project import Project, refuse_existing
 from iris_studio.project.segmenting import segment
 from iris_studio.synthetic.eyes import generate_capture
@@ -61,5 +62,13 @@ def generate_project(path: Path, eyes: int, captures: int, seed: int, progress: 
         truth = Layer("truth", Kind.GROUND_TRUTH, f"exact boundaries of generated eyes, seed {seed}", truths)
         locations = [locate(path.resolve(), found.folder / image.name) for image in found.images]
         return Project.create(
-            path, Contents(found.images, locations, list(identities), {"truth": truth}, embedded=True)
+            path,
+            Contents(
+                found.images,
+                locations,
+                list(identities),
+                {"truth": truth},
+                identity_rule=IdentityRule(guessed=False),
+                embedded=True,
+            ),
         )

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
 from iris_studio.base.errors import StudioError
@@ -21,13 +22,17 @@ def plan_layer(
     *,
     format: str | None = None,
     mask_value: int | None = None,
+    columns: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
     from_layer: str | None = None,
     progress: Progress = silent,
 ) -> ImportPlan:
     """What an import would bring, and what it would leave. Nothing changes."""
     if format == "project" or (format is None and (from_layer or path.suffix.lower() in PROJECT_SUFFIXES)):
         return _plan_merge(project, path, from_layer)
-    return plan_import(path, project.images, format=format, mask_value=mask_value, progress=progress)
+    return plan_import(
+        path, project.images, format=format, mask_value=mask_value, columns=columns, labels=labels, progress=progress
+    )
 
 
 def add_planned(project: Project, plan: ImportPlan, source: Path, *, layer: str, ground_truth: bool = False) -> None:

@@ -7,8 +7,9 @@ import pytest
 from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import Cancelled, StudioError
 from iris_studio.project import segmenting
-from iris_studio.project.catalogue import add_folder, check_images, create_project, relink, save_copy
+from iris_studio.project.catalogue import add_folder, create_project
 from iris_studio.project.contents import Change
+from iris_studio.project.image_files import check_images, relink, save_copy
 from iris_studio.project.layering import import_layer
 from iris_studio.project.project import Project
 

@@ -9,8 +9,9 @@ from iris_studio.base.errors import Cancelled, StudioError
 from iris_studio.formats.identities import Identity
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.segmentation import Failure
-from iris_studio.project.catalogue import locate, scan
+from iris_studio.project.catalogue import scan
 from iris_studio.project.contents import Change, Contents, Kind, Layer
+from iris_studio.project.image_files import locate
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.registry import feature_names

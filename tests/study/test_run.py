@@ -14,8 +14,8 @@ from iris_studio.evaluation.rates import rank_histograms, rates
 from iris_studio.formats.identities import Identity
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.geometry.segmentation import Failure, usable
-from iris_studio.project.catalogue import locate
 from iris_studio.project.contents import Change, Kind, Layer, Mark
+from iris_studio.project.image_files import locate
 from iris_studio.project.project import Project
 from iris_studio.recognition.features.lg import LogGabor
 from iris_studio.study.execution.estimate import estimate_seconds

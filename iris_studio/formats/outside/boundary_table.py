@@ -3,7 +3,7 @@
 import base64
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
 from iris_studio.base.errors import StudioError
@@ -11,6 +11,7 @@ from iris_studio.formats.claims import BOUNDARIES, LIDS, Claim, Findings, Parts
 from iris_studio.formats.curves import checked, curve_text, ellipse, parse_curve
 from iris_studio.formats.folders import Skipped
 from iris_studio.formats.images import ImageInfo
+from iris_studio.formats.outside.scores import looks_like_scores
 from iris_studio.formats.reading import Unreadable, number
 from iris_studio.formats.sources import SourceFile
 from iris_studio.formats.tables import Row, image_heading, read_table, table_lines
@@ -49,20 +50,22 @@ _COLUMNS = [
 _NO_LID = "none"
 
 
-def recognise(text: str) -> str | None:
-    """`usit` or `csv`, if the text has the header of either."""
-    headers = []
+def recognise(file: SourceFile) -> str | None:
+    """`usit` or `csv`, if the file has the header of either. Raises Unreadable for a table of something else."""
+    headers, text = [], file.text()
 
     def is_header(headings: list[str]) -> bool:
         headers.append(headings)
         return _is_header(headings)
 
     if read_table(text, is_header) is None:
+        if looks_like_scores(text[: 1 << 16]):
+            raise Unreadable("it holds comparison scores or bare numbers, not named boundaries")
         return None
     return "usit" if {"filename", "innerx", "outerx"} <= {*headers[-1]} else "csv"
 
 
-def read(file: SourceFile) -> Findings:
+def read(file: SourceFile, images: Sequence[ImageInfo], columns: Mapping[str, str] | None = None) -> Findings:
     found = read_table(file.text(), _is_header)
     if found is None:
         raise Unreadable("it has no header with columns such as image, pupil_x, pupil_y, pupil_r and limbus_x")

@@ -19,7 +19,7 @@ from iris_studio.gui.state.bench import News
 from iris_studio.gui.state.studio import Studio
 from iris_studio.gui.widgets.builders import chooser, confirm
 from iris_studio.gui.widgets.pictures import save_picture
-from iris_studio.project import catalogue, segmenting
+from iris_studio.project import catalogue, image_files, segmenting
 from iris_studio.segmenters.limits import SizeLimits
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ class Jobs:
             self._bench.said.emit(f"Found {counted(found, 'missing image')} in {folder}.")
             self._studio.check_images(afresh=True)
 
-        self._tasks.run("relink", "Looking for the images", partial(catalogue.relink, self._project, folder), done)
+        self._tasks.run("relink", "Looking for the images", partial(image_files.relink, self._project, folder), done)
 
     def export(self, layer: str, format: str, dest: Path) -> None:
         from iris_studio.analysis.exporting import export
@@ -171,7 +171,7 @@ class Jobs:
         if path := QFileDialog.getSaveFileName(
             self._window, "Save a copy", str(start), PROJECT_FILTER, options=options
         )[0]:
-            copy = partial(catalogue.save_copy, self._project, Path(path))
+            copy = partial(image_files.save_copy, self._project, Path(path))
             self._tasks.run("copy", "Saving a copy", lambda _: copy(), lambda _: self._bench.said.emit(f"Saved {path}"))
 
     def _choose_folder(self, title: str, then: Callable[[Path], object]) -> None:

@@ -10,7 +10,7 @@ from iris_studio.gui.state.findings import Findings
 from iris_studio.gui.state.tasks import Tasks
 from iris_studio.gui.state.thumbnails import Thumbnails
 from iris_studio.gui.widgets import preferences
-from iris_studio.project.catalogue import ImageCheck, check_images
+from iris_studio.project.image_files import ImageCheck, check_images
 from iris_studio.project.project import Project
 
 
