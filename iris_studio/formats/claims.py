@@ -30,9 +30,26 @@ class Claim:
     parts: Parts | Callable[[ImageInfo], Parts]
     """A function where the work is large, or needs the image's size."""
 
+    @classmethod
+    def unusable(cls, path: str, source: str, reason: str) -> "Claim":
+        """A file or row that names an image, and gives nothing that can be used."""
 
-Findings = Iterator[Claim | Skipped | str]
+        def refuse(image: ImageInfo) -> Parts:
+            raise Unreadable(reason)
+
+        return cls(path, source, refuse)
+
+
+@dataclass(frozen=True, slots=True)
+class Quotation:
+    """What a file says of its own origin."""
+
+    text: str
+
+
+ReaderOutput = Iterator[Claim | Skipped | Quotation | str]
 """What a reader yields. Text is a note to the user."""
+Findings = ReaderOutput
 
 
 def assemble(parts: Parts) -> Entry:

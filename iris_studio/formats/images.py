@@ -26,7 +26,7 @@ MAX_PIXELS = 80_000_000
 MAX_SIDE = 32_000
 """OpenCV samples no image with a side of 2¹⁵ or more."""
 SUFFIXES = frozenset(
-    {".bmp", ".png", ".jpg", ".jpeg", ".jpe", ".tif", ".tiff", ".pgm", ".ppm", ".pbm", ".pnm"}
+    {".bmp", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".pgm", ".ppm", ".pbm", ".pnm"}
     | {".jp2", ".j2k", ".j2c", ".jpx", ".jpf", ".gif", ".webp"}
 )
 _UNSUPPORTED = frozenset({".heic", ".heif", ".avif", ".jxl", ".dcm", ".raw", ".dng", ".cr2", ".nef", ".psd", ".wsq"})
@@ -42,12 +42,14 @@ class ImageInfo:
     height: int
     digest: str
     """SHA-256 of the file's bytes, in hexadecimal."""
+    white: float = 0
+    """The sample value that is white, where the file does not say. With 0 it is decided from this image."""
 
 
-def decode_image(data: bytes, name: str) -> np.ndarray:
+def decode_image(data: bytes, name: str, white: float = 0) -> np.ndarray:
     """Upright uint8 pixels: (height, width) if the image is grey, else (height, width, 3) RGB. Alpha is dropped."""
     with naming(name):
-        return _pixels(data)
+        return _pixels(data, white)
 
 
 def scan_images(folder: Path, progress: Progress = silent) -> tuple[list[ImageInfo], list[Skipped]]:
@@ -107,10 +109,12 @@ def open_picture(data: bytes) -> Image.Image:
     return picture
 
 
-def eight_bits(samples: np.ndarray) -> np.ndarray:
+def eight_bits(samples: np.ndarray, white: float = 0) -> np.ndarray:
     """Scale down from the least usual depth that holds the samples, so that 12 bits in 16 are not black."""
     if samples.dtype == np.uint8:
         return samples
+    if white:
+        return np.rint(np.nan_to_num(samples).clip(0, white) * (255 / white)).astype(np.uint8)
     if samples.dtype.kind == "f":
         samples = np.nan_to_num(samples, posinf=0, neginf=0)
         samples = np.rint(samples.clip(0, 2**31) * (255 if samples.max() <= 1 else 1)).astype(np.uint32)
@@ -138,14 +142,14 @@ def _deep_picture(data: bytes) -> Image.Image:
     return Image.fromarray(eight_bits(samples if samples.ndim == 2 else samples[..., 2::-1]))
 
 
-def _pixels(data: bytes) -> np.ndarray:
+def _pixels(data: bytes, white: float = 0) -> np.ndarray:
     picture = open_picture(data)
     if picture.mode in ("1", "LA"):
         picture = picture.convert("L")
     elif picture.mode[0] not in "IF" and picture.mode not in ("L", "RGB"):
         picture.info.pop("transparency", None)
         picture = picture.convert("RGB")
-    pixels = eight_bits(np.array(picture))
+    pixels = eight_bits(np.array(picture), white)
     if pixels.ndim == 3 and (pixels[..., 0] == pixels[..., 1]).all() and (pixels[..., 0] == pixels[..., 2]).all():
         return np.ascontiguousarray(pixels[..., 0])
     return pixels

@@ -3,13 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, part_of, silent
-from iris_studio.formats.claims import Claim, Findings, Parts, assemble
+from iris_studio.formats.claims import Claim, Parts, Quotation, ReaderOutput, assemble
 from iris_studio.formats.file_names import Match, closest, match_names
 from iris_studio.formats.folders import Skipped, natural_key, printable
 from iris_studio.formats.images import SUFFIXES, ImageInfo, suffix
@@ -23,7 +23,7 @@ from iris_studio.geometry.segmentation import Entry, Failure
 
 __all__ = ["AmbiguousMasks", "ImportPlan", "import_formats", "plan_import"]
 
-_READERS: dict[str, tuple[str, Callable[..., Findings]]] = {
+_READERS: dict[str, tuple[str, Callable[..., ReaderOutput]]] = {
     "csv": ("Table of boundaries", boundary_table.read),
     "usit": ("USIT log", boundary_table.read),
     "osiris": ("OSIRIS contours and masks", osiris.read),
@@ -37,12 +37,12 @@ _READERS: dict[str, tuple[str, Callable[..., Findings]]] = {
 }
 _OTHER_FILES = {
     (".sift",): "it holds SIFT features, not boundaries",
-    (".xls", ".xlsx", ".ods"): "it is a workbook; save the sheet as CSV",
     (".npy", ".npz", ".pkl", ".pt"): "it holds Python data; save the masks as PNG images",
     ARCHIVES: "it is an archive; import it by itself",
 }
 _TEXT = {".csv", ".tsv", ".txt", ".log", ".json", ".xml", ".ini", ".dat", ""}
-_SNIFFED_BYTES = 1 << 16
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_SNIFFED = 1 << 16
 
 _Matched = list[tuple[Claim, Match]]
 
@@ -56,6 +56,12 @@ class ImportPlan:
     """The files or rows that each entry comes from."""
     unmatched: list[Skipped]
     notes: list[str]
+    stated: str = ""
+    """What the files say of their own origin. It is shown as a quotation, and never interpreted."""
+    refused: set[str] = field(default_factory=set)
+    """The names of the images that a file did describe, but unusably."""
+    unknown_labels: dict[str, int] = field(default_factory=dict)
+    """How many shapes or masks bear each label that has no role. `labels` gives them one."""
 
 
 def import_formats() -> dict[str, str]:
@@ -138,24 +144,30 @@ def _recognise(file: SourceFile, *, alone: bool, fallback: str | None) -> str:
     for endings, reason in _OTHER_FILES.items():
         if file.name.lower().endswith(endings):
             raise Unreadable(reason)
-    if ending in _TEXT or alone:
-        data = file.read()
-        if re.search(rb"<annotations[\s>]", data[:_SNIFFED_BYTES]) or ending == ".xml":
-            return "cvat"
-        head = text_of(
-            data if len(data) <= _SNIFFED_BYTES else data[: data.rfind(b"\n", 0, _SNIFFED_BYTES) + 1] or data
-        )
-        if head.lstrip().startswith("{") or ending == ".json":
-            return "coco" if b'"annotations"' in data and b'"imagePath"' not in data else "labelme"
-        if irisparsenet.SECTION.search(head):
-            return "irisparsenet"
-        if table := boundary_table.recognise(file):
-            return table
-        if ending in (".csv", ".tsv") and not fallback:
+    if ending in _TEXT | _WORKBOOKS or alone:
+        if kind := _annotation_format(file) or boundary_table.recognise(file):
+            return kind
+        if ending in {".csv", ".tsv", *_WORKBOOKS} and not fallback:
             return "csv"
     if fallback:
         return fallback
     raise Unreadable("it is in no known format of boundaries or masks")
+
+
+def _annotation_format(file: SourceFile) -> str | None:
+    ending = suffix(file.name)
+    if ending in _WORKBOOKS:
+        return None
+    try:
+        text = file.text()
+    except Unreadable:
+        return None
+    head = text[:_SNIFFED].lstrip()
+    if re.search(r"<annotations[\s>]", head) or ending == ".xml":
+        return "cvat"
+    if head.startswith("{") or ending == ".json":
+        return "coco" if '"annotations"' in text and '"imagePath"' not in text else "labelme"
+    return "irisparsenet" if irisparsenet.SECTION.search(head) else None
 
 
 def _read(
@@ -180,6 +192,7 @@ def _read(
         claims += [each for each in findings if isinstance(each, Claim)]
         skipped += [each for each in findings if isinstance(each, Skipped)]
         notes += [each for each in findings if isinstance(each, str)]
+        notes += [f"Provenance: {each.text}" for each in findings if isinstance(each, Quotation)]
     matched = []
     for claim, match in zip(claims, match_names([c.path for c in claims], [i.name for i in images]), strict=True):
         if isinstance(match, str):
