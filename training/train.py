@@ -1,9 +1,9 @@
 """Trains one of the two networks, on one core: `python -m training.train finder|outliner`. Needs PyTorch."""
 
 import argparse
+import copy
 import time
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from iris_studio.base.resources import resource
+from iris_studio.segmenters.learning.unet import UNet
 from training import examples
 
 BATCH = 16
@@ -23,47 +24,14 @@ STEEPNESS = 2.0
 """Logits per cell of depth inside a boundary."""
 
 
-def block(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True))
-
-
-class UNet(nn.Module):
-    """The layers stand in the order in which `iris_studio.segmenters.auto.network.run` uses them."""
-
-    def __init__(self, widths: tuple[int, ...], outputs: int) -> None:
-        super().__init__()
-        blocks = [block(8, widths[0])]
-        for narrow, wide in pairwise(widths):
-            blocks += [block(narrow, wide), block(wide, wide)]
-        for wide, narrow in pairwise(widths[:0:-1]):
-            blocks += [block(wide, narrow), block(narrow, narrow)]
-        self.blocks = nn.ModuleList([*blocks, block(widths[1], widths[1])])
-        self.head = nn.Conv2d(widths[1], outputs, 3, padding=1)
-        self.levels = len(widths) - 1
-
-    def forward(self, planes: Tensor) -> Tensor:
-        blocks = iter(self.blocks)
-        features = next(blocks)(functional.pixel_unshuffle(planes, 2).contiguous(memory_format=torch.channels_last))
-        skipped = []
-        for _ in range(self.levels):
-            features = next(blocks)(functional.avg_pool2d(features, 2))
-            features = next(blocks)(features)
-            skipped.append(features)
-        for skip in skipped[-2::-1]:
-            features = functional.interpolate(next(blocks)(features), scale_factor=2, mode="bilinear")
-            features = next(blocks)(features + skip)
-        return self.head(next(blocks)(features))
-
-    def export(self, path: Path) -> None:
-        """Fold the batch norms into the convolutions, and write plain arrays."""
-        self.eval()
-        layers = [nn.utils.fuse_conv_bn_eval(convolution, norm) for convolution, norm, _ in self.blocks]
-        arrays = {}
-        for index, layer in enumerate([*layers, self.head]):
-            arrays[f"weights{index}"] = layer.weight.detach().flatten(2).contiguous().half().numpy()
-            arrays[f"bias{index}"] = layer.bias.detach().numpy()
-        np.savez(path, **arrays)
-        self.train()
+def export(network: UNet, path: Path) -> None:
+    """Write the network as ONNX, with its batch norms folded into the convolutions."""
+    folded = copy.deepcopy(network).eval()
+    for block in folded.blocks:
+        block[0], block[1] = nn.utils.fuse_conv_bn_eval(block[0], block[1]), nn.Identity()
+    sample = torch.zeros(1, folded.blocks[0][0].in_channels // 4, 128, 128)
+    free = {"planes": {2: "rows", 3: "columns"}}
+    torch.onnx.export(folded, (sample,), path, input_names=["planes"], dynamic_axes=free, dynamo=False)
 
 
 def outliner_loss(output: Tensor, target: Tensor) -> Tensor:
@@ -105,10 +73,10 @@ def batches(name: str, random: np.random.Generator) -> Iterator[tuple[Tensor, Te
 
 
 def train(name: str, steps: int | None, seed: int, out: Path) -> None:
-    widths, outputs, _, _, loss_of, usual_steps = RECIPES[name]
-    steps = steps or usual_steps
+    widths, outputs, _, _, loss_of, default_steps = RECIPES[name]
+    steps = steps or default_steps
     torch.manual_seed(seed)
-    network = UNet(widths, outputs).to(memory_format=torch.channels_last)
+    network = UNet(2, widths, outputs, norms=True).to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, 5e-3, total_steps=steps, pct_start=0.05, anneal_strategy="linear"
@@ -124,7 +92,7 @@ def train(name: str, steps: int | None, seed: int, out: Path) -> None:
         losses.append(loss.item())
         if step % 250 == 0 or step == steps:
             print(f"step {step}: loss {np.mean(losses[-250:]):.4f}, {time.process_time():.0f} CPU s", flush=True)
-            network.export(out)
+            export(network, out)
 
 
 if __name__ == "__main__":
@@ -137,4 +105,4 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(0)
-    train(options.network, options.steps, options.seed, options.out or resource(f"auto_{options.network}.npz"))
+    train(options.network, options.steps, options.seed, options.out or resource(f"auto_{options.network}.onnx"))

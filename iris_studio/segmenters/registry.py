@@ -1,39 +1,71 @@
-"""Segmenters by name. Each one's module is imported when it is first used."""
+"""Segmenters by name, and the size limits that some take. Each one's module is imported when it is first used."""
 
 import inspect
 import logging
-import textwrap
-from collections.abc import Callable, Iterable
-from dataclasses import astuple
-from functools import cache
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple, dataclass
 from itertools import islice
-from pkgutil import resolve_name
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from iris_studio.base.errors import StudioError
+from iris_studio.base.plug_ins import Registry, one_line
 from iris_studio.geometry.boundaries import Contour, Ellipse, Parabola, Point
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import Failure, Segmentation
-from iris_studio.segmenters.limits import SizeLimits, limits_around, limits_of_frame
-
-__all__ = ["DEFAULT_METHOD", "SAMPLE_SIZE", "SizeLimits", "check_method", "describe", "estimate_limits", "method_names",
-           "segment_image", "takes_limits"]  # fmt: skip
 
 DEFAULT_METHOD = "auto"
-ENTRY_POINTS = "iris_studio.segmenters"
 SAMPLE_SIZE = 40
 """`estimate_limits` reads no more images than this."""
-_BUILT_IN = {
-    "auto": "Ellipses, lids, lashes and reflections, with no settings",
-    "caht": "Contrast-adjusted Hough transform: two circles and a lid mask",
-    "wahet": "Weighted adaptive Hough and ellipsopolar transform: two ellipses",
-    "ifpp": "Iterative Fourier-series push and pull: two smooth contours",
-    "osiris": "Best paths in the polar image: free contours and a mask",
-    "gst": "Generalised structure tensor: two circles",
-}
+SMALLEST_DIAMETER, LARGEST_DIAMETER = 2, 32_000
+WIDEST_IRIS_RANGE = 8
+"""The largest iris over the smallest. The search grows with the cube of this."""
+
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class SizeLimits:
+    """Diameters in pixels."""
+
+    smallest_pupil: float
+    largest_pupil: float
+    smallest_iris: float
+    largest_iris: float
+
+    def __post_init__(self) -> None:
+        if not all(
+            isinstance(size, Real) and SMALLEST_DIAMETER <= float(size) <= LARGEST_DIAMETER for size in astuple(self)
+        ):
+            raise StudioError(f"Size limits are diameters from {SMALLEST_DIAMETER} to {LARGEST_DIAMETER:,} pixels.")
+        for name, smallest, largest in (
+            ("pupil", self.smallest_pupil, self.largest_pupil),
+            ("iris", self.smallest_iris, self.largest_iris),
+        ):
+            if smallest >= largest:
+                raise StudioError(f"The smallest {name} ({smallest:g}) must be less than the largest ({largest:g}).")
+        if self.smallest_pupil >= self.smallest_iris or self.largest_pupil >= self.largest_iris:
+            raise StudioError("Each limit of the pupil must be less than the same limit of the iris.")
+        if self.largest_iris > WIDEST_IRIS_RANGE * self.smallest_iris:
+            raise StudioError(f"The largest iris may be at most {WIDEST_IRIS_RANGE} times the smallest.")
+
+    def __str__(self) -> str:
+        return "pupil {:g}–{:g} px, iris {:g}–{:g} px".format(*astuple(self))
+
+
+@dataclass(frozen=True, slots=True)
+class Crash(Failure):
+    """The segmenter itself broke. That says nothing about the image, so it is not to be stored as the image's entry."""
+
+
+class _BuiltIn(NamedTuple):
+    module: str
+    version: str
+    """Raise it whenever the method's results change."""
+    description: str
 
 
 class _Method(NamedTuple):
@@ -42,67 +74,114 @@ class _Method(NamedTuple):
     """Which of `limits` and `hint` the function takes."""
 
 
+def _method_of(segment: Callable[..., Any]) -> _Method:
+    return _Method(segment, frozenset({"limits", "hint"} & inspect.signature(segment).parameters.keys()))
+
+
+_BUILT_IN = {
+    "auto": _BuiltIn("auto", "1.0", "Ellipses, lids, lashes and reflections, with no settings"),
+    "caht": _BuiltIn("classic.caht", "1.0", "Contrast-adjusted Hough transform: two circles and a lid mask"),
+    "wahet": _BuiltIn("classic.wahet", "1.0", "Weighted adaptive Hough and ellipsopolar transform: two ellipses"),
+    "ifpp": _BuiltIn("classic.ifpp", "1.0", "Iterative Fourier-series push and pull: two smooth contours"),
+    "osiris": _BuiltIn("classic.osiris", "1.0", "Best paths in the polar image: free contours and a mask"),
+    "gst": _BuiltIn("classic.gst", "1.0", "Generalised structure tensor: two circles"),
+}
+_METHODS = Registry(
+    "segmenter",
+    "iris_studio.segmenters",
+    {name: f"iris_studio.segmenters.{method.module}:segment" for name, method in _BUILT_IN.items()},
+    _method_of,
+)
+
+
 def method_names() -> list[str]:
     """The built-in methods, `auto` first, and then the plug-ins."""
-    return [*_BUILT_IN, *_plug_ins()]
+    return _METHODS.names()
 
 
 def check_method(method: str) -> None:
     """Raise StudioError if the method is unknown, or a plug-in that cannot be loaded."""
-    _load(method)
+    _METHODS.load(method)
+
+
+def method_version(method: str) -> str:
+    """Changes whenever the results may: “1.0” for a built-in, “code 3fa81c07d2” for a plug-in."""
+    return _BUILT_IN[method].version if method in _BUILT_IN else f"code {_METHODS.code_key(method)[:10]}"
 
 
 def takes_limits(method: str) -> bool:
+    """Whether size limits mean anything to the method. False for a plug-in that cannot be loaded."""
     if method in _BUILT_IN:
         return method != "auto"
-    loaded = _try_load(method)
-    return isinstance(loaded, _Method) and "limits" in loaded.options
+    try:
+        return "limits" in _METHODS.load(method).options
+    except StudioError:
+        return False
 
 
 def describe(method: str) -> str:
-    """One line for a menu. A plug-in's is the first line of its docstring."""
+    """One line for a menu. A plug-in's is the first line of its docstring, or why it cannot be loaded."""
     if method in _BUILT_IN:
-        return _BUILT_IN[method]
-    loaded = _try_load(method)
-    if isinstance(loaded, str):
-        return f"Cannot be loaded ({loaded})"
-    return (inspect.getdoc(loaded.segment) or "A plug-in").splitlines()[0].rstrip(".")
+        return _BUILT_IN[method].description
+    try:
+        return (inspect.getdoc(_METHODS.load(method).segment) or "A plug-in").splitlines()[0].rstrip(".")
+    except StudioError as error:
+        return str(error).rstrip(".")
 
 
 def estimate_limits(images: Iterable[np.ndarray]) -> SizeLimits:
     """Size limits from what `auto` finds in the first `SAMPLE_SIZE` images. Pass images from all over the set."""
-    sample = [(min(image.shape[:2]), segment_image(image)) for image in islice(images, SAMPLE_SIZE)]
+    sample = [(segment_image(image), min(image.shape[:2])) for image in islice(images, SAMPLE_SIZE)]
     if not sample:
         raise StudioError("Size limits cannot be estimated without a readable image.")
-    eyes = [entry for _, entry in sample if isinstance(entry, Segmentation)]
-    return limits_around(eyes) if eyes else limits_of_frame(int(np.median([side for side, _ in sample])))
+    if crash := next((entry for entry, _ in sample if isinstance(entry, Crash)), None):
+        raise StudioError(f"Size limits cannot be estimated: {crash.reason}.")
+    eyes = [entry for entry, _ in sample if isinstance(entry, Segmentation)]
+    return _limits_around(eyes) if eyes else _limits_of_frame(int(np.median([side for _, side in sample])))
 
 
 def segment_image(
     image: np.ndarray, method: str = DEFAULT_METHOD, *, limits: SizeLimits | None = None, hint: Point | None = None
 ) -> Segmentation | Failure:
-    """Segment a uint8 grey or RGB image. Whatever goes wrong on this image comes back as a Failure.
+    """Find the iris in one image.
 
-    `hint` is a point in the pupil. Without `limits`, a method that takes them gets those estimated from this image.
+    Parameters
+    ----------
+    image
+        uint8, (height, width) grey or (height, width, 3) RGB. Any other array raises StudioError.
+    method
+        One of `method_names()`.
+    limits
+        For a method that takes them. By default they are estimated from this image.
+    hint
+        (x, y) of a point in the pupil, in pixels: x right, y down, pixel centres at whole numbers.
+
+    Returns
+    -------
+    A Segmentation, or a Failure if the method found no iris. If the method raised an exception or returned something
+    invalid, the Failure is a `Crash`.
     """
-    segment, wanted = _load(method)
-    if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)) or not image.size:
-        return Failure("the image is not 8-bit grey or RGB")
-    height, width = image.shape[:2]
+    # Imported here so that listing the methods loads no OpenCV.
+    from iris_studio.base.pixels import checked_image
+
+    segment, wanted = _METHODS.load(method)
+    height, width = checked_image(image).shape[:2]
     if hint is not None:
         hint = float(hint[0]), float(hint[1])
         if not (-0.5 <= hint[0] <= width - 0.5 and -0.5 <= hint[1] <= height - 0.5):
             return Failure("the click is outside the image")
     if limits is None and "limits" in wanted:
         eye = segment_image(image, hint=hint)
-        limits = limits_around([eye]) if isinstance(eye, Segmentation) else limits_of_frame(min(height, width))
+        if isinstance(eye, Crash):
+            return eye
+        limits = _limits_around([eye]) if isinstance(eye, Segmentation) else _limits_of_frame(min(height, width))
     options = {name: value for name, value in (("limits", limits), ("hint", hint)) if name in wanted}
     try:
         # A copy, since a plug-in may draw on its input.
         return _checked(segment(image.copy(), **options), (height, width), hint)
     except (Exception, SystemExit) as error:
-        _log.info("%s failed on an image", method, exc_info=True)
-        return Failure(f"{method} failed ({_one_line(error)})")
+        _log.info("%s crashed on an image", method, exc_info=True)
+        return Crash(f"{method} crashed ({one_line(error)})")
 
 
 def _checked(result: object, shape: tuple[int, int], hint: Point | None) -> Segmentation | Failure:
@@ -123,10 +202,12 @@ def _checked(result: object, shape: tuple[int, int], hint: Point | None) -> Segm
     if not all(isinstance(rim, Ellipse | Contour) for rim in (result.pupil, result.limbus)):
         raise TypeError("a boundary must be an Ellipse or a Contour")
     if not all(np.isfinite(rim.outline()).all() for rim in (result.pupil, result.limbus)):
-        raise ValueError("a boundary must be finite")
-    for lid in (result.upper_lid, result.lower_lid):
-        if lid is not None and not (isinstance(lid, Parabola | Ellipse) and np.isfinite(astuple(lid)).all()):
-            raise TypeError("a lid must be a finite Parabola or Ellipse")
+        return Failure("a boundary is not finite")
+    for lid in filter(None, (result.upper_lid, result.lower_lid)):
+        if not isinstance(lid, Parabola | Ellipse):
+            raise TypeError("a lid must be a Parabola or an Ellipse")
+        if not np.isfinite(astuple(lid)).all():
+            return Failure("a lid is not finite")
     if result.confidence is not None and not 0 <= result.confidence <= 1:
         raise ValueError("a confidence must be from 0 to 1")
     if fault := result.fault():
@@ -136,35 +217,22 @@ def _checked(result: object, shape: tuple[int, int], hint: Point | None) -> Segm
     return result
 
 
-@cache
-def _plug_ins() -> dict[str, Callable[[], Any]]:
-    from importlib.metadata import entry_points
-
-    found = {point.name: point.load for point in entry_points(group=ENTRY_POINTS)}
-    return {name: found[name] for name in sorted(found) if name not in _BUILT_IN}
-
-
-def _load(method: str) -> _Method:
-    loaded = _try_load(method)
-    if isinstance(loaded, str):
-        raise StudioError(f"The segmenter “{method}” cannot be loaded ({loaded}).")
-    return loaded
+def _limits_around(eyes: Sequence[Segmentation]) -> SizeLimits:
+    """Limits that hold these eyes, less the odd one, with room for those that a sample misses."""
+    diameters = [(2 * eye.pupil.radius, 2 * eye.limbus.radius) for eye in eyes]
+    low_pupil, low_iris = np.quantile(diameters, 0.05, axis=0, method="nearest")
+    high_pupil, high_iris = np.quantile(diameters, 0.95, axis=0, method="nearest")
+    largest_iris = min(1.2 * high_iris, LARGEST_DIAMETER)
+    smallest_iris = max(0.82 * low_iris, (largest_iris + 1) / WIDEST_IRIS_RANGE + 1)
+    return _whole(min(0.65 * low_pupil, 0.5 * smallest_iris), min(1.45 * high_pupil, 0.8 * largest_iris),
+                  smallest_iris, largest_iris)  # fmt: skip
 
 
-@cache
-def _try_load(method: str) -> _Method | str:
-    """The method, or why it is broken."""
-    if method not in _BUILT_IN and method not in _plug_ins():
-        raise StudioError(f"There is no segmenter “{method}”. Choose from: {', '.join(method_names())}.")
-    try:
-        built_in = method in _BUILT_IN
-        home = "auto" if method == "auto" else f"classic.{method}"
-        segment = resolve_name(f"iris_studio.segmenters.{home}:segment") if built_in else _plug_ins()[method]()
-        return _Method(segment, frozenset({"limits", "hint"} & inspect.signature(segment).parameters.keys()))
-    except (Exception, SystemExit) as error:
-        _log.info("%s cannot be loaded", method, exc_info=True)
-        return _one_line(error)
+def _limits_of_frame(side: int) -> SizeLimits:
+    """Wide limits for images whose shorter side is all that is known."""
+    side = min(max(side, 40), LARGEST_DIAMETER)
+    return _whole(0.08 * side, 0.6 * side, 0.3 * side, side)
 
 
-def _one_line(error: BaseException) -> str:
-    return textwrap.shorten(f"{type(error).__name__}: {error}", 200)
+def _whole(*diameters: float) -> SizeLimits:
+    return SizeLimits(*(max(math.ceil(size), SMALLEST_DIAMETER + rank) for rank, size in enumerate(diameters)))

@@ -2,24 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.signal import correlate
 
 from iris_studio.geometry.boundaries import Ellipse, Parabola
-from iris_studio.segmenters.auto import network
+from iris_studio.segmenters.auto.crops import Crop
 from iris_studio.segmenters.auto.curves import robust_ellipse, robust_lid
-from iris_studio.segmenters.auto.views import View
-
-
-@given(st.integers(1, 5), st.integers(1, 3), st.integers(1, 9), st.integers(1, 9))
-def test_convolution_agrees_with_scipy(channels, pairs, height, width):
-    random = np.random.default_rng(0)
-    features = random.standard_normal((channels, height, width), np.float32)
-    weights = random.standard_normal((2 * pairs, channels, 9), np.float32)
-    bias = random.standard_normal(2 * pairs, np.float32)
-    padded = np.pad(features, ((0, 0), (1, 1), (1, 1)))
-    sums = np.concatenate([correlate(padded, taps.reshape(-1, 3, 3), "valid") for taps in weights])
-    expected = np.maximum(sums + bias[:, None, None], 0)
-    np.testing.assert_allclose(network.convolve(features, (weights, bias)), expected, atol=1e-4)
 
 
 @given(st.floats(0.75, 1), st.floats(0, 3.14), st.floats(-4, 4))
@@ -38,8 +24,8 @@ def test_a_lid_is_recovered_despite_stray_points():
     np.testing.assert_allclose(found.height(x), true.height(x), atol=0.5)
 
 
-def test_a_views_cells_lie_where_their_pixels_came_from():
-    view, (y, x) = View.about((101.3, 77.8), 48, 32), np.indices((200, 220), np.float32)
+def test_a_crops_cells_lie_where_their_pixels_came_from():
+    crop, (y, x) = Crop.about((101.3, 77.8), 48, 32), np.indices((200, 220), np.float32)
     for axis, ramp in enumerate((x, y)):
-        cells = view.cut(ramp).reshape(8, 4, 8, 4).mean(axis=(1, 3))
-        assert cells == pytest.approx(view.cell_centres()[..., axis], abs=1e-3)
+        cells = crop.cut(ramp).reshape(8, 4, 8, 4).mean(axis=(1, 3))
+        assert cells == pytest.approx(crop.cell_centres()[..., axis], abs=1e-3)

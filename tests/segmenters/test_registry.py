@@ -12,7 +12,7 @@ from iris_studio.base.errors import StudioError
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import CROSSED, Failure
 from iris_studio.segmenters import registry
-from iris_studio.segmenters.registry import SizeLimits, estimate_limits, method_names, segment_image
+from iris_studio.segmenters.registry import Crash, SizeLimits, estimate_limits, method_names, segment_image
 from iris_studio.synthetic.eyes import generate_capture
 
 ROOT = Path(__file__).parents[2]
@@ -33,9 +33,7 @@ def install(tmp_path, monkeypatch):
     """Lay out a module and its entry points as an installer would."""
     modules = []
 
-    def forget():
-        registry._plug_ins.cache_clear()
-        registry._try_load.cache_clear()
+    forget = registry._METHODS.forget
 
     def install(module, source, entry_points):
         (tmp_path / f"{module}.py").write_text(source, encoding="utf-8")
@@ -98,7 +96,7 @@ def test_a_broken_plug_in_harms_no_other(install, plug_in):
     assert method_names().count("gst") == 1
     assert "a_library_that_is_missing" in registry.describe("broken")
     assert not registry.takes_limits("broken")
-    with pytest.raises(StudioError, match=r"“broken” cannot be loaded.*a_library_that_is_missing"):
+    with pytest.raises(StudioError, match=r"“broken”.*cannot be loaded.*a_library_that_is_missing"):
         segment_image(BLANK, "broken")
     assert segment_image(BLANK, "mine").limbus.radius == 40
     assert segment_image(BLANK, "gst", limits=SizeLimits(20, 50, 60, 90)) == Failure("no pupil was found")
@@ -107,23 +105,48 @@ def test_a_broken_plug_in_harms_no_other(install, plug_in):
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        ("raise KeyError('weights')", "mine failed (KeyError: 'weights')"),
+        ("raise KeyError('weights')", "mine crashed (KeyError: 'weights')"),
         ("raise SystemExit(2)", "SystemExit"),
         ("return None", "returned NoneType"),
         ("return image", "must be boolean"),
-        ("return Segmentation(L, P)", CROSSED),
+        ("return open('weights that are missing')", "FileNotFoundError"),
         ("return Segmentation((50, 50, 15), L)", "a boundary must be"),
-        ("return Segmentation(P, Ellipse.circle(np.nan, 50, 40))", "must be finite"),
-        ("return Segmentation(P, Ellipse(50, 50, 40, 30, np.nan))", "must be finite"),
-        ("return Segmentation(P, L, Parabola(0, 0, np.nan))", "a lid must be"),
+        ("return Segmentation(P, L, (0, 0, 9))", "a lid must be"),
         ("return Segmentation(P, L, noise=Mask.of(np.ones((3, 3), bool)))", "the image's size"),
         ("return Segmentation(P, L, confidence=7)", "from 0 to 1"),
+    ],
+)
+def test_an_exception_or_an_invalid_result_is_a_crash(plug_in, body, reason):
+    plug_in(body)
+    found = segment_image(BLANK, "mine")
+    assert isinstance(found, Crash)
+    assert isinstance(found, Failure)
+    assert reason in found.reason
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("return Segmentation(L, P)", CROSSED),
+        ("return Segmentation(P, Ellipse.circle(np.nan, 50, 40))", "a boundary is not finite"),
+        ("return Segmentation(P, Ellipse(50, 50, 40, 30, np.nan))", "a boundary is not finite"),
+        ("return Segmentation(P, L, Parabola(0, 0, np.nan))", "a lid is not finite"),
         ("return Failure('shut')", "shut"),
     ],
 )
-def test_a_bad_result_is_a_failure(plug_in, body, reason):
+def test_a_fit_that_went_wrong_is_a_failure_on_that_image(plug_in, body, reason):
     plug_in(body)
-    assert reason in segment_image(BLANK, "mine").reason
+    assert segment_image(BLANK, "mine") == Failure(reason)
+
+
+def test_a_plug_ins_version_follows_its_code(plug_in, tmp_path):
+    plug_in("return Failure('shut')")
+    before = registry.method_version("mine")
+    registry._METHODS.forget()
+    assert registry.method_version("mine") == before
+    (tmp_path / "mine.py").write_text("def segment(image): pass", encoding="utf-8")
+    registry._METHODS.forget()
+    assert registry.method_version("mine") != before
 
 
 def test_a_mask_gets_boundaries_and_the_image_is_left_alone(plug_in):
@@ -148,9 +171,12 @@ def test_a_click_is_checked_even_if_the_method_ignores_it(plug_in):
     assert segment_image(BLANK, "mine", hint=(200, 2)) == Failure("the click is outside the image")
 
 
-@pytest.mark.parametrize("image", [BLANK.astype(float), np.zeros((9, 9, 4), np.uint8), BLANK[:0], BLANK[0]])
+@pytest.mark.parametrize(
+    "image", [BLANK.astype(float), BLANK.astype(np.uint16), np.zeros((9, 9, 4), np.uint8), BLANK[:0], BLANK[0]]
+)
 def test_an_array_that_is_no_image(image):
-    assert segment_image(image, "gst") == Failure("the image is not 8-bit grey or RGB")
+    with pytest.raises(StudioError, match="An image must"):
+        segment_image(image, "gst")
 
 
 @pytest.mark.parametrize(

@@ -36,13 +36,13 @@ def robust_ellipse(
     return Ellipse.from_matrix(tuple((frame @ centre + like.centre).tolist()), frame @ shape)
 
 
-def robust_lid(points: np.ndarray, weights: np.ndarray, limbus: Ellipse, usual_bend: float) -> Parabola:
-    """The parabola through (n, 2) points. Where they are few, it bends by `usual_bend` radii over one radius."""
+def robust_lid(points: np.ndarray, weights: np.ndarray, limbus: Ellipse, prior_bend: float) -> Parabola:
+    """The parabola through (n, 2) points. Where they are few, it bends by `prior_bend` radii over one radius."""
     x, y = ((points - limbus.centre) / limbus.radius).T
     a, b, c = _regress(
-        np.array([x * x, x, np.ones(len(x)), y - usual_bend * x * x]), weights, 0.04, np.array([0.002, 0.001, 0])
+        np.array([x * x, x, np.ones(len(x)), y - prior_bend * x * x]), weights, 0.04, np.array([0.002, 0.001, 0])
     )
-    return Parabola((a + usual_bend) / limbus.radius, b, c * limbus.radius).moved(*limbus.centre)
+    return Parabola((a + prior_bend) / limbus.radius, b, c * limbus.radius).moved(*limbus.centre)
 
 
 def misses(ellipse: Ellipse, points: np.ndarray) -> np.ndarray:

@@ -6,28 +6,28 @@ import numpy as np
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import ring_less_lids
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.segmenters.auto.network import chance
 from iris_studio.segmenters.auto.outline import NOISE, Outline
+from iris_studio.segmenters.networks import sigmoid
 
 _POSSIBLE, _PROBABLE = 0.015, 0.35
-"""The outliner's chance of noise at which the pixels get a say, and at which they have none."""
+"""The outliner's probability of noise at which the pixels get a say, and at which they have none."""
 _THIN = 0.09
 """The widest line that counts as a hair, in limbic radii."""
 
 
 def noise_mask(grey: np.ndarray, outline: Outline, curves: Segmentation) -> Mask:
     """The network knows where lashes hang but not each hair; the pixels show each dark line but not its cause."""
-    view, radius = outline.view, curves.limbus.radius
-    rows = slice(max(view.top, 0), view.top + view.height)
-    columns = slice(max(view.left, 0), view.left + view.width)
+    crop, radius = outline.crop, curves.limbus.radius
+    rows = slice(max(crop.top, 0), crop.top + crop.height)
+    columns = slice(max(crop.left, 0), crop.left + crop.width)
     noise = np.zeros(grey.shape, bool)
     ring = ring_less_lids(curves, (grey.shape[0], grey.shape[1]))[rows, columns]
     pixels = cv2.GaussianBlur(grey[rows, columns], (0, 0), radius / 130)
     iris = pixels[::3, ::3][ring[::3, ::3]]
     if not iris.size:
         return Mask.of(noise)
-    suspicion = cv2.resize(chance(outline.maps[NOISE]), (view.width, view.height))
-    suspicion = suspicion[rows.start - view.top :, columns.start - view.left :][: ring.shape[0], : ring.shape[1]]
+    suspicion = cv2.resize(sigmoid(outline.maps[NOISE]), (crop.width, crop.height))
+    suspicion = suspicion[rows.start - crop.top :, columns.start - crop.left :][: ring.shape[0], : ring.shape[1]]
 
     square = np.ones((round(_THIN * radius) | 1,) * 2, np.uint8)
     darker, brighter = (cv2.morphologyEx(pixels, kind, square) for kind in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT))

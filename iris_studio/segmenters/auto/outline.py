@@ -9,9 +9,10 @@ import numpy as np
 from iris_studio.base.kernels import kernel
 from iris_studio.geometry.boundaries import Ellipse, Parabola
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.segmenters.auto import network
+from iris_studio.segmenters.auto.crops import CLOSE_UP, CLOSE_UP_REACH, Crop
 from iris_studio.segmenters.auto.curves import misses, robust_ellipse, robust_lid
-from iris_studio.segmenters.auto.views import CLOSE_UP, CLOSE_UP_REACH, View
+from iris_studio.segmenters.auto.shipped import shipped_network
+from iris_studio.segmenters.networks import sigmoid
 
 PUPIL, LIMBUS, UPPER_LID, LOWER_LID, NOISE, IRIS = range(6)
 """The outliner's maps, as logits. The first four are positive on the inner side of their curve."""
@@ -20,7 +21,7 @@ _FEWEST_POINTS = 6
 _SMALLEST_RADIUS = 15
 _MOST_LOOKS = 3
 _CENTRED = 0.1
-"""How far, in radii, a guess's centre and radius together may be out before the view is moved."""
+"""How far, in radii, a guess's centre and radius together may be out before the crop is moved."""
 _HOPELESS = 0.1
 _STEEPEST = 2.5
 _PUPIL_STIFFNESS, _LIMBUS_STIFFNESS = 0.005, 0.04
@@ -31,7 +32,7 @@ _PUPIL_STIFFNESS, _LIMBUS_STIFFNESS = 0.005, 0.04
 class Outline:
     pupil: Ellipse
     limbus: Ellipse
-    view: View
+    crop: Crop
     planes: np.ndarray
     maps: np.ndarray
     likeness: float
@@ -41,15 +42,15 @@ class Outline:
 
 
 def outline_near(grey: np.ndarray, guess: Ellipse) -> Outline | None:
-    """Look at a guess, and again for as long as the iris turns out to lie well off the middle of the view."""
+    """Look at a guess, and again for as long as the iris turns out to lie well off the middle of the crop."""
     height, width = grey.shape
     for _ in range(_MOST_LOOKS):
         on_image = 0 <= guess.x < width and 0 <= guess.y < height
         if not (on_image and _SMALLEST_RADIUS <= guess.radius <= max(height, width)):
             return None
-        view = View.about(guess.centre, CLOSE_UP_REACH * guess.radius, CLOSE_UP)
-        planes = view.planes(grey)
-        found = trace(view, planes, network.run("outliner", planes))
+        crop = Crop.about(guess.centre, CLOSE_UP_REACH * guess.radius, CLOSE_UP)
+        planes = crop.planes(grey)
+        found = trace(crop, planes, shipped_network("outliner")(planes))
         if found is None or found.likeness < _HOPELESS:
             return None
         error = math.dist(found.limbus.centre, guess.centre) + abs(found.limbus.radius - guess.radius)
@@ -61,40 +62,40 @@ def outline_near(grey: np.ndarray, guess: Ellipse) -> Outline | None:
 
 def second_opinion(first: Outline) -> Outline | None:
     """Average in what the network makes of the mirror image."""
-    mirrored = network.run("outliner", first.planes[..., ::-1])[..., ::-1]
-    return trace(first.view, first.planes, (first.maps + mirrored) / 2)
+    mirrored = shipped_network("outliner")(first.planes[..., ::-1])[..., ::-1]
+    return trace(first.crop, first.planes, (first.maps + mirrored) / 2)
 
 
-def trace(view: View, planes: np.ndarray, maps: np.ndarray) -> Outline | None:
+def trace(crop: Crop, planes: np.ndarray, maps: np.ndarray) -> Outline | None:
     """Fit ellipses to where the maps cross zero. None if they show no pupil inside an iris."""
-    visible = network.chance(np.minimum(maps[UPPER_LID], maps[LOWER_LID]) - 1)
-    pupil, pupil_miss = _ellipse(maps[PUPIL], visible, view, _PUPIL_STIFFNESS)
-    limbus, limbus_miss = _ellipse(maps[LIMBUS], visible, view, _LIMBUS_STIFFNESS)
+    visible = sigmoid(np.minimum(maps[UPPER_LID], maps[LOWER_LID]) - 1)
+    pupil, pupil_miss = _ellipse(maps[PUPIL], visible, crop, _PUPIL_STIFFNESS)
+    limbus, limbus_miss = _ellipse(maps[LIMBUS], visible, crop, _LIMBUS_STIFFNESS)
     if pupil is None or limbus is None or Segmentation(pupil, limbus).fault():
         return None
     quarter = len(visible) // 4
-    likeness = float(network.chance(maps[IRIS, quarter:-quarter, quarter:-quarter].mean()))
-    return Outline(pupil, limbus, view, planes, maps, likeness, (pupil_miss + limbus_miss) / limbus.radius)
+    likeness = float(sigmoid(maps[IRIS, quarter:-quarter, quarter:-quarter].mean()))
+    return Outline(pupil, limbus, crop, planes, maps, likeness, (pupil_miss + limbus_miss) / limbus.radius)
 
 
-def iris_chances(outline: Outline) -> np.ndarray:
-    """For each cell, the chance that it shows iris."""
-    return network.chance(-outline.maps[PUPIL]) * network.chance(outline.maps[LIMBUS:NOISE]).prod(axis=0)
+def iris_probabilities(outline: Outline) -> np.ndarray:
+    """For each cell, the probability that it shows iris."""
+    return sigmoid(-outline.maps[PUPIL]) * sigmoid(outline.maps[LIMBUS:NOISE]).prod(axis=0)
 
 
 def lid(outline: Outline, *, upper: bool) -> Parabola | None:
-    """None if the lid is not in view."""
+    """None if the lid is not in sight."""
     inward = 1 if upper else -1
     edge = _crossings(np.ascontiguousarray(outline.maps[UPPER_LID if upper else LOWER_LID]))
     edge = edge[edge[:, 3] * inward > 0]
     if len(edge) < _FEWEST_POINTS:
         return None
-    points = outline.view.to_image(edge[:, :2])
-    on_iris = network.chance(1.5 - 15 * misses(outline.limbus, points))
+    points = outline.crop.to_image(edge[:, :2])
+    on_iris = sigmoid(1.5 - 15 * misses(outline.limbus, points))
     return robust_lid(points, edge[:, 2].clip(0, _STEEPEST) * (0.03 + on_iris), outline.limbus, 0.2 * inward)
 
 
-def _ellipse(logits: np.ndarray, visible: np.ndarray, view: View, stiffness: float) -> tuple[Ellipse | None, float]:
+def _ellipse(logits: np.ndarray, visible: np.ndarray, crop: Crop, stiffness: float) -> tuple[Ellipse | None, float]:
     """The ellipse about the map's largest patch, and the edge's mean distance from it in pixels."""
     count, labels, stats, centres = cv2.connectedComponentsWithStats((logits > 0).view(np.uint8))
     if count < 2:
@@ -106,10 +107,10 @@ def _ellipse(logits: np.ndarray, visible: np.ndarray, view: View, stiffness: flo
     # The network draws a steep edge where it is sure, and a shallow one where it guesses.
     columns, rows = np.rint(edge[:, :2]).astype(int).T
     weights = np.minimum(edge[:, 2], _STEEPEST) * (0.1 + visible[rows, columns])
-    radius = view.cell * math.sqrt(stats[largest, cv2.CC_STAT_AREA] / math.pi)
-    x, y = view.to_image(centres[largest]).tolist()
-    circle, points = Ellipse.circle(x, y, radius), view.to_image(edge[:, :2])
-    ellipse = robust_ellipse(points, weights, circle, tolerance=0.25 * view.cell / radius, stiffness=stiffness)
+    radius = crop.cell * math.sqrt(stats[largest, cv2.CC_STAT_AREA] / math.pi)
+    x, y = crop.to_image(centres[largest]).tolist()
+    circle, points = Ellipse.circle(x, y, radius), crop.to_image(edge[:, :2])
+    ellipse = robust_ellipse(points, weights, circle, tolerance=0.25 * crop.cell / radius, stiffness=stiffness)
     if ellipse is None:
         return None, 0.0
     return ellipse, float(np.abs(misses(ellipse, points)) @ weights / weights.sum()) * ellipse.radius

@@ -33,7 +33,7 @@ def has_dark_pupil(grey: np.ndarray, outline: Outline) -> bool:
 def _rings(grey: np.ndarray, outline: Outline, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The grey levels at (rings, angles, 2) points, and which of the points are on the image and between the lids."""
     x, y = points.astype(np.float32).transpose(2, 0, 1)
-    lids = outline.view.sample(np.minimum(outline.maps[UPPER_LID], outline.maps[LOWER_LID]), points.reshape(-1, 2))
+    lids = outline.crop.sample(np.minimum(outline.maps[UPPER_LID], outline.maps[LOWER_LID]), points.reshape(-1, 2))
     on_image = (x >= 0) & (x <= grey.shape[1] - 1) & (y >= 0) & (y <= grey.shape[0] - 1)
     return cv2.remap(grey, x, y, cv2.INTER_LINEAR).astype(int), on_image & (lids.reshape(x.shape) > 0)
 

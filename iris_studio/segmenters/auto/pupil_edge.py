@@ -5,8 +5,8 @@ import numpy as np
 
 from iris_studio.geometry.boundaries import Ellipse, directions
 from iris_studio.segmenters.auto.curves import robust_ellipse
-from iris_studio.segmenters.auto.network import chance
 from iris_studio.segmenters.auto.outline import LOWER_LID, UPPER_LID, Outline
+from iris_studio.segmenters.networks import sigmoid
 
 _RAYS = 120
 _REACH = 0.07
@@ -34,8 +34,8 @@ def refined_pupil(grey: np.ndarray, outline: Outline) -> tuple[Ellipse, float]:
 
     # A reflection or a lash on the edge shows as a ray that is too bright on one side, or hardly rises.
     plain = (profiles[:, :10].max(axis=1) < dark + 0.6 * contrast) & (profiles.max(axis=1) < dark + 2 * contrast)
-    lids = outline.view.sample(np.minimum(outline.maps[UPPER_LID], outline.maps[LOWER_LID]), rim)
-    weights = plain * np.clip(rise / max(np.median(rise), 1e-3), 0, 1) ** 2 * chance(2 * lids - 2)
+    lids = outline.crop.sample(np.minimum(outline.maps[UPPER_LID], outline.maps[LOWER_LID]), rim)
+    weights = plain * np.clip(rise / max(np.median(rise), 1e-3), 0, 1) ** 2 * sigmoid(2 * lids - 2)
     if weights.mean() < 0.2:
         return pupil, 0.0
     # The outline's own rim, lightly weighted, holds the stretches where no ray can be trusted.

@@ -1,4 +1,4 @@
-"""Where irises may be: the finder network's guesses, over a pyramid of views of the whole image."""
+"""Where irises may be: the finder network's guesses, over a pyramid of crops of the whole image."""
 
 import math
 from collections.abc import Iterator
@@ -8,18 +8,19 @@ import cv2
 import numpy as np
 
 from iris_studio.geometry.boundaries import Ellipse, Point
-from iris_studio.segmenters.auto import network
-from iris_studio.segmenters.auto.views import View
+from iris_studio.segmenters.auto.crops import Crop
+from iris_studio.segmenters.auto.shipped import shipped_network
+from iris_studio.segmenters.networks import sigmoid
 
 SMALLEST_DIAMETER = 40
 """Pixels. The pyramid stops once it would show an iris of this size."""
 
 _LONG_SIDES = (56, 112, 224, 448)
 _SEEN_DIAMETER = 13
-"""The smallest iris that the finder knows, in pixels of its view."""
+"""The smallest iris that the finder knows, in pixels of its crop."""
 _BLOCK = 16
 _LEAST_SCORE, _STRONG = 0.15, 0.5
-_PER_VIEW = 3
+_PER_CROP = 3
 
 
 class Guess(NamedTuple):
@@ -38,22 +39,22 @@ def guesses(grey: np.ndarray, hint: Point | None) -> Iterator[Ellipse]:
         step = max(height, width) / long_side
         columns, rows = (_BLOCK * math.ceil(side / step / _BLOCK) for side in (width, height))
         across, down = round(columns * step), round(rows * step)
-        found = _peaks(grey, View((width - across) // 2, (height - down) // 2, across, down, columns, rows), hint)
+        found = _peaks(grey, Crop((width - across) // 2, (height - down) // 2, across, down, columns, rows), hint)
         yield from (guess.limbus for guess in found if guess.score >= _STRONG)
         weak += [guess for guess in found if guess.score < _STRONG]
         if step * _SEEN_DIAMETER <= SMALLEST_DIAMETER:
             break
-    yield from (guess.limbus for guess in sorted(weak, key=lambda guess: -guess.score)[:_PER_VIEW])
+    yield from (guess.limbus for guess in sorted(weak, key=lambda guess: -guess.score)[:_PER_CROP])
 
 
-def _peaks(grey: np.ndarray, view: View, hint: Point | None) -> list[Guess]:
-    logits, dx, dy, size = network.run("finder", view.planes(grey))
-    scores, radii = network.chance(logits), view.cell * np.exp(size.clip(-1, 3))
-    centres = view.cell_centres() + np.dstack([dx, dy]) * radii[..., None]
+def _peaks(grey: np.ndarray, crop: Crop, hint: Point | None) -> list[Guess]:
+    logits, dx, dy, size = shipped_network("finder")(crop.planes(grey))
+    scores, radii = sigmoid(logits), crop.cell * np.exp(size.clip(-1, 3))
+    centres = crop.cell_centres() + np.dstack([dx, dy]) * radii[..., None]
     if hint is not None:
         scores *= np.linalg.norm(centres - hint, axis=-1) < 0.8 * radii
     peaks = (scores == cv2.dilate(scores, np.ones((3, 3), np.uint8))) & (
         scores > (_LEAST_SCORE if hint is None else _LEAST_SCORE / 5)
     )
     found = sorted(np.dstack([scores, centres, radii])[peaks].tolist(), reverse=True)
-    return [Guess(score, Ellipse.circle(x, y, radius)) for score, x, y, radius in found[:_PER_VIEW]]
+    return [Guess(score, Ellipse.circle(x, y, radius)) for score, x, y, radius in found[:_PER_CROP]]

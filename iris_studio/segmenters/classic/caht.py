@@ -20,7 +20,7 @@ from iris_studio.segmenters.classic.steps.scene import (
     run_at_scale,
     window,
 )
-from iris_studio.segmenters.limits import SizeLimits
+from iris_studio.segmenters.registry import SizeLimits
 
 _WEAKEST_EDGE = 14
 """In grey levels per two pixels."""

@@ -14,7 +14,7 @@ from iris_studio.segmenters.classic.steps.circles import Window, best_circle, ri
 from iris_studio.segmenters.classic.steps.edges import gradients, without_bright_holes
 from iris_studio.segmenters.classic.steps.polar import bearings, flanks
 from iris_studio.segmenters.classic.steps.scene import HALF_SIZE, Found, Radii, Scene, resized, run_at_scale, window
-from iris_studio.segmenters.limits import SizeLimits
+from iris_studio.segmenters.registry import SizeLimits
 
 Tensor = list[np.ndarray]
 """The real and the imaginary part of z² / |z|, where z is the gradient."""

@@ -10,7 +10,7 @@ from iris_studio.segmenters.classic.steps.centre import eye_centre
 from iris_studio.segmenters.classic.steps.edges import disc, gradients, grown, inpainted, level_of_rank, pieces
 from iris_studio.segmenters.classic.steps.polar import COLUMNS, along, edge_response, harmonics, odd_gabor, polar
 from iris_studio.segmenters.classic.steps.scene import HALF_SIZE, Found, NotFound, Radii, Scene, run_at_scale
-from iris_studio.segmenters.limits import SizeLimits
+from iris_studio.segmenters.registry import SizeLimits
 
 _ROUND_GABOR = odd_gabor(2.5, 3)
 _PASSES = ((math.inf, 0), (8, 1), (4, 1), (2, 3))

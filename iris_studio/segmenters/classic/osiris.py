@@ -17,7 +17,7 @@ from iris_studio.segmenters.classic.steps.edges import disc, gradients, grown, w
 from iris_studio.segmenters.classic.steps.paths import best_path, smoothed
 from iris_studio.segmenters.classic.steps.polar import polar
 from iris_studio.segmenters.classic.steps.scene import FULL_SIZE, Found, Radii, Scene, resized, run_at_scale, window
-from iris_studio.segmenters.limits import SizeLimits
+from iris_studio.segmenters.registry import SizeLimits
 
 _NOISE_DEVIATIONS = 2.35
 

@@ -21,7 +21,7 @@ from iris_studio.segmenters.classic.steps.polar import (
     polar,
 )
 from iris_studio.segmenters.classic.steps.scene import HALF_SIZE, Found, NotFound, Scene, run_at_scale
-from iris_studio.segmenters.limits import SizeLimits
+from iris_studio.segmenters.registry import SizeLimits
 
 _GABOR = odd_gabor(2.5, 5)
 _GAP = 6

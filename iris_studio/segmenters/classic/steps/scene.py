@@ -13,7 +13,7 @@ from iris_studio.geometry.boundaries import Boundary, Contour, Ellipse, Point
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import Failure, Segmentation
 from iris_studio.segmenters.classic.steps.evidence import objection
-from iris_studio.segmenters.limits import SizeLimits
+from iris_studio.segmenters.registry import SizeLimits
 
 FULL_SIZE, HALF_SIZE = 210, 105
 """The diameter of a middling iris in the working image. The originals were made for about 210 pixels."""

@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 
 from iris_studio.geometry.boundaries import Point
-from iris_studio.segmenters.auto.network import STRIDE
 
+STRIDE = 4
+"""Input pixels to an output cell."""
 CLOSE_UP = 128
-"""The side, in pixels, of the view that outlines an iris."""
+"""The side, in pixels, of the crop that outlines an iris."""
 CLOSE_UP_REACH = 1.36
 """Half of that side, in limbic radii."""
 
@@ -24,7 +25,7 @@ def iris_grey(image: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class Crop:
     """A box of whole image pixels, which may overhang the image, shown at `columns` × `rows`."""
 
     left: int
@@ -35,7 +36,7 @@ class View:
     rows: int
 
     @classmethod
-    def about(cls, centre: Point, reach: float, side: int) -> View:
+    def about(cls, centre: Point, reach: float, side: int) -> Crop:
         span = max(round(2 * reach), 2)
         return cls(round(centre[0] - (span - 1) / 2), round(centre[1] - (span - 1) / 2), span, span, side, side)
 
@@ -59,7 +60,7 @@ class View:
         return cv2.remap(output, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 
     def cut(self, image: np.ndarray) -> np.ndarray:
-        """The view's pixels, as float32. The box must meet the image."""
+        """The crop's pixels, as float32. The box must meet the image."""
         height, width = image.shape
         right, bottom = self.left + self.width, self.top + self.height
         above, below, before, after = (max(side, 0) for side in (-self.top, bottom - height, -self.left, right - width))
