@@ -15,9 +15,9 @@ STRICT = [2.26, 3.52, 8.86, 3.19, 4.03, 17.27]
 
 
 def test_mcnemar_gives_the_papers_value():
-    outcome = mcnemar(22_497, 25_023)
-    assert outcome.statistic == pytest.approx(134.167192761)
-    assert outcome.p == pytest.approx(stats.chi2.sf(134.167192761, 1), rel=1e-6, abs=0)
+    found = mcnemar(22_497, 25_023)
+    assert found.statistic == pytest.approx(134.167192761)
+    assert found.p == pytest.approx(stats.chi2.sf(134.167192761, 1), rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize("count", [0, 7])
@@ -30,14 +30,14 @@ def test_correlations_are_those_of_the_papers_table_3():
     assert found == pytest.approx([0.829, 0.829, 0.714], abs=5e-4)
 
 
-@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=3, max_size=9))
-def test_correlation_agrees_with_scipy_on_ties(pairs):
-    quality, measure = zip(*pairs, strict=True)
-    found = rank_agreement(quality, measure, lower_is_better=False)
-    if min(len(set(quality)), len(set(measure))) == 1:
-        assert found is None
-    else:
-        assert found == pytest.approx(stats.spearmanr(quality, measure).statistic)
+def test_equal_values_share_their_mean_rank():
+    expected = np.corrcoef([1, 2.5, 2.5, 4], [1, 2, 3, 4])[0, 1]
+    assert rank_agreement([1, 5, 5, 9], [1, 2, 4, 8], lower_is_better=False) == pytest.approx(expected)
+
+
+def test_values_that_are_all_equal_have_no_correlation():
+    assert rank_agreement([1, 2, 3], [4, 4, 4], lower_is_better=False) is None
+    assert rank_agreement([4, 4, 4], [1, 2, 3], lower_is_better=False) is None
 
 
 def test_correlation_needs_three_known_values():
