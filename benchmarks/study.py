@@ -6,7 +6,7 @@ python -m benchmarks.study coverage
 
 import argparse
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import cv2
@@ -16,11 +16,24 @@ from iris_studio.geometry.distortions import Distortion
 from iris_studio.project.project import Project
 from iris_studio.study.plan import StudyPlan
 from iris_studio.study.run import run_study
-from tests.evaluation import population
+from tests.evaluation.population import Population, performance
 
 SCALES = (0.7, 0.9, 1.3)
 SWEEP_POINTS = 31 * 3 * 2
 """Figures 5 to 7 for three layers and two features."""
+POPULATIONS = {
+    "plain": Population(),
+    "equal systems": Population(eers=(0.02, 0.02)),
+    "few errors": Population(eers=(0.001, 0.004)),
+    "many errors": Population(eers=(0.08, 0.15)),
+    "weakly correlated": Population(eers=(0.01, 0.05), shared=0.1),
+    "strongly correlated": Population(eers=(0.03, 0.05), shared=0.98),
+    "one eye, 2 captures": Population(eyes=1, captures=2, eers=(0.02, 0.08)),
+    "one eye, 10 captures": Population(eyes=1, captures=10, eers=(0.005, 0.03)),
+    "bad subjects": Population(eers=(0.004, 0.008), bad_subjects=(0.02, 0.04)),
+    "bad for one system": Population(eers=(0.004, 0.004), bad_subjects=(0, 0.04)),
+    "failed images": Population(eers=(0.01, 0.01), failures=(0.002, 0.02)),
+}
 
 
 def once(work: Callable[[], object]) -> float:
@@ -45,11 +58,19 @@ def speed(path: str, layer: str) -> None:
     print(f"{SWEEP_POINTS} points: {SWEEP_POINTS * point / 60:.1f} minutes of CPU")
 
 
-def coverage(databases: int) -> None:
-    first, second = population.true_eers()
-    print(f"subjects  EER {first:.1%}  EER {second:.1%}  difference   ({databases} databases each)")
-    for subjects in (20, 50, 120):
-        print(f"{subjects:8}", *(f"{share:9.1%}" for share in population.coverage(subjects, databases)))
+def coverage(databases: int, subjects: list[int]) -> None:
+    """A Markdown table, in percent. Power is how often the difference's interval leaves out 0."""
+    print(f"{databases} databases a row. Coverage and median width: first EER / second EER / difference.\n")
+    print("| Population | True EERs | Subjects | Coverage | Width | Power |\n|---|---|---|---|---|---|")
+    for name, population in POPULATIONS.items():
+        for count in subjects:
+            found = performance(population, count, databases)
+            figures = map(percentages, (found.coverage, found.width, [found.power]))
+            print(f"| {name}", percentages(population.true_eers), count, *figures, sep=" | ", end=" |\n", flush=True)
+
+
+def percentages(shares: Iterable[float]) -> str:
+    return " / ".join(f"{100 * share:.1f}" for share in shares)
 
 
 if __name__ == "__main__":
@@ -61,6 +82,7 @@ if __name__ == "__main__":
     timing.set_defaults(run=speed)
     covering = commands.add_parser("coverage")
     covering.add_argument("--databases", type=int, default=500)
+    covering.add_argument("--subjects", type=int, nargs="+", default=[10, 20, 50, 120])
     covering.set_defaults(run=coverage)
     arguments = vars(parser.parse_args())
     arguments.pop("run")(**arguments)

@@ -3,7 +3,14 @@
 A resample gives each subject a weight: how often it was drawn. A pair of two subjects then counts the product of their
 weights, and a pair within one subject counts that subject's weight. Pairs are counted on a short grid of thresholds,
 one subject at a time, so memory does not grow with their number.
+
+Resamples show only the errors that a database happens to hold. Errors gather in few subjects, so a small database often
+lacks its worst ones, and percentiles of the resamples cover far too seldom. The intervals leave room for one such
+subject. benchmarks/study.py measures their coverage, width and power.
 """
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,18 +19,46 @@ from iris_studio.evaluation.rates import error_curves
 FEWEST_SUBJECTS = 5
 GRID = 64
 _TAIL = 0.025
-# Resamples of a few errors vary too little, so the trials are capped. An EER varies somewhat less than a false reject
-# rate does, because its threshold gives way; benchmarks/study.py measures the coverage that this factor gives.
+# The share of the unseen subject's genuine pairs that a system rejects, and that it rejects beyond another system.
+# Larger shares cover populations with worse subjects, and cost power.
+_UNSEEN_REJECTS = 1 / 2
+_UNSEEN_EXTRA_REJECTS = 1 / 4
+# Resamples can agree by chance, so their variance has a floor. It is half a false reject rate's, because an EER's
+# threshold gives way.
 _TRIALS_PER_GENUINE_PAIR = 2
 
 
 def subject_weights(subjects: int, resamples: int, seed: int) -> np.ndarray:
-    """(resamples, subjects) whole numbers, as floats: their sums are exact in any order."""
+    """How often each resample draws each subject.
+
+    Parameters
+    ----------
+    subjects, resamples
+        How many there are of each.
+    seed
+        Systems that are to be compared need the same weights.
+
+    Returns
+    -------
+    (resamples, subjects) array
+        Whole numbers, as floats: their sums are exact in any order.
+    """
     return np.random.default_rng(seed).multinomial(subjects, np.full(subjects, 1 / subjects), resamples).astype(float)
 
 
 def grid_bins(genuine: np.ndarray, imposter: np.ndarray) -> np.ndarray:
-    """For each score, one of GRID bins: narrow about the EER's threshold, and wider away from it."""
+    """Group the scores into bins that are narrow about the EER's threshold, and wider away from it.
+
+    Parameters
+    ----------
+    genuine, imposter : (scores,) arrays
+        The number of pairs at each score. Both kinds of pair must exist.
+
+    Returns
+    -------
+    (scores,) array
+        Each score's bin, ascending and below GRID.
+    """
     far, frr = error_curves(genuine, imposter)
     gap = far - frr
     level = max(float(np.maximum(far, frr).min()), 1 / genuine.sum())
@@ -37,9 +72,25 @@ def grid_bins(genuine: np.ndarray, imposter: np.ndarray) -> np.ndarray:
 def resampled_counts(
     weights: np.ndarray, subject: int, partners: np.ndarray, genuine: np.ndarray, bins: np.ndarray
 ) -> np.ndarray:
-    """(2, resamples, GRID) weighted genuine and imposter counts of some pairs of one subject. They add up.
+    """Count some pairs of one subject under every resample.
 
-    For each pair, `partners` is the other image's subject, none before `subject`, and `bins` is its score's bin.
+    Parameters
+    ----------
+    weights : (resamples, subjects) array
+        From `subject_weights`.
+    subject
+        The subject of each pair's first image, as a column of `weights`.
+    partners : (pairs,) array
+        The subject of each pair's other image. None comes before `subject`.
+    genuine : (pairs,) bool array
+        Whether both images show one eye.
+    bins : (pairs,) array
+        The bin of each pair's score, from `grid_bins`.
+
+    Returns
+    -------
+    (2, resamples, GRID) array
+        Weighted genuine and imposter counts. Those of several calls add up.
     """
     later = weights.shape[1] - subject
     rows = np.where(genuine, later, partners - subject)
@@ -53,7 +104,18 @@ def resampled_counts(
 
 
 def resampled_eers(counts: np.ndarray) -> np.ndarray:
-    """Each resample's EER from its summed counts; NaN where it lacks a kind of pair."""
+    """Each resample's EER.
+
+    Parameters
+    ----------
+    counts : (2, resamples, GRID) array
+        The sum of `resampled_counts` over all pairs.
+
+    Returns
+    -------
+    (resamples,) array
+        Fractions; NaN where a resample lacks a kind of pair.
+    """
     accepted = np.pad(counts.cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))
     with np.errstate(invalid="ignore"):
         hits, far = accepted / accepted[:, :, -1:]
@@ -64,23 +126,96 @@ def resampled_eers(counts: np.ndarray) -> np.ndarray:
 
 
 def eer_interval(eer: float, samples: np.ndarray, subjects: int, genuine: int) -> tuple[float, float] | None:
-    """The 95% interval of an EER from its resamples. None with too few subjects.
+    """The 95% interval of an EER.
 
-    Percentiles of the resamples cover far too seldom where errors are few. So this is the Clopper–Pearson interval
-    for as many independent trials as would vary alike, as Korn and Graubard do for proportions in surveys.
+    Its ends are quantiles of beta distributions that vary as the resamples do. The upper one counts one more subject,
+    with half of its genuine pairs rejected, as Fay and Feuer's interval for a weighted rate counts one more event.
+
+    Parameters
+    ----------
+    eer
+        Of all pairs, as a fraction.
+    samples : (resamples,) array
+        From `resampled_eers`.
+    subjects
+        The number of subjects that have a genuine pair.
+    genuine
+        The number of genuine pairs.
+
+    Returns
+    -------
+    (low, high) or None
+        Fractions. None with fewer than FEWEST_SUBJECTS, or fewer than two resamples that have an EER.
     """
-    from scipy.special import betaincinv, ndtri
-
     samples = samples[~np.isnan(samples)]
     if subjects < FEWEST_SUBJECTS or len(samples) < 2:
         return None
-    variance, spread = float(samples.var()), eer * (1 - eer)
-    trials = min(spread / variance, _TRIALS_PER_GENUINE_PAIR * genuine) if variance and spread else genuine
-    trials *= (ndtri(_TAIL) / _critical_value(subjects)) ** 2
-    errors = eer * trials
-    low = betaincinv(errors, trials - errors + 1, _TAIL) if eer > 0 else 0
-    high = betaincinv(errors + 1, trials - errors, 1 - _TAIL) if eer < 1 else 1
-    return float(low), float(high)
+    below, above = _margins(eer, samples, subjects, genuine, _UNSEEN_REJECTS)
+    return eer - below, eer + above
+
+
+def eer_difference_interval(
+    eers: Sequence[float], samples: Sequence[np.ndarray], subjects: int, genuine: int
+) -> tuple[float, float] | None:
+    """The 95% interval of the second system's EER less the first's, on the same pairs.
+
+    Each EER's margins are found as in `eer_interval`, with a quarter of the unseen subject's pairs rejected. Zou and
+    Donner's method of variance estimates recovery (MOVER) combines them, with the correlation of the resamples.
+
+    Parameters
+    ----------
+    eers
+        Both systems' EERs, as fractions.
+    samples : two (resamples,) arrays
+        Both systems' `resampled_eers`, under the same weights.
+    subjects, genuine
+        As for `eer_interval`.
+
+    Returns
+    -------
+    (low, high) or None
+        Fractions. None where `eer_interval` gives none.
+    """
+    paired = np.array(samples)
+    paired = paired[:, ~np.isnan(paired).any(axis=0)]
+    if subjects < FEWEST_SUBJECTS or paired.shape[1] < 2:
+        return None
+    (first_below, first_above), (second_below, second_above) = (
+        _margins(eer, own, subjects, genuine, _UNSEEN_EXTRA_REJECTS) for eer, own in zip(eers, paired, strict=True)
+    )
+    # Rounding errors are no variation.
+    correlation = np.corrcoef(paired)[0, 1] if np.ptp(paired, axis=1).round(12).all() else 0
+
+    def combined(one: float, other: float) -> float:
+        return math.sqrt((one - other) ** 2 + 2 * (1 - correlation) * one * other)
+
+    difference = eers[1] - eers[0]
+    return difference - combined(second_below, first_above), difference + combined(second_above, first_below)
+
+
+def _margins(eer: float, samples: np.ndarray, subjects: int, genuine: int, unseen: float) -> tuple[float, float]:
+    """How far the interval reaches below and above the EER. `unseen` is the share of one more subject that errs."""
+    from scipy.special import ndtri
+
+    if eer > 1 / 2:
+        # Here it is the right decisions that may be too few to show.
+        return _margins(1 - eer, samples, subjects, genuine, unseen)[::-1]
+    variance = max(float(samples.var()), eer * (1 - eer) / (_TRIALS_PER_GENUINE_PAIR * genuine))
+    variance *= (_critical_value(subjects) / ndtri(_TAIL)) ** 2
+    # At least one whole pair. Its weight varies as in Clopper and Pearson's interval for no errors.
+    weight = max(unseen / (subjects + 1), 1 / (genuine + 1))
+    rise = weight * (1 - eer)
+    low = _beta_quantile(eer, variance, _TAIL) if eer else 0
+    high = _beta_quantile(eer + rise, variance + rise**2 * (1 - weight) / (1 + weight), 1 - _TAIL)
+    return eer - low, high - eer
+
+
+def _beta_quantile(mean: float, variance: float, level: float) -> float:
+    """Where no beta distribution varies that much, the nearer of 0 and 1."""
+    from scipy.special import betaincinv
+
+    trials = mean * (1 - mean) / variance - 1
+    return float(betaincinv(mean * trials, (1 - mean) * trials, level) if trials > 0 else round(level))
 
 
 def difference_interval(samples: np.ndarray, subjects: int) -> tuple[float, float] | None:

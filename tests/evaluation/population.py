@@ -1,11 +1,13 @@
 """Generated scores with a known EER, in which pairs that share a subject or an image depend on each other."""
 
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from iris_studio.evaluation.bootstrap import (
-    difference_interval,
+    eer_difference_interval,
     eer_interval,
     grid_bins,
     resampled_counts,
@@ -14,45 +16,94 @@ from iris_studio.evaluation.bootstrap import (
 )
 from iris_studio.evaluation.rates import rates
 
-LEVELS, EYES, CAPTURES = 2000, 2, 3
-SEPARATIONS = (0.145, 0.13)
-"""Of two systems that see the same subjects and images."""
+LEVELS = 2000
+FAILED = LEVELS + 1
+_INDEPENDENT_PAIRS = 400_000
 
 
-def scores(random, genuine, subjects, images):
-    """(systems, pairs) from the summed effects of each pair's subjects and images."""
-    noise = 0.012 * random.standard_normal(len(genuine)) + 0.008 * random.standard_normal((2, len(genuine)))
-    same = 0.46 - np.array(SEPARATIONS)[:, None] + 0.011 * subjects + 0.018 * (images - 1)
-    distances = np.where(genuine, same, 0.46 + 0.003 * subjects) + noise
-    return (distances.clip(0, 1) * LEVELS).astype(int)
+class Database(NamedTuple):
+    """All pairs, in order of the first image's subject. `scores` is (systems, pairs)."""
+
+    one: np.ndarray
+    other: np.ndarray
+    genuine: np.ndarray
+    scores: np.ndarray
 
 
-def histograms(found, genuine):
-    return [np.bincount(found[kind], minlength=LEVELS + 1) for kind in (genuine, ~genuine)]
+@dataclass(frozen=True)
+class Population:
+    """Two systems that see the same subjects and images."""
+
+    eyes: int = 2
+    captures: int = 3
+    eers: tuple[float, float] = (0.013, 0.023)
+    """Without the bad subjects and the failed images."""
+    shared: float = 0.7
+    """How much of each effect the systems have in common, from 0 to 1."""
+    bad_subjects: tuple[float, float] = (0, 0)
+    """For each system, the share of subjects whose genuine scores lie half to all of the way to the imposters'."""
+    failures: tuple[float, float] = (0, 0)
+    """For each system, the share of images that fail."""
+
+    def draw(self, seed, subjects):
+        random = np.random.default_rng([seed, subjects])
+        owners = np.arange(subjects).repeat(self.eyes * self.captures)
+        first, second = np.triu_indices(len(owners), 1)
+        genuine = first // self.captures == second // self.captures
+        scores = self._scores(*self._effects(random, owners, first, second, genuine))
+        return Database(owners[first], owners[second], genuine, scores)
+
+    @cached_property
+    def true_eers(self):
+        effects, genuine = self._independent_pairs
+        return [rates(*histograms(row, genuine)).eer for row in self._scores(*effects)]
+
+    @cached_property
+    def _independent_pairs(self):
+        first = np.arange(0, 2 * _INDEPENDENT_PAIRS, 2)
+        genuine = first < _INDEPENDENT_PAIRS
+        owners = np.column_stack([first, first + ~genuine]).ravel()
+        return self._effects(np.random.default_rng(0), owners, first, first + 1, genuine), genuine
+
+    @cached_property
+    def _separations(self):
+        (distances, _, _), genuine = self._independent_pairs
+        ends = zip(distances, self.eers, strict=True)
+        return np.array([[np.quantile(row[genuine], 1 - eer) - np.quantile(row[~genuine], eer)] for row, eer in ends])
+
+    def _effects(self, random, owners, first, second, genuine):
+        """Each (systems, pairs): distances before separation, the share of it that a pair gets, and failure."""
+
+        def normal(count):
+            common, *own = random.standard_normal((3, count), np.float32)
+            return self.shared**0.5 * common + (1 - self.shared) ** 0.5 * np.array(own)
+
+        def uniform(count):
+            common, *own = random.random((3, count))
+            return np.where(random.random(count) < self.shared, common, own)
+
+        subjects = owners[-1] + 1
+        people = normal(subjects)[:, owners]
+        quality = -np.log1p(-uniform(len(owners)))
+        bad = uniform(subjects) < np.array(self.bad_subjects)[:, None]
+        apart = np.where(bad, uniform(subjects) / 2, 1)[:, owners]
+        failed = uniform(len(owners)) < np.array(self.failures)[:, None]
+        as_imposter, as_genuine = 0.003 * people, 0.011 * people + 0.018 * quality
+        distances = 0.46 + 0.014 * normal(len(first)) + as_imposter.take(first, 1) + as_imposter.take(second, 1)
+        distances[:, genuine] += sum((as_genuine - as_imposter)[:, side[genuine]] for side in (first, second))
+        return distances, apart.take(first, 1) * genuine, failed.take(first, 1) | failed.take(second, 1)
+
+    def _scores(self, distances, apart, failed):
+        return np.where(failed, FAILED, ((distances - apart * self._separations).clip(0, 1) * LEVELS).astype(int))
 
 
-@cache
-def true_eers(pairs=1_000_000):
-    """From independent pairs."""
-    random, genuine = np.random.default_rng(0), np.arange(2 * pairs) < pairs
-    one, other = random.standard_normal((2, 2 * pairs))
-    found = scores(random, genuine, one + np.where(genuine, one, other), random.gamma(2, size=2 * pairs))
-    return [rates(*histograms(row, genuine)).eer for row in found]
+def histograms(scores, genuine):
+    return [np.bincount(scores[kind], minlength=FAILED + 1) for kind in (genuine, ~genuine)]
 
 
-def draw(seed, subjects):
-    """All pairs of one database: both images' subjects, whether they are genuine, and each system's scores."""
-    random = np.random.default_rng([seed, subjects])
-    first, second = np.triu_indices(subjects * EYES * CAPTURES, 1)
-    one, other = first // (EYES * CAPTURES), second // (EYES * CAPTURES)
-    genuine = first // CAPTURES == second // CAPTURES
-    people, images = random.standard_normal(subjects), random.exponential(size=subjects * EYES * CAPTURES)
-    return one, other, genuine, scores(random, genuine, people[one] + people[other], images[first] + images[second])
-
-
-def resample(weights, one, other, genuine, found):
+def resample(weights, one, other, genuine, scores):
     """One system's EER under each row of weights, streamed by subject as a study does it."""
-    bins = grid_bins(*histograms(found, genuine))[found]
+    bins = grid_bins(*histograms(scores, genuine))[scores]
     edges = np.searchsorted(one, np.arange(weights.shape[1] + 1))
     parts = (slice(*edges[subject : subject + 2]) for subject in range(weights.shape[1]))
     return resampled_eers(
@@ -60,18 +111,30 @@ def resample(weights, one, other, genuine, found):
     )
 
 
-def coverage(subjects, databases, *, resamples=300, first_seed=1000):
-    """How often the intervals hold the truth: each system's EER, and their difference. Absent ones count as misses."""
-    first, second = true_eers()
-    hits = np.zeros(3)
-    for seed in range(first_seed, first_seed + databases):
-        one, other, genuine, found = draw(seed, subjects)
-        samples = [resample(subject_weights(subjects, resamples, seed), one, other, genuine, row) for row in found]
-        intervals = [
-            eer_interval(rates(*histograms(row, genuine)).eer, own, subjects, genuine.sum())
-            for row, own in zip(found, samples, strict=True)
-        ]
-        intervals.append(difference_interval(samples[1] - samples[0], subjects))
-        truths = first, second, second - first
-        hits += [bool(ends and ends[0] <= truth <= ends[1]) for ends, truth in zip(intervals, truths, strict=True)]
-    return hits / databases
+class Performance(NamedTuple):
+    """Of the intervals of many databases. Arrays are (3,): the first EER, the second, and their difference."""
+
+    coverage: np.ndarray
+    width: np.ndarray
+    """The median."""
+    power: float
+    """How often the difference's interval leaves out 0. Between equal systems, that is a false alarm."""
+
+
+def intervals(database, subjects, resamples, seed):
+    """Each system's, and their difference's."""
+    one, other, genuine, scores = database
+    weights = subject_weights(subjects, resamples, seed)
+    eers = [rates(*histograms(row, genuine)).eer for row in scores]
+    samples = [resample(weights, one, other, genuine, row) for row in scores]
+    own = [eer_interval(*system, subjects, genuine.sum()) for system in zip(eers, samples, strict=True)]
+    return [*own, eer_difference_interval(eers, samples, subjects, genuine.sum())]
+
+
+def performance(population, subjects, databases, *, resamples=300):
+    seeds = range(1000, 1000 + databases)
+    low, high = np.array([intervals(population.draw(seed, subjects), subjects, resamples, seed) for seed in seeds]).T
+    first, second = population.true_eers
+    truths = np.array([[first], [second], [second - first]])
+    held = (low <= truths) & (truths <= high)
+    return Performance(held.mean(axis=1), np.median(high - low, axis=1), np.mean((low[2] > 0) | (high[2] < 0)))

@@ -1,20 +1,24 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
-from iris_studio.evaluation.bootstrap import difference_interval, eer_interval, subject_weights
+from iris_studio.evaluation.bootstrap import eer_difference_interval, eer_interval, subject_weights
 from iris_studio.evaluation.rates import rates
 from tests.evaluation import population
+from tests.evaluation.population import Population
 
 
 @pytest.mark.parametrize("subjects", [12, 60])
-def test_the_grid_gives_the_eers_of_all_weighted_pairs(subjects):
-    one, other, genuine, (_, found) = population.draw(1, subjects)
+@pytest.mark.parametrize("failures", [0, 0.05])
+def test_the_grid_gives_the_eers_of_all_weighted_pairs(subjects, failures):
+    one, other, genuine, (_, found) = Population(eers=(0.02, 0.04), failures=(0, failures)).draw(1, subjects)
     weights = subject_weights(subjects, 40, seed=0)
     exact = []
     for row in weights:
         counts = row[one] * np.where(one == other, 1, row[other])
-        sums = (np.bincount(found[kind], counts[kind], population.LEVELS + 1) for kind in (genuine, ~genuine))
+        sums = (np.bincount(found[kind], counts[kind], population.FAILED + 1) for kind in (genuine, ~genuine))
         exact.append(rates(*sums).eer)
     assert np.std(exact) > 0
     assert population.resample(weights, one, other, genuine, found) == pytest.approx(exact, abs=0.15 * np.std(exact))
@@ -27,15 +31,59 @@ def test_a_resample_without_genuine_pairs_has_no_eer():
     assert np.isnan(eers[1])
 
 
-def test_intervals_cover_the_truth_about_95_times_in_100():
-    assert population.coverage(50, 150, resamples=200) == pytest.approx([0.95] * 3, abs=0.04)
+@pytest.mark.parametrize(
+    ("people", "subjects"),
+    [
+        (Population(), 20),
+        (Population(eyes=1, captures=2, eers=(0.02, 0.06), shared=0.2), 10),
+        (Population(eyes=1, captures=8, eers=(0.003, 0.003), bad_subjects=(0.02, 0.04)), 15),
+        (Population(eers=(0.005, 0.005), failures=(0, 0.01)), 10),
+    ],
+    ids=["plain", "one pair a subject", "bad subjects", "failed images"],
+)
+def test_intervals_cover_the_truth_with_few_subjects(people, subjects):
+    assert population.performance(people, subjects, 120, resamples=100).coverage.min() >= 0.93
 
 
-def test_no_errors_still_leave_room_for_some():
-    expected = stats.binomtest(0, 500).proportion_ci()
-    assert eer_interval(0, np.zeros(100), 10**6, 500) == pytest.approx(tuple(expected), rel=1e-4)
+def test_a_clear_difference_is_found():
+    assert population.performance(Population(eers=(0.02, 0.1)), 40, 30, resamples=100).power >= 0.9
 
 
-def test_there_is_no_interval_where_resampling_tells_nothing():
-    assert eer_interval(0.1, np.linspace(0, 0.2, 100), 3, 50) is None
-    assert difference_interval(np.zeros(100), 50) is None
+@pytest.mark.parametrize("correlation", [-0.5, 0, 0.9])
+def test_many_errors_give_the_normal_intervals(correlation):
+    first, second = 0.002 * np.random.default_rng(0).standard_normal((2, 2000))
+    samples = 0.1 + first, 0.12 + correlation * first + (1 - correlation**2) ** 0.5 * second
+    own = stats.norm.interval(0.95, 0.1, samples[0].std())
+    paired = stats.norm.interval(0.95, 0.02, (samples[1] - samples[0]).std())
+    assert eer_interval(0.1, samples[0], 10**5, 10**6) == pytest.approx(own, abs=1e-4)
+    assert eer_difference_interval((0.1, 0.12), samples, 10**5, 10**6) == pytest.approx(paired, abs=1e-4)
+
+
+@pytest.mark.parametrize("eer", [0, 1])
+def test_pairs_that_all_agree_get_clopper_and_pearsons_interval_if_each_has_its_own_subject(eer):
+    expected = stats.binomtest(500 * eer, 500).proportion_ci()
+    assert eer_interval(eer, np.full(100, eer), 500, 500) == pytest.approx(tuple(expected))
+
+
+def test_two_systems_without_errors_may_still_differ():
+    room = stats.binomtest(0, 20).proportion_ci().high
+    assert eer_difference_interval((0, 0), np.zeros((2, 100)), 20, 20) == pytest.approx((-room, room))
+
+
+_RATES = st.integers(0, 1000).map(lambda errors: errors / 1000)
+
+
+@given(st.lists(st.tuples(_RATES, _RATES), min_size=3), st.integers(5, 500), st.integers(1, 100))
+def test_intervals_hold_their_estimate_and_turn_round_with_the_systems(rows, subjects, pairs_each):
+    eers, samples, sizes = rows[0], np.array(rows).T, (subjects, subjects * pairs_each)
+    low, high = eer_interval(eers[0], samples[0], *sizes)
+    assert 0 <= low <= eers[0] <= high <= 1
+    low, high = eer_difference_interval(eers, samples, *sizes)
+    assert -1 <= low <= eers[1] - eers[0] <= high <= 1
+    assert eer_difference_interval(eers[::-1], samples[::-1], *sizes) == pytest.approx((-high, -low))
+
+
+@pytest.mark.parametrize(("samples", "subjects"), [(np.linspace(0, 0.2, 100), 4), (np.full(100, np.nan), 50)])
+def test_there_is_no_interval_where_resampling_tells_nothing(samples, subjects):
+    assert eer_interval(0.1, samples, subjects, 50) is None
+    assert eer_difference_interval((0.1, 0.1), (samples, samples), subjects, 50) is None
