@@ -1,10 +1,16 @@
-"""Error rates from histograms of integer scores. A pair is accepted when its score is at most the threshold."""
+"""Error rates from histograms of integer scores. A pair is accepted when its score is at most the threshold.
+
+A pair with a failed image has no score. It counts among the pairs, and is rejected at every threshold.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 STRICT_FAR = 1e-4
+
+PairCounts = tuple[int, int]
+"""A number of genuine pairs, and one of imposter pairs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,44 +27,85 @@ class Rates:
     """The score at which FAR and FRR are closest."""
 
 
-def error_curves(genuine: np.ndarray, imposter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """FAR and FRR at the thresholds −1, 0, 1, …; the first accepts nothing. Both kinds of pair must exist."""
-    far, accepted = np.zeros((2, len(genuine) + 1))
-    far[1:], accepted[1:] = np.cumsum(imposter), np.cumsum(genuine)
-    return far / far[-1], (accepted[-1] - accepted) / accepted[-1]
+def error_curves(
+    genuine: np.ndarray, imposter: np.ndarray, failed: PairCounts = (0, 0)
+) -> tuple[np.ndarray, np.ndarray]:
+    """FAR and FRR at every threshold. Both kinds of pair must exist.
+
+    Parameters
+    ----------
+    genuine, imposter : (scores,) ndarray
+        The number of matched pairs at each score.
+    failed
+        The further pairs, which have a failed image.
+
+    Returns
+    -------
+    far, frr : (scores + 1,) ndarray
+        At the thresholds −1, 0, 1, …; the first accepts nothing.
+    """
+    wrongly, rightly = np.zeros((2, len(genuine) + 1))
+    wrongly[1:], rightly[1:] = np.cumsum(imposter), np.cumsum(genuine)
+    genuine_count = rightly[-1] + failed[0]
+    return wrongly / (wrongly[-1] + failed[1]), (genuine_count - rightly) / genuine_count
 
 
-def rates(genuine: np.ndarray, imposter: np.ndarray) -> Rates:
-    """Equal scores cross a threshold together, and the EER is interpolated at the crossing."""
-    genuine_count, imposter_count = int(genuine.sum()), int(imposter.sum())
+def equal_error_rate(far: np.ndarray, frr: np.ndarray) -> np.ndarray:
+    """Where the curves cross, interpolated. Where failures keep the FRR above the FAR throughout, the lowest FRR.
+
+    Parameters
+    ----------
+    far, frr : (..., thresholds) ndarray
+        By ascending threshold, of which the first accepts nothing. Leading axes may hold resamples.
+
+    Returns
+    -------
+    (...) ndarray
+        NaN where a curve is NaN.
+    """
+    gap = far - frr
+    around = (gap >= 0).argmax(axis=-1)[..., None] + np.array([-1, 0])
+    (low, high), (under, over) = (np.moveaxis(np.take_along_axis(curve, around, -1), -1, 0) for curve in (far, gap))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.where(gap[..., -1] < 0, frr[..., -1], low + (high - low) * under / (under - over))
+
+
+def rates(genuine: np.ndarray, imposter: np.ndarray, failed: PairCounts = (0, 0)) -> Rates:
+    """The rates of two histograms, as `error_curves` takes them. Equal scores cross a threshold together."""
+    genuine_count, imposter_count = int(genuine.sum()) + failed[0], int(imposter.sum()) + failed[1]
     if not (genuine_count and imposter_count):
         return Rates(genuine_count, imposter_count)
-    far, frr = error_curves(genuine, imposter)
+    far, frr = error_curves(genuine, imposter, failed)
     gap = far - frr
-    after = int(np.searchsorted(gap, 0))
-    before = after - 1
-    eer = far[before] + (far[after] - far[before]) * gap[before] / (gap[before] - gap[after])
-    closest = before if -gap[before] < gap[after] else after
+    after = min(int(np.searchsorted(gap, 0)), len(gap) - 1)
+    closest = after - 1 if -gap[after - 1] < gap[after] else after
     # Where several thresholds give the same errors, as with fully separated scores, take the middle one.
     equal = np.searchsorted(gap, gap[closest], "left") + np.searchsorted(gap, gap[closest], "right") - 1
     strict = int(np.searchsorted(far, STRICT_FAR, side="right")) - 1
+    # Failed pairs rank after all others, and tie with each other.
+    misranked = ((frr[1:] + frr[:-1]) * imposter).sum() + frr[-1] * failed[1]
     return Rates(
         genuine_count,
         imposter_count,
-        eer=float(eer),
-        auc=1 - float(((frr[1:] + frr[:-1]) * imposter).sum()) / (2 * imposter_count),
+        eer=float(equal_error_rate(far, frr)),
+        auc=1 - float(misranked) / (2 * imposter_count),
         frr_at_strict_far=float(frr[strict]) if imposter_count * STRICT_FAR >= 1 else None,
         threshold=int(equal) // 2 - 1,
     )
 
 
-def errors_at(genuine: np.ndarray, imposter: np.ndarray, threshold: int) -> tuple[int, int]:
-    """The numbers of false rejects and false accepts."""
-    return int(genuine[threshold + 1 :].sum()), int(imposter[: threshold + 1].sum())
+def errors_at(genuine: np.ndarray, imposter: np.ndarray, threshold: int, failed: PairCounts = (0, 0)) -> PairCounts:
+    """The numbers of false rejects and false accepts, from histograms as `error_curves` takes them."""
+    return int(genuine[threshold + 1 :].sum()) + failed[0], int(imposter[: threshold + 1].sum())
+
+
+def quantile(histogram: np.ndarray, share: float) -> float:
+    """The lowest score that this share of a histogram's pairs do not exceed."""
+    return float(np.searchsorted(np.cumsum(histogram), share * histogram.sum()))
 
 
 def rank_histograms(genuine: np.ndarray, imposter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Histograms of any distances by rank, which leaves every rate as it is."""
+    """Histograms by rank of two flat arrays of distances, which leaves every rate as it is."""
     values, ranks = np.unique(np.concatenate([genuine, imposter]), return_inverse=True)
     first, second = (np.bincount(part, minlength=len(values)) for part in np.split(ranks, [len(genuine)]))
     return first, second
