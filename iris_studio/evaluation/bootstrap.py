@@ -14,15 +14,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from iris_studio.evaluation.rates import error_curves
+from iris_studio.evaluation.rates import equal_error_rate, error_curves
 
 FEWEST_SUBJECTS = 5
 GRID = 64
+FAILED_BIN = GRID - 1
+"""For the pairs with a failed image, which no threshold accepts."""
 _TAIL = 0.025
-# The share of the unseen subject's genuine pairs that a system rejects, and that it rejects beyond another system.
-# Larger shares cover populations with worse subjects, and cost power.
+# The share of the unseen subject's genuine pairs that are rejected. A smaller one gives more power, but with a quarter
+# a difference is covered only 80 times in 100 where a few subjects are bad for just one of the systems.
 _UNSEEN_REJECTS = 1 / 2
-_UNSEEN_EXTRA_REJECTS = 1 / 4
 # Resamples can agree by chance, so their variance has a floor. It is half a false reject rate's, because an EER's
 # threshold gives way.
 _TRIALS_PER_GENUINE_PAIR = 2
@@ -52,12 +53,12 @@ def grid_bins(genuine: np.ndarray, imposter: np.ndarray) -> np.ndarray:
     Parameters
     ----------
     genuine, imposter : (scores,) arrays
-        The number of pairs at each score. Both kinds of pair must exist.
+        The number of pairs at each score, with any failed pairs as one more, the last. Both kinds must exist.
 
     Returns
     -------
     (scores,) array
-        Each score's bin, ascending and below GRID.
+        Each score's bin, ascending and below FAILED_BIN.
     """
     far, frr = error_curves(genuine, imposter)
     gap = far - frr
@@ -85,7 +86,7 @@ def resampled_counts(
     genuine : (pairs,) bool array
         Whether both images show one eye.
     bins : (pairs,) array
-        The bin of each pair's score, from `grid_bins`.
+        The bin of each pair's score, from `grid_bins`, or FAILED_BIN.
 
     Returns
     -------
@@ -118,11 +119,8 @@ def resampled_eers(counts: np.ndarray) -> np.ndarray:
     """
     accepted = np.pad(counts.cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))
     with np.errstate(invalid="ignore"):
-        hits, far = accepted / accepted[:, :, -1:]
-        gap = far - (1 - hits)
-        rows, after = np.arange(len(gap)), (gap >= 0).argmax(axis=1)
-        low, high = (rows, after - 1), (rows, after)
-        return far[low] + (far[high] - far[low]) * gap[low] / (gap[low] - gap[high])
+        hits, far = accepted[:, :, :-1] / accepted[:, :, -1:]
+    return equal_error_rate(far, 1 - hits)
 
 
 def eer_interval(eer: float, samples: np.ndarray, subjects: int, genuine: int) -> tuple[float, float] | None:
@@ -150,7 +148,7 @@ def eer_interval(eer: float, samples: np.ndarray, subjects: int, genuine: int) -
     samples = samples[~np.isnan(samples)]
     if subjects < FEWEST_SUBJECTS or len(samples) < 2:
         return None
-    below, above = _margins(eer, samples, subjects, genuine, _UNSEEN_REJECTS)
+    below, above = _margins(eer, samples, subjects, genuine)
     return eer - below, eer + above
 
 
@@ -159,8 +157,8 @@ def eer_difference_interval(
 ) -> tuple[float, float] | None:
     """The 95% interval of the second system's EER less the first's, on the same pairs.
 
-    Each EER's margins are found as in `eer_interval`, with a quarter of the unseen subject's pairs rejected. Zou and
-    Donner's method of variance estimates recovery (MOVER) combines them, with the correlation of the resamples.
+    Zou and Donner's method of variance estimates recovery (MOVER) combines the two `eer_interval`s, with the
+    correlation of the resamples.
 
     Parameters
     ----------
@@ -181,7 +179,7 @@ def eer_difference_interval(
     if subjects < FEWEST_SUBJECTS or paired.shape[1] < 2:
         return None
     (first_below, first_above), (second_below, second_above) = (
-        _margins(eer, own, subjects, genuine, _UNSEEN_EXTRA_REJECTS) for eer, own in zip(eers, paired, strict=True)
+        _margins(eer, own, subjects, genuine) for eer, own in zip(eers, paired, strict=True)
     )
     # Rounding errors are no variation.
     correlation = np.corrcoef(paired)[0, 1] if np.ptp(paired, axis=1).round(12).all() else 0
@@ -193,17 +191,17 @@ def eer_difference_interval(
     return difference - combined(second_below, first_above), difference + combined(second_above, first_below)
 
 
-def _margins(eer: float, samples: np.ndarray, subjects: int, genuine: int, unseen: float) -> tuple[float, float]:
-    """How far the interval reaches below and above the EER. `unseen` is the share of one more subject that errs."""
+def _margins(eer: float, samples: np.ndarray, subjects: int, genuine: int) -> tuple[float, float]:
+    """How far the interval reaches below and above the EER."""
     from scipy.special import ndtri
 
     if eer > 1 / 2:
         # Here it is the right decisions that may be too few to show.
-        return _margins(1 - eer, samples, subjects, genuine, unseen)[::-1]
+        return _margins(1 - eer, samples, subjects, genuine)[::-1]
     variance = max(float(samples.var()), eer * (1 - eer) / (_TRIALS_PER_GENUINE_PAIR * genuine))
     variance *= (_critical_value(subjects) / ndtri(_TAIL)) ** 2
     # At least one whole pair. Its weight varies as in Clopper and Pearson's interval for no errors.
-    weight = max(unseen / (subjects + 1), 1 / (genuine + 1))
+    weight = max(_UNSEEN_REJECTS / (subjects + 1), 1 / (genuine + 1))
     rise = weight * (1 - eer)
     low = _beta_quantile(eer, variance, _TAIL) if eer else 0
     high = _beta_quantile(eer + rise, variance + rise**2 * (1 - weight) / (1 + weight), 1 - _TAIL)

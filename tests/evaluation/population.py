@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from iris_studio.evaluation.bootstrap import (
+    FAILED_BIN,
     eer_difference_interval,
     eer_interval,
     grid_bins,
@@ -56,7 +57,7 @@ class Population:
     @cached_property
     def true_eers(self):
         effects, genuine = self._independent_pairs
-        return [rates(*histograms(row, genuine)).eer for row in self._scores(*effects)]
+        return [eer_of(row, genuine) for row in self._scores(*effects)]
 
     @cached_property
     def _independent_pairs(self):
@@ -97,13 +98,19 @@ class Population:
         return np.where(failed, FAILED, ((distances - apart * self._separations).clip(0, 1) * LEVELS).astype(int))
 
 
-def histograms(scores, genuine):
-    return [np.bincount(scores[kind], minlength=FAILED + 1) for kind in (genuine, ~genuine)]
+def histograms(scores, genuine, weights=None):
+    weights = np.ones(len(scores)) if weights is None else weights
+    return np.array([np.bincount(scores[kind], weights[kind], FAILED + 1) for kind in (genuine, ~genuine)])
+
+
+def eer_of(scores, genuine, weights=None):
+    counts = histograms(scores, genuine, weights)
+    return rates(*counts[:, :FAILED], failed=counts[:, FAILED]).eer
 
 
 def resample(weights, one, other, genuine, scores):
     """One system's EER under each row of weights, streamed by subject as a study does it."""
-    bins = grid_bins(*histograms(scores, genuine))[scores]
+    bins = np.where(scores == FAILED, FAILED_BIN, grid_bins(*histograms(scores, genuine))[scores])
     edges = np.searchsorted(one, np.arange(weights.shape[1] + 1))
     parts = (slice(*edges[subject : subject + 2]) for subject in range(weights.shape[1]))
     return resampled_eers(
@@ -125,7 +132,7 @@ def intervals(database, subjects, resamples, seed):
     """Each system's, and their difference's."""
     one, other, genuine, scores = database
     weights = subject_weights(subjects, resamples, seed)
-    eers = [rates(*histograms(row, genuine)).eer for row in scores]
+    eers = [eer_of(row, genuine) for row in scores]
     samples = [resample(weights, one, other, genuine, row) for row in scores]
     own = [eer_interval(*system, subjects, genuine.sum()) for system in zip(eers, samples, strict=True)]
     return [*own, eer_difference_interval(eers, samples, subjects, genuine.sum())]

@@ -5,21 +5,16 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from iris_studio.evaluation.bootstrap import eer_difference_interval, eer_interval, subject_weights
-from iris_studio.evaluation.rates import rates
 from tests.evaluation import population
 from tests.evaluation.population import Population
 
 
 @pytest.mark.parametrize("subjects", [12, 60])
-@pytest.mark.parametrize("failures", [0, 0.05])
+@pytest.mark.parametrize("failures", [0, 0.05, 0.3])
 def test_the_grid_gives_the_eers_of_all_weighted_pairs(subjects, failures):
     one, other, genuine, (_, found) = Population(eers=(0.02, 0.04), failures=(0, failures)).draw(1, subjects)
     weights = subject_weights(subjects, 40, seed=0)
-    exact = []
-    for row in weights:
-        counts = row[one] * np.where(one == other, 1, row[other])
-        sums = (np.bincount(found[kind], counts[kind], population.FAILED + 1) for kind in (genuine, ~genuine))
-        exact.append(rates(*sums).eer)
+    exact = [population.eer_of(found, genuine, row[one] * np.where(one == other, 1, row[other])) for row in weights]
     assert np.std(exact) > 0
     assert population.resample(weights, one, other, genuine, found) == pytest.approx(exact, abs=0.15 * np.std(exact))
 
@@ -37,16 +32,17 @@ def test_a_resample_without_genuine_pairs_has_no_eer():
         (Population(), 20),
         (Population(eyes=1, captures=2, eers=(0.02, 0.06), shared=0.2), 10),
         (Population(eyes=1, captures=8, eers=(0.003, 0.003), bad_subjects=(0.02, 0.04)), 15),
+        (Population(eyes=1, captures=8, eers=(0.01, 0.01), shared=0.95, bad_subjects=(0, 0.08)), 20),
         (Population(eers=(0.005, 0.005), failures=(0, 0.01)), 10),
     ],
-    ids=["plain", "one pair a subject", "bad subjects", "failed images"],
+    ids=["plain", "one pair a subject", "bad subjects", "bad for one system", "failed images"],
 )
 def test_intervals_cover_the_truth_with_few_subjects(people, subjects):
     assert population.performance(people, subjects, 120, resamples=100).coverage.min() >= 0.93
 
 
 def test_a_clear_difference_is_found():
-    assert population.performance(Population(eers=(0.02, 0.1)), 40, 30, resamples=100).power >= 0.9
+    assert population.performance(Population(eers=(0.02, 0.12)), 40, 30, resamples=100).power >= 0.9
 
 
 @pytest.mark.parametrize("correlation", [-0.5, 0, 0.9])
