@@ -33,13 +33,13 @@ def small_project_file(tmp_path_factory):
     """Six generated eyes in three captures. `rough` is the truth with image 0 cut short and image 17 failed."""
     from iris_studio.geometry.distortions import Distortion
     from iris_studio.geometry.segmentation import Failure
-    from iris_studio.project.contents import Kind, Layer
     from iris_studio.project.demo import generate_project
+    from iris_studio.project.layers import Layer, Role
 
     with generate_project(tmp_path_factory.mktemp("small") / "small.h5", 6, 3, 0) as project:
         entries = dict(enumerate(project.entries("truth")))
         entries |= {0: Distortion(cut=0.25).apply(entries[0]), 17: Failure("no iris")}
-        project.add_layer(Layer("rough", Kind.ALGORITHM, "made for the tests", entries))
+        project.add_layer(Layer("rough", Role.RESULT, "made for the tests", entries))
     return project.path
 
 

@@ -62,8 +62,13 @@ def opened(path: Path, *, write: bool = False, required: bool = True, check: boo
             say(f"{path}: results will not be kept in it, because {project.read_only}.")
         if check:
             project.notices += check_images(project).messages
-        yield project
-        tell_notices(project)
+        try:
+            yield project
+            # A save may have something to tell, such as that it went to another file.
+            if project.unsaved:
+                project.save()
+        finally:
+            tell_notices(project)
 
 
 def tell_notices(project: Project) -> None:

@@ -38,7 +38,7 @@ def segment(
     """Find the iris in every image. A run that was stopped goes on where it left off."""
     from iris_studio.geometry.segmentation import Failure
     from iris_studio.project import segmenting
-    from iris_studio.segmenters.limits import SizeLimits
+    from iris_studio.segmenters.registry import SizeLimits
 
     with opened(path, write=True) as project:
         with progress_bar(f"Segmenting with {method}") as progress:

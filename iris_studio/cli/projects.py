@@ -1,13 +1,13 @@
 """Commands that make and describe projects."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.wording import counted
 from iris_studio.cli.common import (
-    ImagesArgument,
     JsonOption,
     ProjectArgument,
     opened,
@@ -31,37 +31,59 @@ def demo(
     say(f"Wrote {path}: {counted(eyes * captures, 'image')} of {counted(eyes, 'eye')}.")
 
 
-def relink(path: ProjectArgument, images: ImagesArgument) -> None:
+def relink(
+    path: ProjectArgument,
+    images: Annotated[Path | None, typer.Argument(metavar="[IMAGES]", help="Where the images are now.")] = None,
+    keep_boundaries: Annotated[
+        bool, typer.Option("--keep-boundaries", help="Images have changed, but their eyes have not moved.")
+    ] = False,
+) -> None:
     """Find a project's missing images, by their hashes, in a folder."""
     from iris_studio.project import image_files
 
-    with opened(path, write=True, check=False) as project, progress_bar("Reading images") as progress:
-        found = image_files.relink(project, images, progress)
+    if not (images or keep_boundaries):
+        raise StudioError("Name the folder that holds the images now.")
+    with opened(path, write=True, check=False) as project:
+        if images:
+            with progress_bar("Reading images") as progress:
+                found = image_files.relink(project, images, progress)
         missing = len(image_files.check_images(project).missing)
-    if missing and not found:
+        if keep_boundaries:
+            say(f"Kept the boundaries of {counted(image_files.keep_boundaries(project), 'changed image')}.")
+    if images and missing and not found:
         raise StudioError(f"{images} holds none of the {counted(missing, 'missing image')}.")
-    say(f"Relinked {counted(found, 'image')}; {missing:,} still missing.")
+    if images:
+        say(f"Relinked {counted(found, 'image')}; {missing:,} still missing.")
 
 
 def info(path: ProjectArgument, as_json: JsonOption = False) -> None:
     """Say what a project holds."""
     from iris_studio.project.catalogue import describe_identities
+    from iris_studio.project.image_files import check_images
 
-    with opened(path) as project:
+    with opened(path, check=False) as project:
+        check = check_images(project)
+        project.notices += check.messages
+        contents = project.contents
         layers = {name: project.coverage(name) for name in project.layers}
-        data = {
+        data: dict[str, Any] = {
             "images": len(project),
             "eyes": len(set(project.identities) - {None}),
             "unidentified": project.identities.count(None),
-            "excluded": len(project.contents.excluded()),
+            "excluded": len(contents.exclusions),
             "layers": layers,
+            "roles": {name: layer.role for name, layer in project.layers.items()},
             "provenance": {name: project.provenance(name) for name in layers},
-            "edits": len(project.contents.history),
+            "attributes": list(contents.attributes),
+            "edits": len(contents.history),
+            "missing": [project.images[image].name for image in check.missing],
+            "changed": [project.images[image].name for image in contents.outdated()],
         }
         width = max(map(len, layers), default=0)
         lines = [f"{describe_identities(project.identities)}; {data['excluded']:,} excluded"]
+        lines += [f"Attributes: {', '.join(contents.attributes)}"] * bool(contents.attributes)
         lines += [
-            f"  {name:{width}}  {count:>7,} images  {project.layers[name].kind}: {project.provenance(name)}"
+            f"  {name:{width}}  {count:>7,} images  {data['roles'][name]}: {data['provenance'][name]}"
             for name, count in layers.items()
         ]
         report(as_json, data, lines)

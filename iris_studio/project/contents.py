@@ -1,98 +1,36 @@
-"""What a project holds, and the one kind of change that the journal records."""
+"""What a project holds, and what a change does to it."""
 
 from __future__ import annotations
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from iris_studio.formats.identities import Attribute, Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry
-
-ACCEPTED, FLAGGED = "accepted", "flagged"
-SCORES_SEEN = "edited with scores in view"
-
-
-class Kind(StrEnum):
-    ALGORITHM = "algorithm"
-    GROUND_TRUTH = "ground truth"
-    EDITS = "edits"
+from iris_studio.project.changes import Change, Location, Record
+from iris_studio.project.layers import ACCEPTED, NO_VERDICT, Layer, Role, Verdict
+from iris_studio.project.layers import FLAGGED as FLAGGED  # BRIDGE
+from iris_studio.project.provenance import SCORES_SEEN as SCORES_SEEN  # BRIDGE
+from iris_studio.project.provenance import Provenance, summary
 
 
-@dataclass(frozen=True)
-class Layer:
-    """One named source of segmentations. A layer of edits holds only what differs from its base."""
-
-    name: str
-    kind: Kind
-    provenance: str
-    entries: Mapping[int, Entry] = field(default_factory=dict, repr=False)
-    base: str | None = None
-    scores_seen: bool = False
-    settings: dict[str, Any] = field(default_factory=dict)
-    """For a computed layer, what is needed to go on with it."""
-
-
-class Location(NamedTuple):
-    """Where an image's file is, and how it looked when it was hashed."""
-
-    path: str
-    """Relative to the project's folder."""
-    size: int
-    modified: int
-    """Nanoseconds since 1970."""
+class Kind:  # BRIDGE
+    ALGORITHM, GROUND_TRUTH, EDITS = Role.RESULT, Role.GROUND_TRUTH, "edits"
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
-    """A reviewer's verdict on an image."""
-
+class Mark:  # BRIDGE
     status: str = ""
-    """Empty, or one of ACCEPTED and FLAGGED."""
     excluded: bool = False
     note: str = ""
 
 
-UNMARKED = Mark()
-
-
-@dataclass(frozen=True, slots=True)
-class Record:
-    """One line of the edit history."""
-
-    time: str
-    author: str
-    text: str
-    layer: str
-    images: list[int]
-    scores_visible: bool
-
-
-@dataclass(frozen=True)
-class Change:
-    """One finished edit, applied whole or not at all. Images are indices, and None removes a value."""
-
-    text: str = ""
-    layer: str | None = None
-    """The layer of edits that `entries` go to. If it does not exist, it is started on `base`."""
-    base: str | None = None
-    entries: Mapping[int, Entry | None] = field(default_factory=dict)
-    identities: Mapping[int, Identity | None] = field(default_factory=dict)
-    marks: Mapping[int, Mark] = field(default_factory=dict)
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    results: Mapping[str, Any] = field(default_factory=dict)
-    scores_visible: bool = False
-    author: str = ""
-    time: str = ""
-
-    @property
-    def images(self) -> list[int]:
-        return sorted({*self.entries, *self.identities, *self.marks})
+UNMARKED = Mark()  # BRIDGE
 
 
 @dataclass(frozen=True)
@@ -106,7 +44,7 @@ class Contents:
     attributes: dict[str, list[Attribute]] = field(default_factory=dict)
     """By name, a value for each image."""
     identity_rule: IdentityRule = field(default_factory=IdentityRule)
-    marks: dict[int, Mark] = field(default_factory=dict)
+    exclusions: frozenset[int] = frozenset()
     history: tuple[Record, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
     results: dict[str, Any] = field(default_factory=dict)
@@ -114,6 +52,8 @@ class Contents:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     sequence: int = 0
     """The number of the last change that these contents hold."""
+    stamps: tuple[int, ...] = ()
+    """Those of the changes up to `sequence`, as far back as they are known."""
 
     def lineage(self, name: str | None) -> list[Layer]:
         """A layer, its base, and so on."""
@@ -123,66 +63,182 @@ class Contents:
         """The layer that this one's edits began on, or itself."""
         return None if name is None else self.lineage(name)[-1].name
 
-    def entry(self, name: str | None, image: int) -> Entry | None:
+    def holder(self, name: str | None, image: int) -> Layer | None:
+        """The layer, or the nearest of its bases, that has an entry for the image."""
         while name is not None:
-            layer = self.layers[name]
-            if image in layer.entries:
-                return layer.entries[image]
+            if (layer := self.layers[name]).holds(image):
+                return layer
             name = layer.base
         return None
 
+    def entry(self, name: str | None, image: int) -> Entry | None:
+        """What a layer says about an image. None if the image is uncovered."""
+        layer = self.holder(name, image)
+        return layer.entries[image] if layer else None
+
+    def provenance_of(self, name: str | None, image: int) -> Provenance | None:
+        layer = self.holder(name, image)
+        return layer.provenance_of(image) if layer else None
+
+    def provenance(self, name: str) -> str:
+        """Where a layer's entries came from, in words, for exports and reports."""
+        truths = [layer.name for layer in self.layers.values() if layer.role == Role.GROUND_TRUTH]
+        return summary((record for _, record in self._provenances(name)), truths, scores_seen=self.scores_seen(name))
+
+    def scores_seen(self, name: str) -> bool:
+        return any(layer.scores_seen for layer in self.lineage(name))
+
+    def copies(self, name: str, of: str) -> list[int]:
+        """The images whose entries in one layer were taken from another, and perhaps corrected since.
+
+        Agreement between the two layers on these images proves nothing. A layer's base counts as copied.
+        """
+        bases = {layer.name for layer in self.lineage(name)[1:]}
+        return sorted(
+            image
+            for image, record in self._provenances(name)
+            if (source := self.holder(of, image))
+            if {of, source.name}.intersection(record.copied_from) or (source.name in bases and name != of)
+        )
+
+    def verdict(self, name: str | None, image: int) -> Verdict:
+        """The layer's verdict on the image, or else that of the layer that it continues."""
+        return next((layer.verdicts[image] for layer in self.lineage(name) if image in layer.verdicts), NO_VERDICT)
+
+    def verdicts(self, name: str | None) -> dict[int, Verdict]:
+        """`verdict` of every image that has one."""
+        found = {image: verdict for layer in self.lineage(name)[::-1] for image, verdict in layer.verdicts.items()}
+        return {image: verdict for image, verdict in found.items() if verdict != NO_VERDICT}
+
+    def outdated(self) -> list[int]:
+        """The images that have changed since some layer's entry for them was made."""
+        return sorted({image for layer in self.layers.values() for image in layer.outdated})
+
     def excluded(self) -> list[int]:
-        return [image for image, mark in self.marks.items() if mark.excluded]
+        return sorted(self.exclusions)
 
     def included(self) -> np.ndarray:
         """For each image, whether it is not excluded."""
         included = np.ones(len(self.images), bool)
-        included[self.excluded()] = False
+        included[list(self.exclusions)] = False
         return included
 
+    @property
+    def marks(self) -> dict[int, Mark]:  # BRIDGE
+        verdicts = self.verdicts(next(iter(self.layers), None))
+        every = {image: verdicts.get(image, NO_VERDICT) for image in {*verdicts, *self.exclusions}}
+        return {image: Mark(one.status, image in self.exclusions, one.note) for image, one in every.items()}
+
+    def stamp(self, sequence: int) -> int:
+        """The stamp of one of the changes that these contents hold, or 0 if it had none."""
+        back = self.sequence - sequence + 1
+        return self.stamps[-back] if 0 < back <= len(self.stamps) else 0
+
     def after(self, change: Change) -> Contents:
-        layers, identities, history = self.layers, self.identities, self.history
-        if change.layer is not None:
-            origin = f"edits to {change.base}" if change.base else "drawn by hand"
-            layer = layers.get(change.layer) or Layer(change.layer, Kind.EDITS, origin, base=change.base)
-            seen = layer.scores_seen or change.scores_visible
-            layers = layers | {
-                layer.name: replace(layer, entries=_merged(layer.entries, change.entries), scores_seen=seen)
-            }
-        if change.identities:
-            identities = [change.identities.get(image, known) for image, known in enumerate(identities)]
-        if change.images:
-            history += (
-                Record(
-                    change.time, change.author, change.text, change.layer or "", change.images, change.scores_visible
-                ),
-            )
+        layers, history = _merged(self.layers, change.layers), self.history
+        if change.files:
+            layers = {name: self._with_new_files(layer, change) for name, layer in layers.items()}
+        before = None if change.layer is None else layers.get(change.layer) or self._started(change)
+        if before:
+            layers = layers | {before.name: _edited(before, change)}
+        if images := change.images:
+            history += (_record(change, images, before),)
+        flips = {image for image, excluded in change.exclusions.items() if excluded != (image in self.exclusions)}
         return replace(
             self,
+            images=_put(self.images, {image: info for image, (info, _) in change.files.items()}),
+            locations=_put(self.locations, {image: location for image, (_, location) in change.files.items()}),
+            identities=_put(self.identities, change.identities),
             layers=layers,
-            identities=identities,
+            exclusions=self.exclusions ^ flips if flips else self.exclusions,
             history=history,
-            marks=_merged(self.marks, change.marks, UNMARKED),
             settings=_merged(self.settings, change.settings),
             results=_merged(self.results, change.results),
             sequence=self.sequence + 1,
+            stamps=(*self.stamps, change.stamp),
         )
 
     def inverse(self, change: Change) -> Change:
-        """The change that takes `change` back."""
-        own = self.layers[change.layer].entries if change.layer in self.layers else {}
+        """The change that takes an edit back."""
+        layer = self.layers.get(change.layer or "") or Layer("")
+        held = [image for image in change.entries if layer.holds(image)]
+        drafted = {*change.drafts, *(image for image in change.entries if image in layer.drafts)}
         return Change(
             change.text,
             change.layer,
-            entries={image: own.get(image) for image in change.entries},
+            entries=dict.fromkeys(change.entries) | {image: layer.entries[image] for image in held},
+            provenances={image: layer.provenance_of(image) for image in held},
+            drafts={image: layer.drafts.get(image) for image in drafted},
+            verdicts={image: layer.verdicts.get(image) for image in change.verdicts},
+            exclusions={image: image in self.exclusions for image in change.exclusions},
             identities={image: self.identities[image] for image in change.identities},
-            marks={image: self.marks.get(image, UNMARKED) for image in change.marks},
+            layers={name: self.layers.get(name) for name in change.layers},
         )
 
+    def _provenances(self, name: str) -> Iterator[tuple[int, Provenance]]:
+        seen: set[int] = set()
+        for layer in self.lineage(name):
+            own, unrecorded = layer.entries.keys() - layer.outdated.keys() - seen, layer.provenance_of(-1)
+            yield from ((image, layer.provenances.get(image, unrecorded)) for image in own)
+            seen |= own
 
-def _merged(old: Mapping[Any, Any], new: Mapping[Any, Any], absent: Any = None) -> dict[Any, Any]:
+    def _started(self, change: Change) -> Layer:
+        role = self.layers[change.base].role if change.base else Role.RESULT
+        name, number = str(change.layer), f"{self.sequence:x}-{change.stamp:x}"
+        return Layer(name, role, base=change.base, editable=True, author=change.author, id=number)
+
+    def _with_new_files(self, layer: Layer, change: Change) -> Layer:
+        """Entries are set aside while their image is another, and count again if it comes back."""
+        outdated, verdicts = dict(layer.outdated), dict(layer.verdicts)
+        for image, (info, _) in change.files.items():
+            if info.digest == self.images[image].digest:
+                continue
+            if image in layer.entries and outdated.setdefault(image, self.images[image]).digest == info.digest:
+                del outdated[image]
+            elif verdicts.get(image, NO_VERDICT).status == ACCEPTED:
+                verdicts[image] = replace(verdicts[image], status="")
+        same = (outdated, verdicts) == (layer.outdated, layer.verdicts)
+        return layer if same else replace(layer, outdated=outdated, verdicts=verdicts)
+
+
+def _edited(layer: Layer, change: Change) -> Layer:
+    cleared = dict.fromkeys(change.entries)
+    return replace(
+        layer,
+        entries=_merged(layer.entries, change.entries),
+        provenances=_merged(layer.provenances, cleared | dict(change.provenances)),
+        outdated=_merged(layer.outdated, cleared),
+        drafts=_merged(layer.drafts, cleared | dict(change.drafts)),
+        verdicts=_merged(layer.verdicts, change.verdicts),
+        author=layer.author or (change.author if change.entries else ""),
+        scores_seen=layer.scores_seen or (change.scores_visible and bool(change.entries or change.drafts)),
+    )
+
+
+def _record(change: Change, images: list[int], before: Layer | None) -> Record:
+    layer = before or Layer("")
+    return Record(
+        change.time,
+        change.author,
+        change.text,
+        layer.name,
+        images,
+        change.scores_visible,
+        {image: layer.entries.get(image) for image in change.entries},
+        {image: layer.provenance_of(image) for image in change.entries if image in layer.entries},
+    )
+
+
+def _merged(old: Any, new: Mapping[Any, Any]) -> Any:
+    """The old mapping itself if nothing changes, since callers remember what they have seen by identity."""
+    if not any(value is not None or name in old for name, value in new.items()):
+        return old
     merged = {**old, **new}
-    for key, value in new.items():
-        if value == absent:
-            del merged[key]
+    for name, value in new.items():
+        if value is None:
+            del merged[name]
     return merged
+
+
+def _put(old: list[Any], new: Mapping[int, Any]) -> list[Any]:
+    return [new.get(image, value) for image, value in enumerate(old)] if new else old

@@ -13,8 +13,9 @@ from iris_studio.formats.identities import Identity, IdentityRule
 from iris_studio.formats.images import MAX_IMAGES
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.project.catalogue import scan
-from iris_studio.project.contents import Contents, Kind, Layer
+from iris_studio.project.contents import Contents
 from iris_studio.project.image_files import locate
+from iris_studio.project.layers import Layer, Role
 from iris_studio.project.project import Project, refuse_existing
 from iris_studio.project.segmenting import segment
 from iris_studio.synthetic.eyes import generate_capture
@@ -59,7 +60,7 @@ def generate_project(path: Path, eyes: int, captures: int, seed: int, progress: 
 
         truths = dict(enumerate(map_threads(write, range(len(numbers)), progress, chunk=captures)))
         found = scan(Path(scratch))
-        truth = Layer("truth", Kind.GROUND_TRUTH, f"exact boundaries of generated eyes, seed {seed}", truths)
+        truth = Layer("truth", Role.GROUND_TRUTH, f"exact, from the generator of eyes with seed {seed}", truths)
         locations = [locate(path.resolve(), found.folder / image.name) for image in found.images]
         return Project.create(
             path,

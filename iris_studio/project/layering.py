@@ -3,17 +3,50 @@
 import os
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, silent
+from iris_studio.base.wording import counted
 from iris_studio.formats.folders import Skipped
 from iris_studio.formats.importing import ImportPlan, plan_import
-from iris_studio.project.contents import SCORES_SEEN, Kind, Layer
-from iris_studio.project.project import Project
+from iris_studio.geometry.segmentation import Failure
+from iris_studio.project.coverage import MISSING, MISSING_CHOICES, takes_missing_as_failed
+from iris_studio.project.image_files import check_images
+from iris_studio.project.layers import Layer, Role
+from iris_studio.project.project import Project, today
+from iris_studio.project.provenance import Provenance, Way
 
 PROJECT_SUFFIXES = (".h5", ".hdf5", ".iris")
-_PROVENANCE = "Provenance: "
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectPlan(ImportPlan):
+    """The import of a layer from another project, which knows more of it than a file can."""
+
+    layer: Layer
+    """With this project's image numbers."""
+
+
+@dataclass(frozen=True)
+class Lacking:
+    """The images that an import has nothing usable for, and what becomes of them."""
+
+    failed: list[int]
+    uncovered: list[int]
+
+    def __str__(self) -> str:
+        """A sentence for the user, or nothing if the import is whole."""
+        told = [
+            f"It has nothing usable for {counted(len(images), 'image')}, which {fate}; `--missing {other}` {undoing}."
+            for images, fate, other, undoing in (
+                (self.failed, "count as failed", "uncovered", "leaves out those that it does not name"),
+                (self.uncovered, "stay uncovered and out of every figure", "failed", "counts them as failures"),
+            )
+            if images
+        ]
+        return " ".join(told)
 
 
 def plan_layer(
@@ -27,27 +60,52 @@ def plan_layer(
     from_layer: str | None = None,
     progress: Progress = silent,
 ) -> ImportPlan:
-    """What an import would bring, and what it would leave. Nothing changes."""
+    """What an import would bring, and what it would leave. No layer changes."""
+    check_images(project)
     if format == "project" or (format is None and (from_layer or path.suffix.lower() in PROJECT_SUFFIXES)):
-        return _plan_merge(project, path, from_layer)
+        return _plan_from_project(project, path, from_layer)
     return plan_import(
         path, project.images, format=format, mask_value=mask_value, columns=columns, labels=labels, progress=progress
     )
 
 
-def add_planned(project: Project, plan: ImportPlan, source: Path, *, layer: str, ground_truth: bool = False) -> None:
-    indices = {image.name: index for index, image in enumerate(project.images)}
-    told = [note.removeprefix(_PROVENANCE) for note in plan.notes if note.startswith(_PROVENANCE)]
-    inherited = [text.replace(f"; {SCORES_SEEN}", "") for text in told]
-    project.add_layer(
-        Layer(
-            layer,
-            Kind.GROUND_TRUTH if ground_truth else Kind.ALGORITHM,
-            "; ".join([f"imported from {source.resolve().name} ({plan.format})", *inherited]),
-            dict(sorted((indices[name], entry) for name, entry in plan.entries.items())),
-            scores_seen=any(SCORES_SEEN in note for note in plan.notes),
-        )
-    )
+def lacking(project: Project, plan: ImportPlan, missing: str | None = None) -> Lacking:
+    """Sort the images without an entry. `missing` is `failed`, `uncovered`, or None to go by how many they are.
+
+    An image that a file describes unusably has failed in any case. An excluded one is never called failed, since
+    exports leave those out.
+    """
+    if missing not in (None, *MISSING_CHOICES):
+        raise StudioError(f"Missing images are {' or '.join(MISSING_CHOICES)}, not “{missing}”.")
+    names = [image.name for image in project.images]
+    without = [image for image, name in enumerate(names) if name not in plan.entries]
+    refused = [image for image in without if names[image] in plan.refused]
+    absent = sorted({*without} - {*refused} - project.contents.exclusions)
+    if missing is None and not isinstance(plan, ProjectPlan) and takes_missing_as_failed(len(absent), len(project)):
+        missing = "failed"
+    return Lacking(sorted(refused + absent), []) if missing == "failed" else Lacking(refused, absent)
+
+
+def add_planned(
+    project: Project,
+    plan: ImportPlan,
+    source: Path,
+    *,
+    layer: str,
+    ground_truth: bool = False,
+    missing: str | None = None,
+) -> Lacking:
+    """Make the planned import a layer."""
+    left = lacking(project, plan, missing)
+    numbers = {image.name: number for number, image in enumerate(project.images)}
+    entries = {numbers[name]: entry for name, entry in plan.entries.items()}
+    entries = dict(sorted((entries | dict.fromkeys(left.failed, Failure(MISSING))).items()))
+    read = Provenance(Way.FILE, source.resolve().name, plan.format, plan.stated, author=project.author, date=today())
+    start = plan.layer if isinstance(plan, ProjectPlan) else Layer(layer)
+    provenances = dict.fromkeys(entries, read) | dict(start.provenances)
+    role = Role.GROUND_TRUTH if ground_truth else start.role
+    project.add_layer(replace(start, name=layer, role=role, entries=entries, provenances=provenances))
+    return left
 
 
 def import_layer(
@@ -59,40 +117,96 @@ def import_layer(
     ground_truth: bool = False,
     mask_value: int | None = None,
     from_layer: str | None = None,
+    missing: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
     progress: Progress = silent,
 ) -> ImportPlan:
-    """Add a layer from another tool's files, or from another project. The result lists what matched nothing."""
+    """Add a layer from another tool's files, or from another project.
+
+    Parameters
+    ----------
+    path
+        A file, a folder, an archive or a project.
+    layer
+        The new layer's name.
+    format
+        One of those in docs/formats.md. By default it is recognised.
+    ground_truth
+        Give the layer that role.
+    mask_value
+        The masks' pixel value for iris, where that is in doubt.
+    from_layer
+        The layer to take from another project.
+    missing
+        Whether images that the files lack are `failed` or `uncovered`. By default they have failed if they are at most
+        5% of the project.
+    columns
+        A table's column for each role that is in doubt.
+    labels
+        The role of each label of an annotation tool that is not known here.
+
+    Returns
+    -------
+    ImportPlan
+        `entries` by image name, the `unmatched` files with their reasons, and `notes`.
+    """
     project.require_writer()
     project.check_new_name(layer)
     plan = plan_layer(
-        project, Path(path), format=format, mask_value=mask_value, from_layer=from_layer, progress=progress
+        project,
+        Path(path),
+        format=format,
+        mask_value=mask_value,
+        columns=columns,
+        labels=labels,
+        from_layer=from_layer,
+        progress=progress,
     )
-    add_planned(project, plan, Path(path), layer=layer, ground_truth=ground_truth)
-    return plan
+    left = add_planned(project, plan, Path(path), layer=layer, ground_truth=ground_truth, missing=missing)
+    return replace(plan, notes=[*plan.notes, *filter(None, [str(left)])])
 
 
-def _plan_merge(project: Project, path: Path, layer: str | None) -> ImportPlan:
+def _plan_from_project(project: Project, path: Path, name: str | None) -> ProjectPlan:
     """A colleague's layer. Images are the same when their bytes are, whatever their names."""
-    with Project.open(path, write=False) as theirs:
-        if layer is None and len(theirs.layers) != 1:
-            raise StudioError(f"{path}: say which of its layers to take: {', '.join(theirs.layers) or 'it has none'}.")
-        layer = layer or next(iter(theirs.layers))
-        entries, note = theirs.entries(layer), f"{_PROVENANCE}their layer “{layer}”, {theirs.provenance(layer)}"
+    with Project.open(path, write=False) as opened:
+        if name is None and len(opened.layers) != 1:
+            raise StudioError(f"{path}: say which of its layers to take: {', '.join(opened.layers) or 'it has none'}.")
+        layer = opened.layer(name or next(iter(opened.layers)))
+        theirs, entries = opened.contents, opened.entries(layer.name)
     copies = defaultdict(list)
-    for image, entry in zip(theirs.images, entries, strict=True):
-        copies[image.digest].append((image.name, entry))
-    matched, sources = {}, {}
-    for image in project.images:
+    for number, image in enumerate(theirs.images):
+        copies[image.digest].append(number)
+    twins = {}
+    for number, image in enumerate(project.images):
         same = copies.get(image.digest, [])
-        same = [(name, entry) for name, entry in same if name == image.name] or same
-        if same and (entry := same[0][1]) and all(other == entry for _, other in same):
-            matched[image.name], sources[image.name] = entry, same[0][0]
-    if not matched:
-        raise StudioError(f"{path}: its layer “{layer}” covers none of this project's images.")
-    used = set(sources.values())
-    unmatched = [
-        Skipped(image.name, "no one image here has the same content")
-        for image, entry in zip(theirs.images, entries, strict=True)
-        if entry and image.name not in used
-    ]
-    return ImportPlan(format="project", entries=matched, sources=sources, unmatched=unmatched, notes=[note])
+        same = [twin for twin in same if theirs.images[twin].name == image.name] or same
+        if same and all(entries[twin] == entries[same[0]] for twin in same):
+            twins[number] = same[0]
+    covered = {number: twin for number, twin in twins.items() if entries[twin]}
+    if not covered:
+        raise StudioError(f"{path}: its layer “{layer.name}” covers none of this project's images.")
+    used, verdicts = set(covered.values()), theirs.verdicts(layer.name)
+    return ProjectPlan(
+        format="project",
+        entries={project.images[number].name: entries[twin] for number, twin in covered.items()},  # type: ignore[misc]
+        sources={project.images[number].name: theirs.images[twin].name for number, twin in covered.items()},
+        unmatched=[
+            Skipped(image.name, "no one image here has the same content")
+            for twin, image in enumerate(theirs.images)
+            if entries[twin] and twin not in used
+        ],
+        notes=[f"Their layer “{layer.name}”: {theirs.provenance(layer.name)}."],
+        layer=Layer(
+            layer.name,
+            layer.role,
+            provenances={
+                number: record for number, twin in covered.items() if (record := theirs.provenance_of(layer.name, twin))
+            },
+            verdicts={number: verdicts[twin] for number, twin in twins.items() if twin in verdicts},
+            drafts={number: layer.drafts[twin] for number, twin in twins.items() if twin in layer.drafts},
+            editable=layer.editable,
+            author=layer.author,
+            scores_seen=theirs.scores_seen(layer.name),
+        ),
+    )

@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 import getpass
+import operator
 import os
+import secrets
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, SupportsIndex
 
-import filelock
 import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.formats.identities import Identity
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry, Failure
-from iris_studio.project.contents import SCORES_SEEN, UNMARKED, Change, Contents, Kind, Layer, Mark
-from iris_studio.project.store import hdf5, journal
-from iris_studio.project.store.columns import PackedEntries, pack
+from iris_studio.project.changes import Change
+from iris_studio.project.contents import UNMARKED, Contents, Mark
+from iris_studio.project.editing import LONGEST_NAME, check_change, check_name, packed, signed
+from iris_studio.project.layers import ACCEPTED, Layer, Role, Verdict
+from iris_studio.project.provenance import Provenance
 from iris_studio.project.store.image_store import ImageStore
+from iris_studio.project.store.project_file import Diverged, ProjectFile
 
-LONGEST_NAME = 200
+_BY_IMAGE = ("entries", "provenances", "drafts", "verdicts", "exclusions", "identities", "files")
 
 
 class ReadOnly(StudioError):
@@ -36,7 +41,6 @@ class Project:
 
     def __init__(self, path: Path) -> None:
         """Use `Project.open` or `Project.create`."""
-        self.path = path
         self.contents = Contents()
         """Replaced, never changed: work on another thread reads it once and has a consistent view."""
         self.read_only: str | None = "it was opened for reading"
@@ -45,13 +49,12 @@ class Project:
         """What the user should be told about this project's state."""
         self.author = default_author()
         self.listeners: list[Callable[[Change], None]] = []
-        """Called after each change to images' boundaries, identities or marks."""
+        """Called after each edit of images' boundaries, identities, verdicts or exclusions."""
         self.store = ImageStore(path)
-        self._journal = journal.Journal(path)
-        self._lock = filelock.FileLock(path.with_name(path.name + ".lock"), thread_local=False)
+        self._file = ProjectFile(path)
         self._changing = threading.RLock()
-        self._saving = threading.Lock()
-        self._saved_sequence = 0
+        self._saving = threading.RLock()
+        """Whoever needs both locks takes this one first."""
         self._eyes: tuple[list[Identity | None], dict[Identity | None, list[int]]] | None = None
 
     @classmethod
@@ -64,10 +67,10 @@ class Project:
             )
         try:
             if write:
-                project._become_writer()
-            project._load()
+                project.read_only = project._file.lock.acquire()
+            project.contents, project.notices = project._file.load(project.store, writer=not project.read_only)
         except BaseException as error:
-            project._lock.release()
+            project._file.lock.release()
             if isinstance(error, OSError):
                 raise StudioError(f"{error.filename or path}: cannot be read ({error.strerror}).") from error
             raise
@@ -81,12 +84,12 @@ class Project:
         project.store = images if images and contents.embedded else own
         refuse_existing(path)
         project.path.parent.mkdir(parents=True, exist_ok=True)
-        project._become_writer()
+        project.read_only = project._file.lock.acquire()
         try:
             refuse_existing(path)
             project.restructure(lambda _: contents)
         except BaseException:
-            project._lock.release()
+            project._file.lock.release()
             raise
         project.store = own
         return project
@@ -99,6 +102,11 @@ class Project:
 
     def __len__(self) -> int:
         return len(self.contents.images)
+
+    @property
+    def path(self) -> Path:
+        """The project's file. It becomes another if this one turns out to hold someone else's work."""
+        return self._file.path
 
     @property
     def images(self) -> list[ImageInfo]:
@@ -115,7 +123,7 @@ class Project:
     @property
     def unsaved(self) -> bool:
         """True while the journal holds edits that the file does not."""
-        return self.read_only is None and self.contents.sequence != self._saved_sequence
+        return self.read_only is None and self.contents.sequence != self._file.saved_sequence
 
     def index(self, name: str) -> int:
         """The image with this path, or else the only one with this file name, with or without its extension."""
@@ -127,9 +135,17 @@ class Project:
             raise StudioError(f"{self.path.name} has {len(found) or 'no'} images named “{name}”.")
         return found[0]
 
-    def pixels(self, image: int) -> np.ndarray:
-        """The upright image: uint8, grey or RGB. Raises StudioError if it is missing or cannot be read."""
-        return self.store.pixels(self.contents, image)
+    def number(self, image: SupportsIndex | str) -> int:
+        """An image's place in `images`, from that place as any kind of integer, or from its name."""
+        if isinstance(image, str):
+            return self.index(image)
+        if isinstance(image, bool) or not hasattr(image, "__index__") or not 0 <= operator.index(image) < len(self):
+            raise StudioError(f"There is no image {image!r}. They have the whole numbers from 0 to {len(self) - 1}.")
+        return operator.index(image)
+
+    def pixels(self, image: SupportsIndex | str) -> np.ndarray:
+        """The upright image, as uint8 (height, width) or (height, width, 3). Raises StudioError if it is unreadable."""
+        return self.store.pixels(self.contents, self.number(image))
 
     def layer(self, name: str) -> Layer:
         if name not in self.layers:
@@ -137,8 +153,9 @@ class Project:
             raise StudioError(f"{self.path.name} has no layer “{name}”. {known}")
         return self.layers[name]
 
-    def entry(self, layer: str, image: int) -> Entry | None:
-        return self.contents.entry(self.layer(layer).name, image)
+    def entry(self, layer: str, image: SupportsIndex | str) -> Entry | None:
+        """A `Segmentation`; a `Failure` where the layer tried in vain; or None where the image is uncovered."""
+        return self.contents.entry(self.layer(layer).name, self.number(image))
 
     def entries(self, layer: str) -> list[Entry | None]:
         """What a layer, with its bases, says about each image."""
@@ -159,16 +176,15 @@ class Project:
             self._eyes = identities, eyes
         return self._eyes[1][identities[image]] if identities[image] else [image]
 
-    def mark(self, image: int) -> Mark:
+    def mark(self, image: int) -> Mark:  # BRIDGE
         return self.contents.marks.get(image, UNMARKED)
 
     def scores_seen(self, layer: str) -> bool:
-        return any(part.scores_seen for part in self.contents.lineage(self.layer(layer).name))
+        return self.contents.scores_seen(self.layer(layer).name)
 
     def provenance(self, layer: str) -> str:
-        """Where a layer came from, for exports and reports."""
-        sources = "; ".join(part.provenance for part in self.contents.lineage(self.layer(layer).name))
-        return f"{sources}; {SCORES_SEEN}" if self.scores_seen(layer) else sources
+        """Where a layer's entries came from, in words, for exports and reports."""
+        return self.contents.provenance(self.layer(layer).name)
 
     def free_name(self, wanted: str) -> str:
         """A layer name that is not taken."""
@@ -176,137 +192,163 @@ class Project:
         return next(name for name in candidates if name not in self.layers)
 
     def check_new_name(self, name: str) -> None:
-        if not name.strip() or not name.isprintable() or len(name) > LONGEST_NAME:
-            raise StudioError(f"A layer's name needs 1 to {LONGEST_NAME} printable characters.")
-        if name in self.layers:
-            raise StudioError(f"{self.path.name} already has a layer “{name}”. Choose another name.")
+        check_name(self.contents, name)
 
-    def edit_of(self, layer: str | None, entries: Mapping[int, Entry | None], text: str) -> Change:
-        """The change that puts `entries` into a layer of edits: this one, or else the one derived from it."""
-        if layer is not None and self.layer(layer).kind == Kind.EDITS:
-            return Change(text, layer, entries=entries)
-        derived = (other.name for other in self.layers.values() if other.kind == Kind.EDITS and other.base == layer)
-        name = next(derived, None) or self.free_name(f"{layer[: LONGEST_NAME - 20]} edited" if layer else "drawn")
-        return Change(text, name, base=layer, entries=entries)
+    def edit_of(
+        self,
+        layer: str | None,
+        entries: Mapping[Any, Entry | None],
+        text: str,
+        provenances: Mapping[int, Provenance] | None = None,
+    ) -> Change:
+        """The change that puts entries into this author's layer of edits. Nothing changes until it is applied.
+
+        Parameters
+        ----------
+        layer
+            The layer to edit. Unless it is editable and this author's, the edits go to one that continues it.
+            With None they go to a layer that starts from nothing.
+        entries
+            By image number or name. None takes an earlier edit back.
+        text
+            For the history.
+        provenances
+            By image number; see `editing`. Entries without one count as copies if they match another layer's.
+        """
+
+        def mine(other: Layer) -> bool:
+            return other.editable and other.author in ("", self.author)
+
+        change = Change(text, layer, entries=self._numbered(entries), provenances=provenances or {})
+        if layer is not None and mine(self.layer(layer)):
+            return change
+        begun = (other.name for other in self.layers.values() if mine(other) and other.base == layer)
+        return replace(change, layer=next(begun, None) or self._name_for_edits(layer), base=layer)
+
+    def review_of(self, layer: str | None, verdicts: Mapping[int, Verdict], text: str) -> Change:
+        """The change that gives a layer's entries these verdicts. Only an entry that exists can be accepted."""
+        for image, verdict in verdicts.items():
+            newly = verdict.status == ACCEPTED != self.contents.verdict(layer, image).status
+            if newly and self.contents.entry(layer, image) is None:
+                raise StudioError(f"{self.images[image].name} has no boundaries yet, so there is nothing to accept.")
+        return Change(text, layer or self.edit_of(None, {}, text).layer, verdicts=verdicts)
 
     def apply(self, change: Change) -> Change:
         """Record a change durably, make it, and return the change that undoes it."""
+        self.require_writer()
+        if not self._file.intact():
+            self.save()
+        if change.marks:  # BRIDGE
+            verdicts = {image: Verdict(mark.status, mark.note) for image, mark in change.marks.items()}
+            exclusions = {image: mark.excluded for image, mark in change.marks.items()}
+            layer = next(iter(self.layers), "drawn")
+            change = replace(change, layer=layer, verdicts=verdicts, exclusions=exclusions, marks={})
+        change = replace(
+            change,
+            **{name: self._numbered(getattr(change, name)) for name in _BY_IMAGE},  # type: ignore[arg-type]
+            author=self.author,
+            time=datetime.now(UTC).isoformat(timespec="seconds"),
+            stamp=secrets.randbits(63) + 1,
+        )
         with self._changing:
             self.require_writer()
-            self._check(change)
-            change = replace(change, author=self.author, time=datetime.now(UTC).isoformat(timespec="seconds"))
+            check_change(self.contents, change)
+            change = signed(self.contents, change)
             inverse, changed = self.contents.inverse(change), self.contents.after(change)
-            self._journal.append(self.contents, change)
+            self._file.append(self.contents, change)
             self.contents = changed
         if change.images:
             for listener in self.listeners:
                 listener(change)
         return inverse
 
+    def take_note(self, change: Change) -> None:
+        """Apply a change that could be found out again. A read-only project keeps it until it is closed."""
+        if self.read_only is None:
+            self.apply(change)
+        else:
+            self.revise(lambda contents: contents.after(change))
+
     def remember(self, *, settings: Mapping[str, Any] = {}, results: Mapping[str, Any] = {}) -> None:
-        """Keep JSON values in the project; None drops one. A read-only project keeps them until it is closed."""
-        change = Change(settings=dict(settings), results=dict(results))
-        with self._changing:
-            if self.read_only is None:
-                self.apply(change)
-            else:
-                self.contents = self.contents.after(change)
+        """Keep JSON values in the project; None drops one."""
+        self.take_note(Change(settings=dict(settings), results=dict(results)))
 
     def add_layer(self, layer: Layer) -> None:
-        self.check_new_name(layer.name)
-        layer = replace(layer, entries=packed(self.contents, layer.entries))
-        self.restructure(lambda contents: replace(contents, layers=contents.layers | {layer.name: layer}))
+        """Add a whole layer, and bring the file up to date."""
+        layer = packed(self.contents, replace(layer, author=layer.author or self.author))
+        with self._saving:
+            self.check_new_name(layer.name)
+            self.apply(Change(layers={layer.name: layer}))
+            # The journal holds it, and the next save says what is wrong.
+            with suppress(StudioError):
+                self.save()
 
     def remove_layer(self, name: str) -> None:
-        self.layer(name)
-        if derived := [layer.name for layer in self.layers.values() if layer.base == name]:
-            raise StudioError(f"The layer “{derived[0]}” holds edits to “{name}”. Remove it first.")
-        self.restructure(
-            lambda old: replace(old, layers={key: layer for key, layer in old.layers.items() if key != name})
-        )
+        self.apply(Change(layers={self.layer(name).name: None}))
+
+    def set_role(self, name: str, role: Role) -> None:
+        """Make a layer a ground truth, or a result. That is apart from whether it can be edited."""
+        self.apply(Change(layers={name: replace(self.layer(name), role=Role(role))}))
 
     def restructure(self, rebuild: Callable[[Contents], Contents]) -> None:
-        """Make a change too large for the journal by saving it. If the save fails, nothing has changed."""
+        """Change the set of images, which the journal cannot, by saving. If the save fails, nothing has changed."""
         with self._saving, self._changing:
             self.require_writer()
-            contents = replace(rebuild(self.contents), sequence=self.contents.sequence + 1)
+            contents = rebuild(self.contents).after(Change(stamp=secrets.randbits(63) + 1))
             self._write(contents)
             self.contents = contents
-            self._journal.clear()
+            self._file.clear_journal()
 
     def revise(self, rebuild: Callable[[Contents], Contents]) -> None:
-        """Change, in memory only, what can be found out again, such as the hash of a changed image."""
+        """Change the contents in memory only."""
         with self._changing:
             self.contents = rebuild(self.contents)
 
     def save(self) -> None:
         """Bring the file up to date with the journal. Edits may go on meanwhile, on another thread."""
         with self._saving:
-            if self.unsaved:
+            if self.unsaved or not (self.read_only or self._file.intact()):
                 self._write(self.contents)
                 with self._changing:
                     if not self.unsaved:
-                        self._journal.clear()
+                        self._file.clear_journal()
 
     def close(self) -> None:
         try:
-            self.save()
+            if self.unsaved:
+                self.save()
         finally:
             self.read_only = "it is closed"
-            self._lock.release()
+            self._file.lock.release()
 
     def require_writer(self) -> None:
         if self.read_only:
             raise ReadOnly(f"{self.path}: read-only, because {self.read_only}.")
 
-    def _become_writer(self) -> None:
-        # The system drops the lock when its process dies, so a lock file left by a crash means nothing.
-        try:
-            if not all(os.access(path, os.W_OK) for path in (self.path.parent, self.path) if path.exists()):
-                self.read_only = "it or its folder is write-protected"
-                return
-            self._lock.acquire(blocking=False)
-            self.read_only = None
-        except filelock.Timeout:
-            held = Path(self._lock.lock_file).exists()
-            self.read_only = "another window or command has it open" if held else "its folder cannot be written to"
-        except OSError as error:
-            self.read_only = f"its folder cannot be written to ({error.strerror})"
-
-    def _load(self) -> None:
-        # The journal first: if a writer saves in between, the file then holds all that the journal did.
-        data = self._journal.read()
-        saved = hdf5.read(self.path)
-        replayed = journal.replay(saved, data)
-        self.contents, self._saved_sequence = replayed.contents, saved.sequence
-        if replayed.problem:
-            self.notices.append(f"{self._journal.path}: not all of it was replayed, because {replayed.problem}.")
-        if self.read_only is None:
-            self._journal.keep_only(data, replayed)
-
     def _write(self, contents: Contents) -> None:
-        hdf5.write(self.path, contents, lambda image: self.store.data(contents, image, saving=True))
-        self._saved_sequence = contents.sequence
+        try:
+            self._file.write(contents, self.store)
+        except Diverged:
+            with self._changing:
+                theirs, newest = self._file, max(contents, self.contents, key=lambda each: each.sequence)
+                self._file = theirs.copy_beside(newest, self.store, "conflict")
+                self.store.project = self.path
+                theirs.clear_journal()
+                theirs.lock.release()
+            self.notices.append(
+                f"{theirs.path.name} was changed by someone else while it was open here, and is left as they made it. "
+                f"Your work is in {self.path.name}, and goes on there."
+            )
 
-    def _check(self, change: Change) -> None:
-        if not all(isinstance(image, int) and 0 <= image < len(self) for image in change.images):
-            raise StudioError(f"Images are numbered with whole numbers from 0 to {len(self) - 1}.")
-        if change.layer in self.layers:
-            if self.layers[change.layer].kind != Kind.EDITS:
-                raise StudioError(f"“{change.layer}” was imported or computed, and is never changed.")
-        elif change.layer is not None or change.entries:
-            self.check_new_name(change.layer or "")
-            if change.base is not None:
-                self.layer(change.base)
-        packed(self.contents, change.entries)
+    def _numbered(self, by_image: Mapping[Any, Any]) -> dict[int, Any]:
+        return {self.number(image): value for image, value in by_image.items()}
 
-
-def packed(contents: Contents, entries: Mapping[int, Entry | None]) -> PackedEntries:
-    """Entries ready to be stored. Those that the project's reader would take for damage are refused."""
-    try:
-        return PackedEntries(pack({image: entry for image, entry in entries.items() if entry}), contents.images)
-    except ValueError as error:
-        raise StudioError(f"These boundaries cannot be stored: they have {error}.") from error
+    def _name_for_edits(self, base: str | None) -> str:
+        name = f"{base[: LONGEST_NAME // 2]} edited" if base else "drawn"
+        if base and self.layers[base].editable:
+            name = base[: LONGEST_NAME // 2]
+        author = "".join(filter(str.isprintable, self.author))[: LONGEST_NAME // 4]
+        return self.free_name(f"{name} by {author}" if name in self.layers else name)
 
 
 def refuse_existing(path: Path) -> None:
@@ -319,3 +361,7 @@ def default_author() -> str:
         return getpass.getuser()
     except (KeyError, OSError):
         return "unknown"
+
+
+def today() -> str:
+    return datetime.now(UTC).date().isoformat()

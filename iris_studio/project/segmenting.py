@@ -8,20 +8,24 @@ from functools import partial
 
 import numpy as np
 
-from iris_studio import __version__
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, cores, map_threads, silent
 from iris_studio.base.processes import worker_processes
+from iris_studio.base.wording import counted
 from iris_studio.geometry.boundaries import Point
-from iris_studio.geometry.segmentation import Entry
-from iris_studio.project.contents import Kind, Layer
-from iris_studio.project.project import Project, packed
+from iris_studio.geometry.segmentation import Entry, Failure
+from iris_studio.project.changes import Change
+from iris_studio.project.image_files import check_images
+from iris_studio.project.layers import Layer
+from iris_studio.project.project import Project
+from iris_studio.project.provenance import Provenance, Way
 from iris_studio.segmenters import registry
-from iris_studio.segmenters.registry import SizeLimits
+from iris_studio.segmenters.registry import Crash, SizeLimits
 
 WORTH_PROCESSES = 800
 """Fewer images are done before worker processes have repaid their start."""
-_SECONDS_BETWEEN_SAVES = 15
+_SECONDS_BETWEEN_CHECKPOINTS = 3
+_HOPELESS_CRASHES = 20
 
 
 def suggest_limits(project: Project) -> SizeLimits:
@@ -39,6 +43,11 @@ def segment_one(project: Project, image: int, method: str, *, hint: Point | None
     return registry.segment_image(project.pixels(image), method, limits=_limits_in(next(runs, {})), hint=hint)
 
 
+def by_segmenter(method: str, limits: SizeLimits | None = None) -> Provenance:
+    """The provenance of what a method finds."""
+    return Provenance(Way.SEGMENTER, method, registry.method_version(method), str(limits or ""))
+
+
 def segment(
     project: Project,
     method: str = registry.DEFAULT_METHOD,
@@ -48,56 +57,126 @@ def segment(
     processes: bool = False,
     progress: Progress = silent,
 ) -> str:
-    """Segment every image into a layer, and return its name. A run that was stopped goes on where it left off.
+    """Segment every image into a layer, and return its name.
 
-    With `processes`, a large batch scales to more cores. The calling script must then guard its `__main__`.
+    Run again, it takes up what the layer lacks: where a stopped run left off, images that were added or have changed,
+    and those on which the method crashed.
+
+    Parameters
+    ----------
+    method
+        A built-in segmenter or a plug-in.
+    layer
+        The layer's name. By default, the method's.
+    limits
+        The sizes to search, for a method that takes them. By default they are found from the images.
+    processes
+        Lets a large batch scale to more cores. The calling script must then guard its `__main__`.
     """
     project.require_writer()
     registry.check_method(method)
     if limits and not registry.takes_limits(method):
         raise StudioError(f"The method “{method}” takes no size limits.")
-    target = _layer_to_fill(project, layer or method, method, limits)
-    limits = _limits_in(target.settings)
-    todo = [index for index in range(len(project)) if index not in target.entries]
-    found: dict[int, Entry] = {}
-    find = partial(registry.segment_image, method=method, limits=limits)
+    check_images(project)
+    filling = _Filling(project, _layer_to_fill(project, layer or method, method, limits))
+    todo = filling.lacking()
+    find = partial(registry.segment_image, method=method, limits=_limits_in(filling.layer.settings))
     apart = processes and cores() > 1 and len(todo) >= WORTH_PROCESSES
 
-    def run(index: int) -> Entry | StudioError:
+    def run(image: int) -> Entry | StudioError:
         try:
-            return call(find, project.pixels(index))
+            return call(find, project.pixels(image))
         except StudioError as error:
             return error
 
-    def keep() -> None:
-        if found:
-            filled = replace(
-                target, entries=packed(project.contents, dict(sorted({**target.entries, **found}.items())))
-            )
-            project.restructure(lambda old: replace(old, layers=old.layers | {filled.name: filled}))
-
-    unreadable = []
-    due = time.monotonic() + _SECONDS_BETWEEN_SAVES
     try:
         with worker_processes() if apart else nullcontext(operator.call) as call:
             # A second thread for each worker has its next image ready.
             results = map_threads(run, todo, progress, chunk=2, threads=cores() * (1 + apart))
             with closing(results):
-                for index, result in zip(todo, results, strict=True):
-                    # An unreadable image gets no entry, so that a run after a relink takes it up.
-                    if isinstance(result, StudioError):
-                        unreadable.append(str(result))
-                    else:
-                        found[index] = result
-                    if (now := time.monotonic()) > due:
-                        keep()
-                        due = time.monotonic() + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - now))
+                for image, result in zip(todo, results, strict=True):
+                    filling.take(image, result)
     finally:
-        keep()
-    if unreadable and target.name not in project.layers:
-        raise StudioError(unreadable[0])
-    project.notices += unreadable
-    return target.name
+        filling.checkpoint()
+    filling.finish()
+    return filling.layer.name
+
+
+class _Filling:
+    """One run's results on their way into a layer. A checkpoint is one line of the journal, so edits never wait."""
+
+    def __init__(self, project: Project, layer: Layer) -> None:
+        self.layer = layer
+        self._project = project
+        self._made = by_segmenter(layer.settings["method"], _limits_in(layer.settings))
+        self._begun = layer.name in project.layers
+        self._found: dict[int, Entry] = {}
+        self._crashes: list[str] = []
+        self._works = False
+        """Whether the method has answered in this run. Until it has, its crashes say nothing about the images."""
+        self._unreadable: list[str] = []
+        self._due = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
+
+    def lacking(self) -> list[int]:
+        layer = self.layer
+        images = range(len(self._project))
+        return [image for image in images if not layer.holds(image) or layer.provenance_of(image).crashed]
+
+    def take(self, image: int, result: Entry | StudioError) -> None:
+        # An unreadable image gets no entry, so that a run after a relink takes it up.
+        if isinstance(result, StudioError):
+            self._unreadable.append(str(result))
+            return
+        if isinstance(result, Crash) and self.layer.holds(image):
+            return  # The layer has its crash from an earlier run.
+        self._found[image] = result
+        if isinstance(result, Crash):
+            self._crashes.append(f"{self._project.images[image].name}: {result.reason}")
+        else:
+            self._works = True
+        if not self._works and len(self._crashes) >= _HOPELESS_CRASHES:
+            self.finish()
+        if time.monotonic() > self._due:
+            self.checkpoint()
+            self._due = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
+
+    def checkpoint(self) -> None:
+        if not (self._works and self._found):
+            return
+        project, found, self._found = self._project, self._found, {}
+        there = project.layers.get(self.layer.name)
+        if self._begun and (there is None or there.id != self.layer.id):
+            raise StudioError(f"The layer “{self.layer.name}” was removed while it was being filled.")
+        if there and not self._begun:
+            self.layer = replace(self.layer, name=project.free_name(there.name))
+            project.notices.append(f"A layer “{there.name}” was made meanwhile, so this one is “{self.layer.name}”.")
+        crashed = replace(self._made, crashed=True)
+        provenances = {image: crashed if isinstance(entry, Crash) else self._made for image, entry in found.items()}
+        entries = {
+            image: Failure(entry.reason) if isinstance(entry, Crash) else entry for image, entry in found.items()
+        }
+        new = {} if self._begun else {self.layer.name: self.layer}
+        project.apply(Change("", self.layer.name, entries=entries, provenances=provenances, layers=new, computed=True))
+        self._begun = True
+
+    def finish(self) -> None:
+        project, method = self._project, self._made.source
+        if self._crashes and not self._works:
+            raise StudioError(f"Nothing was stored, as “{method}” crashed on each image it tried. {self._crashes[0]}.")
+        if not self._begun:
+            raise StudioError(self._unreadable[0])
+        project.notices += self._unreadable
+        if self._crashes:
+            project.notices.append(
+                f"“{method}” crashed on {counted(len(self._crashes), 'image')}. They count as failed until another "
+                f"run does better. {self._crashes[0]}."
+            )
+        versions = {record.version for record in project.layers[self.layer.name].provenances.values()}
+        if versions - {self._made.version}:
+            project.notices.append(
+                f"“{self.layer.name}” keeps what another version of “{method}” found. Name a new layer to start afresh."
+            )
+        project.save()
 
 
 def _limits_in(settings: dict) -> SizeLimits | None:
@@ -111,5 +190,4 @@ def _layer_to_fill(project: Project, name: str, method: str, limits: SizeLimits 
     project.check_new_name(name)
     if limits is None and registry.takes_limits(method):
         limits = suggest_limits(project)
-    provenance = f"segmented by {method}, Iris Studio {__version__}" + (f", {limits}" if limits else "")
-    return Layer(name, Kind.ALGORITHM, provenance, settings={"method": method, "limits": limits and asdict(limits)})
+    return Layer(name, author=project.author, settings={"method": method, "limits": limits and asdict(limits)})

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from iris_studio.project.contents import Change
+from iris_studio.project.changes import Change
 from iris_studio.project.project import Project
 
 

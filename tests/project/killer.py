@@ -26,9 +26,7 @@ def edit_forever(path, pipe, dice):
 
 def main(path, kills):
     dice, during_save, during_edits = random.Random(0), 0, 0
-    partial = path.with_name(f".{path.name}.saving")
     for _ in range(kills):
-        partial.unlink(missing_ok=True)
         reader, writer = os.pipe()
         seed = dice.random()
         if (child := os.fork()) == 0:
@@ -43,8 +41,10 @@ def main(path, kills):
             os.kill(child, signal.SIGKILL)
             assert os.waitpid(child, 0)[1] == signal.SIGKILL
             last = int.from_bytes((finished + pipe.read())[-NUMBER:])
-        during_save += partial.exists()
-        during_edits += not partial.exists()
+        leftovers = len(list(path.parent.glob(".*.saving")))
+        assert leftovers <= 1
+        during_save += leftovers
+        during_edits += not leftovers
         project = Project.open(path, write=False)
         numbers = [int(record.text) for record in project.contents.history]
         assert numbers in (list(range(1, last + 1)), list(range(1, last + 2))), (last, numbers[-3:])

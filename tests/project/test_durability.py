@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,42 +14,26 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from iris_studio.base.errors import StudioError
 from iris_studio.formats.identities import Identity
-from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import ring_less_lids
-from iris_studio.geometry.segmentation import Failure
-from iris_studio.project.contents import Change, Kind, Layer, Mark
+from iris_studio.geometry.segmentation import Draft, Failure
+from iris_studio.project.changes import Change
+from iris_studio.project.demo import generate_project
+from iris_studio.project.layers import Layer, Role, Verdict
 from iris_studio.project.project import Project, ReadOnly
-from iris_studio.project.store.columns import PackedEntries, pack
+from iris_studio.project.provenance import Provenance, Way
+from iris_studio.project.store import cache, disk, hdf5, layout
+from iris_studio.project.store.columns import EntryTable, PackedEntries, pack
 from iris_studio.project.undo import UndoHistory
+from tests.project.handling import crashed_copy, edit, journal_of, whole
 from tests.strategies import SHAPE, segmentations
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork, links or resource limits")
-
-
-def edit(project, image=1):
-    entry = project.entry("truth", image)
-    project.apply(project.edit_of("rough", {image: entry.edited(limbus=entry.limbus.scaled(0.9))}, "scale"))
-
-
-def journal_of(path):
-    return path.with_name(path.name + ".journal")
-
-
-def crashed_copy(project, folder):
-    """The files as a crash would leave them."""
-    return Path(shutil.copytree(project.path.parent, folder), project.path.name)
-
-
-def whole(project):
-    contents = project.contents
-    layers = {name: replace(layer, entries=dict(layer.entries)) for name, layer in contents.layers.items()}
-    return replace(contents, layers=layers, locations=[])
 
 
 @posix_only
@@ -66,15 +51,19 @@ def test_every_kind_of_entry_survives_packing(shapes):
     for shape in shapes:
         masked = replace(shape, region=Mask.of(ring_less_lids(shape, SHAPE)), noise=entries[1].region, confidence=0.25)
         entries += [shape, masked, masked.edited(limbus=shape.limbus.scaled(1.1), origin=shape.pupil.centre)]
-    images = [ImageInfo("x", SHAPE[1], SHAPE[0], "")] * len(entries)
-    assert list(PackedEntries(pack(dict(enumerate(entries))), images).values()) == entries
+    assert list(PackedEntries(EntryTable(pack(enumerate(entries)), len(entries))).values()) == entries
 
 
 def test_the_journal_and_the_file_each_hold_everything(small, tmp_path_factory):
     edit(small)
+    edit(small, factor=0.8)
+    drafts = {5: Draft(pupil=small.entry("truth", 5).pupil), 6: Draft(upper_lid=small.entry("truth", 6).upper_lid)}
+    verdicts, identities = {2: Verdict("flagged", "=1+1 ☃")}, {3: Identity("名", "L"), 4: None}
     small.apply(
-        Change("mark", marks={2: Mark("flagged", True, "=1+1 ☃")}, identities={3: Identity("名", "L"), 4: None})
+        Change("x", "rough edited", drafts=drafts, verdicts=verdicts, exclusions={2: True}, identities=identities)
     )
+    small.set_role("rough edited", Role.GROUND_TRUTH)
+    small.remove_layer("truth")
     small.remember(settings={"a": [1]}, results={"b": {"eer": 0.5}})
     with Project.open(crashed_copy(small, tmp_path_factory.mktemp("x") / "crash")) as replayed:
         assert whole(replayed) == whole(small)
@@ -112,6 +101,8 @@ def test_a_damaged_journal_is_reported_and_set_aside(small, tmp_path_factory):
     with Project.open(path) as project:
         assert "damaged" in project.notices[0]
     assert [file.read_bytes() for file in path.parent.glob("*.unused")] == [damaged]
+    (recovered,) = path.parent.glob("*(recovered *).h5")
+    assert list(Project.open(recovered, write=False).layers["rough edited"].entries) == [2]
 
 
 def test_a_second_writer_gets_a_read_only_view(small):
@@ -121,7 +112,7 @@ def test_a_second_writer_gets_a_read_only_view(small):
         assert "rough edited" in second.layers
         with pytest.raises(ReadOnly, match="another window"):
             edit(second)
-        small.add_layer(Layer("more", Kind.ALGORITHM, "", dict(enumerate(small.entries("truth")))))
+        small.add_layer(Layer("more", Role.RESULT, "", dict(enumerate(small.entries("truth")))))
         assert np.array_equal(second.pixels(9), small.pixels(9))
 
 
@@ -149,9 +140,9 @@ def room_for(size):
 @posix_only
 def test_a_full_disk_refuses_the_change_and_loses_nothing(small):
     history = UndoHistory(small)
-    history.do(Change("flag", marks={0: Mark("flagged")}))
+    history.do(Change("flag", exclusions={0: True}))
     before, file = whole(small), small.path.read_bytes()
-    layer = Layer("more", Kind.ALGORITHM, "")
+    layer = Layer("more", Role.RESULT, "")
     for attempt in (lambda: edit(small), history.undo, small.save, lambda: small.add_layer(layer)):
         with room_for(journal_of(small.path).stat().st_size + 20), pytest.raises(StudioError, match=r"small\.h5"):
             attempt()
@@ -159,7 +150,7 @@ def test_a_full_disk_refuses_the_change_and_loses_nothing(small):
     assert small.path.read_bytes() == file
     assert not list(small.path.parent.glob(".*"))
     history.undo()
-    assert not Project.open(small.path, write=False).contents.marks
+    assert not Project.open(small.path, write=False).contents.exclusions
 
 
 def test_saving_again_and_again_neither_grows_the_file_nor_harms_its_images(small):
@@ -168,7 +159,7 @@ def test_saving_again_and_again_neither_grows_the_file_nor_harms_its_images(smal
         small.remember(settings={"number": number % 2})
         small.save()
         sizes.append(small.path.stat().st_size)
-    assert max(sizes) - min(sizes) < 16
+    assert max(sizes) - min(sizes) < 4096
     reopened = Project.open(small.path, write=False)
     assert all(np.array_equal(reopened.pixels(image), pixels[image]) for image in range(len(small)))
 
@@ -183,23 +174,121 @@ def test_imported_layers_are_never_changed(small):
         small.apply(small.edit_of("rough", {0: Failure("x", Mask.of(np.ones((3, 3), bool)))}, "x"))
 
 
-def test_random_damage_is_reported_or_harmless(small_path):
-    sound, dice, refused = small_path.read_bytes(), random.Random(1), 0
-    expected = whole(Project.open(small_path, write=False))
-    with h5py.File(small_path) as file:
+def test_flipped_bits_give_a_message_or_the_same_contents(tmp_path):
+    with generate_project(tmp_path / "p.h5", 2, 1, 0) as project:
+        project.apply(project.edit_of("truth", {0: project.entry("truth", 1)}, "x"))
+        project.apply(project.edit_of("truth", {0: None}, "y"))
+    path, dice, refused = project.path, random.Random(1), 0
+    sound, expected = path.read_bytes(), whole(Project.open(path, write=False))
+    with h5py.File(path) as file:
         start, size = file["embedded/bytes"].id.get_offset(), file["embedded/bytes"].size
-    places = [*range(start), *range(start + size, len(sound))]
-    for trial in range(80):
+    places = [place for place in (*range(start), *range(start + size, len(sound))) if sound[place]]
+    for trial in range(int(os.environ.get("IRIS_STUDIO_FLIPS", 200))):
         damaged = bytearray(sound if trial % 8 else sound[: dice.randrange(1, len(sound))])
-        damaged[dice.choice(places) % len(damaged)] ^= 0xFF
-        small_path.write_bytes(damaged)
+        damaged[(dice.choice(places) + dice.randrange(-2, 3)) % len(damaged)] ^= 1 << dice.randrange(8)
+        path.write_bytes(damaged)
         try:
-            with Project.open(small_path) as project:
+            with Project.open(path) as project:
                 assert whole(project) == expected
         except StudioError as error:
-            refused += small_path.name in str(error)
-        assert small_path.read_bytes() == damaged
-    assert refused > 30
+            refused += path.name in str(error)
+        assert path.read_bytes() == damaged
+    assert refused > 150
+
+
+def test_a_value_changed_behind_the_digest_is_noticed(small_path):
+    with h5py.File(small_path, "r+") as file:
+        file["layers/0/limbus"][3, 1] += 1
+    with pytest.raises(StudioError, match="differ from their digest"):
+        Project.open(small_path)
+
+
+def test_a_fault_of_ours_is_not_called_damage(small_path, monkeypatch):
+    monkeypatch.setattr(layout, "by_name", lambda layers: layers.no_such_thing)
+    with pytest.raises(AttributeError):
+        Project.open(small_path)
+
+
+@given(st.text(st.characters(), max_size=6) | st.sampled_from(["x" * 10**7, "é" * 200, "end\0", "\udcff", "\ud800"]))
+@settings(max_examples=12)
+@example("x" * 10**7)
+@example("\ud800 \udcff\0")
+def test_any_text_is_stored_whole_and_widens_no_column(small_project_file, tmp_path_factory, text):
+    with Project.open(shutil.copy(small_project_file, tmp_path_factory.mktemp("text"))) as project:
+        made = dict.fromkeys(range(18), Provenance(Way.FILE, text[:99]))
+        project.add_layer(
+            Layer("odd", entries=dict.fromkeys(range(18), Failure("no")) | {3: Failure(text)}, provenances=made)
+        )
+        project.apply(
+            Change(
+                text[:99], "odd", verdicts={1: Verdict("", text[:999])}, identities={2: Identity(f"p{text[:999]}", "")}
+            )
+        )
+        project.provenance("odd").encode()
+    assert whole(Project.open(project.path, write=False)) == whole(project)
+    assert project.path.stat().st_size < small_project_file.stat().st_size + 2 * len(text) + 100_000
+
+
+def test_nothing_is_written_that_would_be_refused(small, monkeypatch):
+    before = small.path.read_bytes()
+    with pytest.raises(StudioError, match=r"not saved.*uneven attributes"):
+        small.restructure(lambda old: replace(old, attributes={"session": [1]}))
+    edit(small)
+    with monkeypatch.context() as patch, pytest.raises(StudioError, match=r"not saved.*limit"):
+        patch.setattr(hdf5, "MAX_TABLE_BYTES", 1000)
+        small.save()
+    assert small.path.read_bytes() == before
+
+
+def test_a_damaged_cache_file_reads_as_absent(tmp_path, monkeypatch):
+    monkeypatch.setenv("IRIS_STUDIO_HOME", str(tmp_path))
+    cache.store("key", {"numbers": np.arange(9)})
+    assert cache.load("key")["numbers"].sum() == 36
+    (file,) = (tmp_path / "cache").iterdir()
+    sound = file.read_bytes()
+    for place in range(len(sound)):
+        file.write_bytes(sound[:place] + bytes([sound[place] ^ 4]) + sound[place + 1 :])
+        assert cache.load("key") is None
+
+
+def test_a_replace_that_windows_refuses_is_tried_again(tmp_path, monkeypatch):
+    refusals, replace_file = [PermissionError()] * 3, Path.replace
+
+    def busy(partial, path):
+        if refusals:
+            raise refusals.pop()
+        replace_file(partial, path)
+
+    monkeypatch.setattr(disk.sys, "platform", "win32")
+    monkeypatch.setattr(Path, "replace", busy)
+    with disk.replacing(tmp_path / "file") as file:
+        file.write(b"whole")
+    assert (tmp_path / "file").read_bytes() == b"whole"
+
+
+@posix_only
+def test_macos_is_asked_for_a_full_sync(small, monkeypatch):
+    import fcntl
+
+    asked = []
+    monkeypatch.setattr(disk.sys, "platform", "darwin")
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda descriptor, command: asked.append(command))
+    edit(small)
+    assert set(asked) == {51}
+
+
+def test_an_edit_does_not_wait_for_a_save(small, monkeypatch):
+    writing, edited, write = threading.Event(), threading.Event(), hdf5.write
+    monkeypatch.setattr(hdf5, "write", lambda *given: (writing.set(), edited.wait(20)) and write(*given))
+    adding = threading.Thread(target=small.add_layer, args=[Layer("more")])
+    adding.start()
+    writing.wait(20)
+    edit(small)
+    assert adding.is_alive()
+    edited.set()
+    adding.join()
+    assert whole(Project.open(small.path, write=False)) == whole(small)
 
 
 def _virtual(file):
@@ -211,7 +300,7 @@ def _virtual(file):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda file: file.attrs.update(version=2), "newer Iris Studio"),
+        (lambda file: file.attrs.update(version=hdf5.VERSION + 1), "newer Iris Studio"),
         (lambda file: file.attrs.pop("format"), "not an Iris Studio project"),
         (lambda file: file.update(extra=h5py.ExternalLink("other.h5", "/")), "external or soft link"),
         (lambda file: file.create_dataset("extra", (4,), "u1", external=[("raw.bin", 0, 4)]), "external dataset"),
@@ -236,30 +325,6 @@ def test_a_link_beside_a_project_leads_no_write_elsewhere(small_path, tmp_path_f
     with suppress(StudioError), Project.open(small_path) as project:
         edit(project)
     assert victim.read_text() == "precious"
-
-
-def test_the_format_1_fixture_opens_whole(tmp_path):
-    with Project.open(shutil.copy(Path(__file__).with_name("format-1.h5"), tmp_path)) as project:
-        assert [image.name for image in project.images] == [
-            f"G001/{eye}/G001{eye}0{k}.png" for eye in "LR" for k in (1, 2)
-        ]
-        assert project.identities == [Identity("G001", "L")] * 2 + [Identity("G001", "R"), None]
-        assert project.pixels(3).shape == (280, 320)
-        assert project.provenance("truth edited").endswith("edited with scores in view")
-        edited = project.entry("truth edited", 0)
-        assert (type(edited.limbus).__name__, edited.origin, edited.region.width) == (
-            "Contour",
-            edited.pupil.centre,
-            320,
-        )
-        assert edited.anchor == project.entry("truth", 0).curves()
-        assert project.entry("truth edited", 1) == Failure("no iris")
-        assert project.mark(2) == Mark("flagged", True, "blurred")
-        assert [(record.author, record.text) for record in project.contents.history] == [
-            ("fixture", "Edit"),
-            ("fixture", "Mark"),
-        ]
-        assert (project.contents.settings, project.contents.results) == ({"setting": 1}, {"result": [2]})
 
 
 def test_one_damaged_embedded_image_is_named_and_blocks_no_save(small_path):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,19 @@ import numpy as np
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.boundaries import Boundary, Contour, Ellipse, Lid, Parabola
 from iris_studio.geometry.masks import Mask
-from iris_studio.geometry.segmentation import Entry, Failure, Segmentation
-
-Columns = dict[str, np.ndarray]
+from iris_studio.geometry.segmentation import Draft, Entry, Failure, Segmentation
+from iris_studio.project.layers import Layer
+from iris_studio.project.store.damage import Columns, numbers, require, texts
 
 NO_CURVE, ELLIPSE, CONTOUR, PARABOLA = range(4)
 CURVES = ("pupil", "limbus", "upper_lid", "lower_lid")
 _WIDTHS = dict.fromkeys(CURVES, 6) | {"origin": 2, "confidence": 1, "region": 4, "noise": 4, "anchor": 1}
 _EDGES = np.cumsum([0, *_WIDTHS.values()]).tolist()
+_COLUMNS = (*_WIDTHS, "image", "failure", "contour_points", "mask_bytes")
 _ANCHOR_ROW = -1
 
 
-def text_array(texts: list[str]) -> np.ndarray:
+def text_array(texts: list[str]) -> np.ndarray:  # BRIDGE
     """Fixed-width UTF-8, which, unlike variable-width text, HDF5 can checksum."""
     return np.array([text.encode(errors="surrogateescape") for text in texts], dtype=np.bytes_)
 
@@ -39,20 +40,21 @@ class _Packer:
         self.points: list[np.ndarray] = []
         self.point_count = 0
         self.mask_bytes = bytearray()
+        self._mask_starts: dict[bytes, int] = {}
 
-    def add(self, image: int, entry: Entry) -> None:
-        if isinstance(entry, Failure):
-            row = [0.0] * 24 + [math.nan] * 3 + self._mask(entry.region) + self._mask(None) + [-1]
-        else:
-            if entry.anchor:
-                self.add(_ANCHOR_ROW, entry.anchor)
-            row = [value for name in CURVES for value in self._curve(getattr(entry, name))]
-            row += entry.origin or (math.nan, math.nan)
-            row.append(math.nan if entry.confidence is None else entry.confidence)
-            row += self._mask(entry.region) + self._mask(entry.noise) + [len(self.rows) - 1 if entry.anchor else -1]
+    def add(self, image: int, entry: Entry | Draft) -> None:
+        require(isinstance(entry, Segmentation | Failure | Draft), f"a {type(entry).__name__} in place of an entry")
+        anchor, origin, confidence = (getattr(entry, name, None) for name in ("anchor", "origin", "confidence"))
+        if anchor:
+            self.add(_ANCHOR_ROW, anchor)
+        row = [value for name in CURVES for value in self._curve(getattr(entry, name, None))]
+        row += origin or (math.nan, math.nan)
+        row.append(math.nan if confidence is None else confidence)
+        row += self._mask(getattr(entry, "region", None)) + self._mask(getattr(entry, "noise", None))
+        row.append(len(self.rows) - 1 if anchor else -1)
         self.images.append(image)
         self.rows.append(row)
-        self.failures.append(entry.reason if isinstance(entry, Failure) else "")
+        self.failures.append(str(entry.reason) if isinstance(entry, Failure) else "")
 
     def _curve(self, curve: Boundary | Lid | None) -> tuple[float, ...]:
         if isinstance(curve, Ellipse):
@@ -68,20 +70,23 @@ class _Packer:
     def _mask(self, mask: Mask | None) -> list[float]:
         if mask is None:
             return [0, 0, 0, 0]
-        self.mask_bytes += mask.packed
-        return [len(self.mask_bytes) - len(mask.packed), len(mask.packed), mask.height, mask.width]
+        # The versions of one image mostly share their masks.
+        if mask.packed not in self._mask_starts:
+            self._mask_starts[mask.packed] = len(self.mask_bytes)
+            self.mask_bytes += mask.packed
+        return [self._mask_starts[mask.packed], len(mask.packed), mask.height, mask.width]
 
 
-def pack(entries: Mapping[int, Entry]) -> Columns:
-    if isinstance(entries, PackedEntries):
-        return entries.columns
+def pack(entries: Iterable[tuple[int, Entry | Draft]]) -> Columns:
+    """One row for each (image, entry), and one before it for its anchor, if it has one."""
     packer = _Packer()
-    for image, entry in entries.items():
+    for image, entry in entries:
         packer.add(image, entry)
     rows = np.array(packer.rows, np.float64).reshape(-1, _EDGES[-1])
-    return dict(zip(_WIDTHS, np.split(rows, _EDGES[1:-1], axis=1), strict=True)) | {
+    return {
+        **dict(zip(_WIDTHS, np.split(rows, _EDGES[1:-1], axis=1), strict=True)),
         "image": np.array(packer.images, np.int32),
-        "failure": text_array(packer.failures),
+        "failure": packer.failures,
         "contour_points": np.concatenate([np.empty((0, 3)), *packer.points]),
         "mask_bytes": np.frombuffer(packer.mask_bytes, np.uint8),
     }
@@ -98,34 +103,53 @@ def entry_bytes(entry: Entry | None) -> bytes:
     )
 
 
-class PackedEntries(Mapping[int, Entry]):
-    """Unpacks each entry when it is first asked for, so that a large project opens as fast as a small one."""
+class EntryTable:
+    """Packed rows, checked to make sense. Raises `Damaged` if they do not."""
 
-    def __init__(self, columns: Columns, images: Sequence[ImageInfo]) -> None:
-        """Raises ValueError or KeyError for arrays that make no sense."""
-        self.columns = columns
-        _check(columns, images)
-        self._table = np.hstack([columns[name] for name in _WIDTHS])
-        self._rows = dict(zip(columns["image"].tolist(), range(len(self._table)), strict=True))
-        self._rows.pop(_ANCHOR_ROW, None)
-        self._unpacked: dict[int, Entry] = {}
+    def __init__(self, columns: Columns, image_count: int, *, drafts: bool = False) -> None:
+        self.columns = {name: columns[name] for name in _COLUMNS if name in columns}
+        self._images = numbers(columns, "image", (None,), "i")
+        count = len(self._images)
+        self._parts = {name: numbers(columns, name, (count, width), "f") for name, width in _WIDTHS.items()}
+        self._table = np.hstack(list(self._parts.values()))
+        self._failures = texts(columns, "failure", count)
+        self._points = numbers(columns, "contour_points", (None, 3), "f")
+        self._mask_bytes = numbers(columns, "mask_bytes", (None,), "u")
+        self._drafts = drafts
+        require(((self._images >= _ANCHOR_ROW) & (self._images < image_count)).all(), "unknown images")
+        self._check()
+        self.rows: list[int] = np.flatnonzero(self._images != _ANCHOR_ROW).tolist()
+        """Those that are not anchors, in order."""
+        self.images: list[int] = self._images[self.rows].tolist()
 
-    def __len__(self) -> int:
-        return len(self._rows)
+    def require_sizes(self, known: Sequence[ImageInfo], outdated: Mapping[int, ImageInfo]) -> None:
+        """Kernels check no bounds, so a mask must have its image's size."""
+        for name in ("region", "noise"):
+            masked = self._parts[name][:, 1] != 0
+            infos = [outdated.get(image) or known[image] for image in self._images[masked].tolist()]
+            sizes = [[info.height for info in infos], [info.width for info in infos]]
+            require(self._parts[name][masked, 2:].T.tolist() == sizes, f"a {name} mask of another size than its image")
 
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._rows)
+    def _check(self) -> None:
+        require(np.isfinite(self._points).all(), "bad contour points")
+        bounded = (self._parts["pupil"][:, 0] != NO_CURVE) | self._drafts
+        for name in CURVES:
+            curves = self._parts[name][bounded]
+            kinds = [ELLIPSE, CONTOUR] if name in CURVES[:2] else [NO_CURVE, ELLIPSE, PARABOLA]
+            kinds += [NO_CURVE] * self._drafts
+            require(np.isin(curves[:, 0], kinds).all() and np.isfinite(curves).all(), f"a bad {name}")
+            start, count = curves[curves[:, 0] == CONTOUR, 1:3].T
+            require(((start >= 0) & (count >= 3) & (start + count <= len(self._points))).all(), f"a bad {name} contour")
+        require(np.isfinite(self._table[:, _EDGES[-4] :]).all(), "a bad mask or anchor")
+        anchors = self._parts["anchor"]
+        require((anchors < len(bounded)).all() and bounded[anchors[anchors >= 0].astype(int)].all(), "bad anchors")
 
-    def __contains__(self, image: object) -> bool:
-        return image in self._rows
-
-    def __getitem__(self, image: int) -> Entry:
-        return self._unpacked.get(image) or self._unpacked.setdefault(image, self._unpack(self._rows[image]))
-
-    def _unpack(self, row: int) -> Entry:
+    def unpack(self, row: int) -> Any:
         values = self._table[row].tolist()
+        if self._drafts:
+            return Draft(**self._curves(values))
         if values[0] == NO_CURVE:
-            return Failure(text_list(self.columns["failure"][row : row + 1])[0], self._mask(*values[27:31]))
+            return Failure(self._failures[row], self._mask(*values[27:31]))
         (x, y, confidence), anchor = values[24:27], int(values[35])
         return Segmentation(
             **self._curves(values),
@@ -141,39 +165,49 @@ class PackedEntries(Mapping[int, Entry]):
 
     def _curve(self, kind: float, *values: float) -> Boundary | Lid | None:
         if kind == CONTOUR:
-            points = self.columns["contour_points"][int(values[0]) : int(values[0] + values[1])]
+            points = self._points[int(values[0]) : int(values[0] + values[1])]
             return Contour(points[:, :2].copy(), points[:, 2].copy())
         return Ellipse(*values) if kind == ELLIPSE else Parabola(*values[:3]) if kind == PARABOLA else None
 
     def _mask(self, start: float, length: float, height: float, width: float) -> Mask | None:
         if not length:
             return None
-        return Mask(int(height), int(width), self.columns["mask_bytes"][int(start) : int(start + length)].tobytes())
+        return Mask(int(height), int(width), self._mask_bytes[int(start) : int(start + length)].tobytes())
 
 
-def _check(columns: Columns, known: Sequence[ImageInfo]) -> None:
-    images, points, anchors = columns["image"], columns["contour_points"], columns["anchor"]
-    require(all(columns[name].shape == (len(images), width) for name, width in _WIDTHS.items()), "uneven columns")
-    require(columns["failure"].shape == images.shape and columns["failure"].dtype.kind == "S", "bad failures")
-    require(images.dtype.kind == "i" and ((images >= _ANCHOR_ROW) & (images < len(known))).all(), "unknown images")
-    require(points.shape[1:] == (3,) and np.isfinite(points).all(), "bad contour points")
-    bounded = columns["pupil"][:, 0] != NO_CURVE
-    for name in CURVES:
-        curves = columns[name][bounded]
-        kinds = (ELLIPSE, CONTOUR) if name in CURVES[:2] else (NO_CURVE, ELLIPSE, PARABOLA)
-        require(np.isin(curves[:, 0], kinds).all() and np.isfinite(curves).all(), f"a bad {name}")
-        start, count = curves[curves[:, 0] == CONTOUR, 1:3].T
-        require(((start >= 0) & (count >= 3) & (start + count <= len(points))).all(), f"a bad {name} contour")
-    require((anchors < len(images)).all() and bounded[anchors[anchors >= 0].astype(int)].all(), "bad anchors")
-    for name in ("region", "noise"):
-        masked = columns[name][:, 1] != 0
-        require(np.isfinite(columns[name]).all(), f"a bad {name} mask")
-        infos = [known[image] for image in images[masked].tolist()]
-        sizes = [[info.height for info in infos], [info.width for info in infos]]
-        require(columns[name][masked, 2:].T.tolist() == sizes, f"a {name} mask of another size than its image")
+class PackedEntries(Mapping[int, Any]):
+    """Unpacks each entry when it is first asked for, so that a large project opens as fast as a small one."""
+
+    def __init__(self, table: EntryTable, rows: dict[int, int | None] | None = None) -> None:
+        """`rows` picks a row, or None, for each image. By default it is the whole table."""
+        self.columns = table.columns if rows is None else None
+        self._table = table
+        self._rows = dict(zip(table.images, table.rows, strict=True)) if rows is None else rows
+        self._unpacked: dict[int, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._rows)
+
+    def __contains__(self, image: object) -> bool:
+        return image in self._rows
+
+    def __getitem__(self, image: int) -> Any:
+        if (row := self._rows[image]) is None:
+            return None
+        return self._unpacked.get(image) or self._unpacked.setdefault(image, self._table.unpack(row))
 
 
-def require(condition: object, fault: str) -> None:
-    """For checks of stored data, whose readers turn the ValueError into a message that names the file."""
-    if not condition:
-        raise ValueError(fault)
+def packed_columns(entries: Mapping[int, Entry] | Mapping[int, Draft]) -> Columns:
+    return (isinstance(entries, PackedEntries) and entries.columns) or pack(entries.items())
+
+
+def storable(layer: Layer, images: Sequence[ImageInfo]) -> PackedEntries:
+    """The layer's entries, packed. Raises `Damaged` if the project's reader would refuse them or its drafts."""
+    table = EntryTable(packed_columns(layer.entries), len(images))
+    table.require_sizes(images, layer.outdated)
+    if layer.drafts:
+        EntryTable(packed_columns(layer.drafts), len(images), drafts=True)
+    return PackedEntries(table)

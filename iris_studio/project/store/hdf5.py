@@ -1,10 +1,11 @@
-"""The project file. docs/project-file.md describes its layout."""
+"""Columns in and out of an HDF5 file, which may be anyone's. `layout` says what the columns mean."""
 
-import json
-from collections.abc import Callable, Iterator
+import hashlib
+import math
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
-from functools import cache
+from dataclasses import dataclass
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,189 +13,199 @@ import h5py
 import numpy as np
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import Identity
-from iris_studio.formats.images import MAX_IMAGES, MAX_PIXELS, ImageInfo
-from iris_studio.project.contents import Contents, Kind, Layer, Location, Mark, Record
-from iris_studio.project.store.columns import Columns, PackedEntries, pack, require, text_array, text_list
-from iris_studio.project.store.disk import SparseFile, replacing
+from iris_studio.project.store.damage import Column, Columns, Damaged, from_json, require, to_json
+from iris_studio.project.store.disk import SparseFile
 
-FORMAT, VERSION = "iris-studio", 1
+FORMAT, VERSION = "iris-studio", 2
 MAX_TABLE_BYTES = 4 << 30
-_EMBEDDED = "embedded/bytes"
+EMBEDDED = "embedded/bytes"
+_WIDEST_TEXT = 255
+_LONG_TEXTS = "long_texts"
 _OWN_FILTERS = {h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_FLETCHER32}
-_LAYER_FIELDS = ("name", "kind", "provenance", "base", "scores_seen", "settings")
+_BEST_DEFLATION = 1100
+_BATCH_BYTES = 1 << 26
+_H5PY_ERRORS = (OSError, KeyError, ValueError, RuntimeError, OverflowError)
 
 
-def write(path: Path, contents: Contents, image_bytes: Callable[[int], bytes]) -> None:
-    """Replace the file, whole or not at all."""
-    try:
-        with replacing(path) as file:
-            _build(contents, file, image_bytes)
-    except OSError as error:
-        raise StudioError(f"{path}: not saved ({error.strerror}). The file is as it was.") from error
+@dataclass(frozen=True)
+class Stored:
+    """All that a project file holds, but for the embedded images' bytes."""
+
+    columns: Columns
+    id: str
+    sequence: int
+    version: int = VERSION
+    digest: str = ""
+    """Of all the rest. Set when it has been read."""
 
 
-def read(path: Path) -> Contents:
-    with path.open("rb") as raw, _opened(path, raw) as file:
-        images = _columns(file["images"])
-        require(len({len(column) for column in images.values()}) == 1, "uneven image columns")
-        require(len(images["name"]) <= MAX_IMAGES, f"more than {MAX_IMAGES:,} images")
-        shapes = np.column_stack([images["height"], images["width"]]).astype(np.int64)
-        require(
-            ((shapes > 0) & (shapes <= MAX_PIXELS)).all() and (shapes.prod(axis=1) <= MAX_PIXELS).all(),
-            "image sizes out of range",
-        )
-        heights, widths = shapes.T.tolist()
-        infos = list(map(ImageInfo, text_list(images["name"]), widths, heights, text_list(images["sha256"])))
-        identity = cache(lambda subject, eye: Identity(subject, eye) if subject else None)
-        marks = _columns(file["marks"])
-        require(np.isin(marks["image"], np.arange(len(shapes))).all(), "marks on unknown images")
-        mark_fields = text_list(marks["status"]), marks["excluded"].astype(bool).tolist(), text_list(marks["note"])
-        return Contents(
-            images=infos,
-            locations=list(
-                map(Location, text_list(images["path"]), images["size"].tolist(), images["modified"].tolist())
-            ),
-            identities=list(map(identity, text_list(images["subject"]), text_list(images["eye"]))),
-            layers=_read_layers(file["layers"], infos),
-            marks=dict(zip(marks["image"].tolist(), map(Mark, *mark_fields), strict=True)),
-            history=tuple(Record(**record) for record in _json(file["history"])),
-            settings=dict(_json(file["settings"])),
-            results=dict(_json(file["results"])),
-            embedded=_EMBEDDED in file,
-            id=file.attrs["id"].decode(),
-            sequence=int(file.attrs["sequence"]),
-        )
-
-
-def embedded_offsets(path: Path, raw: BinaryIO) -> np.ndarray:
-    """Where each embedded image starts in the open file, and where the last one ends."""
-    with _opened(path, raw) as file:
-        return file["embedded/offsets"][()] + file[_EMBEDDED].id.get_offset()
-
-
-def _build(contents: Contents, target: BinaryIO, image_bytes: Callable[[int], bytes]) -> None:
+def write(target: BinaryIO, stored: Stored, embedded: Iterable[bytes] | None, embedded_size: int) -> str:
+    """Write a whole file, and return its digest. Raises StudioError for what `read` would refuse."""
+    arrays = _as_arrays(stored.columns)
+    if sum(array.nbytes for array in arrays.values()) > MAX_TABLE_BYTES:
+        raise StudioError(f"its tables would exceed the limit of {MAX_TABLE_BYTES >> 30} GiB; remove a layer")
+    digest = _digest(arrays, stored.id, stored.sequence)
     # HDF5 cannot unwind from a failed write, as on a full disk, so it only ever writes to memory.
     memory = SparseFile()
-    # The 1.8 layout checksums its own structures, and old readers know it.
+    # The 1.8 layout checksums all its structures but the index of chunks, so nothing is stored in chunks.
     with h5py.File(memory, "w", libver=("v108", "v108")) as file:
-        file.attrs.update(
-            format=np.bytes_(FORMAT), version=VERSION, id=np.bytes_(contents.id), sequence=contents.sequence
-        )
-        images, locations, identities, marks = contents.images, contents.locations, contents.identities, contents.marks
-        _write_columns(
-            file.create_group("images"),
-            name=text_array([image.name for image in images]),
-            width=np.array([image.width for image in images], np.int32),
-            height=np.array([image.height for image in images], np.int32),
-            sha256=text_array([image.digest for image in images]),
-            path=text_array(["" if contents.embedded else location.path for location in locations]),
-            size=np.array([location.size for location in locations], np.int64),
-            modified=np.array([location.modified for location in locations], np.int64),
-            subject=text_array([known.subject if known else "" for known in identities]),
-            eye=text_array([known.eye if known else "" for known in identities]),
-        )
-        _write_columns(
-            file.create_group("marks"),
-            image=np.array(list(marks), np.int32),
-            status=text_array([mark.status for mark in marks.values()]),
-            excluded=np.array([mark.excluded for mark in marks.values()], np.uint8),
-            note=text_array([mark.note for mark in marks.values()]),
-        )
-        layers = file.create_group("layers")
-        for number, layer in enumerate(contents.layers.values()):
-            about = _json_array({name: getattr(layer, name) for name in _LAYER_FIELDS})
-            _write_columns(layers.create_group(str(number)), about=about, **pack(layer.entries))
-        history = [{field.name: getattr(record, field.name) for field in fields(Record)} for record in contents.history]
-        _write_columns(
-            file,
-            history=_json_array(history),
-            settings=_json_array(contents.settings),
-            results=_json_array(contents.results),
-        )
-        start = _reserve_images(file, [location.size for location in locations]) if contents.embedded else None
+        texts = {"format": FORMAT, "id": stored.id, "digest": digest}
+        file.attrs.update({name: np.bytes_(text) for name, text in texts.items()})
+        file.attrs.update(version=VERSION, sequence=stored.sequence)
+        file.create_group("layers")
+        for name, array in arrays.items():
+            file.create_dataset(name, data=array)
+        start = None if embedded is None else _reserve(file, embedded_size)
     memory.copy_to(target)
     if start is not None:
         target.seek(start)
-        for index in range(len(images)):
-            target.write(image_bytes(index))
+        target.writelines(embedded or ())
+    return digest
 
 
-def _reserve_images(file: h5py.File, sizes: list[int]) -> int:
-    """Set aside one unbroken stretch of the file for the images' own bytes, and say where it starts."""
-    _write_columns(file.create_group("embedded"), offsets=np.cumsum([0, *sizes]))
-    plan = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
-    plan.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
-    return int(file.create_dataset(_EMBEDDED, (sum(sizes),), np.uint8, dcpl=plan, fill_time="never").id.get_offset())
+def read(path: Path) -> Stored:
+    with path.open("rb") as raw, _opened(path, raw) as (file, datasets):
+        version, name, sequence = int(file.attrs["version"]), _text(file, "id"), int(file.attrs["sequence"])
+        if version == 1:
+            columns = {path: _read_format_1(dataset) for path, dataset in datasets.items()}
+            return Stored(columns, name, sequence, version, _digest(_as_arrays(columns), name, sequence))
+        arrays = {path: dataset[()] for path, dataset in datasets.items()}
+        digest = _text(file, "digest")
+        require(_digest(arrays, name, sequence) == digest, "its contents differ from their digest")
+        return Stored(_from_arrays(arrays), name, sequence, version, digest)
 
 
-def _write_columns(group: h5py.Group, **columns: np.ndarray) -> None:
-    for name, column in columns.items():
-        packing = {} if name == "mask_bytes" else {"compression": "gzip", "compression_opts": 1}
-        group.create_dataset(name, data=column, **({"fletcher32": True, **packing} if column.size else {}))
-
-
-def _json_array(value: Any) -> np.ndarray:
-    return np.frombuffer(json.dumps(value).encode(), np.uint8)
-
-
-def _json(dataset: h5py.Dataset | np.ndarray) -> Any:
-    return json.loads(dataset[()].tobytes())
-
-
-def _columns(group: h5py.Group) -> Columns:
-    return {name: dataset[()] for name, dataset in group.items()}
-
-
-def _read_layers(group: h5py.Group, images: list[ImageInfo]) -> dict[str, Layer]:
-    layers: dict[str, Layer] = {}
-    for number in range(len(group)):
-        columns = _columns(group[str(number)])
-        about = _json(columns.pop("about"))
-        layer = Layer(entries=PackedEntries(columns, images), **about | {"kind": Kind(about["kind"])})
-        require(isinstance(layer.name, str) and layer.name not in layers, "a layer without a name of its own")
-        require(layer.base is None or layer.base in layers, "a layer whose base is missing")
-        layers[layer.name] = layer
-    return layers
+def embedded_places(path: Path, raw: BinaryIO) -> dict[str, tuple[int, int]]:
+    """By its SHA-256, where each embedded image starts and ends in the open file."""
+    with _opened(path, raw) as (file, datasets):
+        if EMBEDDED not in file:
+            return {}
+        edges = (datasets["embedded/offsets"][()] + (file[EMBEDDED].id.get_offset() or 0)).tolist()
+        return dict(zip(_decoded(datasets["images/sha256"][()]), pairwise(edges), strict=False))
 
 
 @contextmanager
-def _opened(path: Path, raw: BinaryIO) -> Iterator[h5py.File]:
-    """Open a file that may be anyone's, and turn whatever is wrong with it into one message."""
-    raw.seek(0)
-    if raw.read(8) != b"\x89HDF\r\n\x1a\n":
-        raise StudioError(f"{path}: not an Iris Studio project (it is not an HDF5 file).")
+def reporting_damage(path: Path) -> Iterator[None]:
     try:
-        with h5py.File(raw, "r") as file:
-            if not np.array_equal(file.attrs.get("format"), FORMAT.encode()):
-                raise StudioError(f"{path}: an HDF5 file, but not an Iris Studio project.")
-            if (version := int(file.attrs["version"])) > VERSION:
-                raise StudioError(
-                    f"{path}: saved by a newer Iris Studio (format {version}; this one reads up to {VERSION}). "
-                    "Upgrade Iris Studio to open it."
-                )
-            _vet(path, file)
-            yield file
-    except StudioError:
-        raise
-    except Exception as error:  # h5py raises a dozen types on damaged data.
+        yield
+    except Damaged as error:
         raise StudioError(f"{path}: the project is damaged ({error}). It has been left as it is.") from error
 
 
-def _vet(path: Path, file: h5py.File) -> None:
+def _reserve(file: h5py.File, size: int) -> int:
+    """Set aside one unbroken stretch of the file for the images' own bytes, and say where it starts."""
+    plan = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    plan.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+    return int(file.create_dataset(EMBEDDED, (size,), np.uint8, dcpl=plan, fill_time="never").id.get_offset())
+
+
+def _as_arrays(columns: Columns) -> dict[str, np.ndarray]:
+    """Text gets a fixed width, so that one long cell cannot widen them all. What does not fit is also kept as JSON."""
+    arrays, long_texts = {}, {}
+    for name, column in columns.items():
+        if isinstance(column, np.ndarray):
+            arrays[name] = np.ascontiguousarray(column)
+            continue
+        cells = [text.encode(errors="replace") for text in column]
+        if unfit := {row: text for row, text in enumerate(column) if not _fits(text, cells[row])}:
+            long_texts[name] = unfit
+            for row in unfit:
+                cells[row] = cells[row][:_WIDEST_TEXT].decode(errors="ignore").encode()
+        arrays[name] = np.array(cells, dtype=np.bytes_)
+    return arrays | {_LONG_TEXTS: to_json(long_texts)}
+
+
+def _fits(text: str, cell: bytes) -> bool:
+    return len(cell) <= _WIDEST_TEXT and not cell.endswith(b"\0") and (text.isascii() or cell.decode() == text)
+
+
+def _from_arrays(arrays: dict[str, np.ndarray]) -> Columns:
+    columns: Columns = {name: _decoded(array) if array.dtype.kind == "S" else array for name, array in arrays.items()}
+    for name, cells in from_json(columns, _LONG_TEXTS, dict[str, dict[int, str]]).items():
+        column = columns.get(name)
+        if not isinstance(column, list) or not all(0 <= row < len(column) for row in cells):
+            raise Damaged(f"long texts for no cell of “{name}”")
+        for row, text in cells.items():
+            column[row] = text
+    return columns
+
+
+def _decoded(array: np.ndarray) -> list[str]:
+    return [cell.decode(errors="surrogateescape") for cell in array.tolist()]
+
+
+def _digest(arrays: dict[str, np.ndarray], name: str, sequence: int) -> str:
+    digest = hashlib.sha256(ascii((name, sequence)).encode())
+    for path, array in sorted(arrays.items()):
+        digest.update(ascii((path, array.dtype.str, array.shape)).encode())
+        digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def _read_format_1(dataset: h5py.Dataset) -> Column:
+    """That format has no digest, and a column of text is as wide as its longest cell, which may be megabytes."""
+    if dataset.chunks:
+        # HDF5 reads a chunk that its index has lost as zeros, but objects if it is asked for by name.
+        grid = (range(0, size, step) for size, step in zip(dataset.shape, dataset.chunks, strict=True))
+        require(not any(dataset.id.read_direct_chunk(start)[0] for start in product(*grid)), "a chunk is unchecked")
+    if dataset.dtype.kind != "S":
+        return dataset[()]
+    rows = max(1, _BATCH_BYTES // dataset.dtype.itemsize)
+    return [text for start in range(0, len(dataset), rows) for text in _decoded(dataset[start : start + rows])]
+
+
+def _text(file: h5py.File, name: str) -> str:
+    value = file.attrs.get(name)
+    return value.decode(errors="replace") if isinstance(value, bytes) else ""
+
+
+@contextmanager
+def _opened(path: Path, raw: BinaryIO) -> Iterator[tuple[h5py.File, dict[str, h5py.Dataset]]]:
+    """The file and its tables. Whatever HDF5 finds wrong with it becomes one message."""
+    raw.seek(0)
+    if raw.read(8) != b"\x89HDF\r\n\x1a\n":
+        raise StudioError(f"{path}: not an Iris Studio project (it is not an HDF5 file).")
+    with reporting_damage(path):
+        try:
+            with h5py.File(raw, "r") as file:
+                if _text(file, "format") != FORMAT:
+                    raise StudioError(f"{path}: an HDF5 file, but not an Iris Studio project.")
+                require(all(isinstance(file.attrs[name], np.integer) for name in ("version", "sequence")), "no version")
+                if (version := int(file.attrs["version"])) > VERSION:
+                    raise StudioError(
+                        f"{path}: saved by a newer Iris Studio (format {version}; this one reads up to {VERSION}). "
+                        "Upgrade Iris Studio to open it."
+                    )
+                yield file, _vetted(path, file, version)
+        except _H5PY_ERRORS as error:
+            raise Damaged(str(error)) from error
+
+
+def _vetted(path: Path, file: h5py.File, version: int) -> dict[str, h5py.Dataset]:
     """Refuse anything that reaches outside the file, or would unpack to more than memory should hold."""
-    links: dict[str, Any] = {}
-    file.visititems_links(links.__setitem__)
-    if foreign := [name for name, link in links.items() if not isinstance(link, h5py.HardLink)]:
-        raise StudioError(f"{path}: refused, because “{foreign[0]}” is an external or soft link.")
+    kinds: dict[bytes, Any] = {}
+    file.id.links.visit(lambda name, info: kinds.__setitem__(name, info.type), info=True)
+    if foreign := [name for name, kind in kinds.items() if kind != h5py.h5l.TYPE_HARD]:
+        name = foreign[0].decode(errors="replace")
+        raise StudioError(f"{path}: refused, because “{name}” is an external or soft link.")
+    datasets = {name.decode(): found for name in kinds if isinstance(found := file[name], h5py.Dataset)}
     total = 0
-    for name in links:
-        if isinstance(dataset := file[name], h5py.Dataset):
-            if dataset.is_virtual or dataset.external or not _OWN_FILTERS.issuperset(dataset.filter_ids):
-                raise StudioError(
-                    f"{path}: refused, because “{name}” is a virtual or external dataset, or needs a plug-in."
-                )
-            require(dataset.dtype.kind in "iufS", f"{name} has an unknown type")
-            total += 0 if name == _EMBEDDED else dataset.nbytes
+    for name, dataset in datasets.items():
+        plan = dataset.id.get_create_plist()
+        filters = {plan.get_filter(index)[0] for index in range(plan.get_nfilters())}
+        if dataset.is_virtual or dataset.external or not filters <= _OWN_FILTERS:
+            raise StudioError(
+                f"{path}: refused, because “{name}” is a virtual or external dataset, or needs a plug-in."
+            )
+        kind = dataset.dtype.kind
+        require(
+            kind in "iufS" and dataset.shape and (kind != "S" or dataset.ndim == 1), f"“{name}” has an unknown type"
+        )
+        size = math.prod(dataset.shape) * dataset.dtype.itemsize
+        if version == 1 and kind == "S" and size <= _BEST_DEFLATION * dataset.id.get_storage_size():
+            size = dataset.dtype.itemsize  # It is read a few rows at a time.
+        total += 0 if name == EMBEDDED else size
     if total > MAX_TABLE_BYTES:
         raise StudioError(f"{path}: refused, because its tables exceed the limit of {MAX_TABLE_BYTES >> 30} GiB.")
+    datasets.pop(EMBEDDED, None)
+    return datasets

@@ -12,6 +12,7 @@ from iris_studio.base.errors import StudioError
 from iris_studio.formats.images import MAX_PIXELS, decode_image
 from iris_studio.project.contents import Contents
 from iris_studio.project.store import hdf5
+from iris_studio.project.store.disk import signature
 
 MEMORY_BYTES = 400 << 20
 _LARGEST_FILE = 16 * MAX_PIXELS
@@ -33,25 +34,28 @@ class ImageStore:
     """Thread-safe."""
 
     def __init__(self, project: Path) -> None:
-        self._project = project
+        self.project = project
+        self.paused = threading.Lock()
+        """While this is held, the project file is not open here. Windows cannot replace a file that is."""
         self._lock = threading.Lock()
-        self._recent: OrderedDict[str, np.ndarray] = OrderedDict()
+        self._recent: OrderedDict[tuple[str, float], np.ndarray] = OrderedDict()
         self._held = 0
-        self._offsets: tuple[tuple[int, int], np.ndarray] | None = None
+        self._places: tuple[object, dict[str, tuple[int, int]]] = None, {}
 
     def pixels(self, contents: Contents, index: int) -> np.ndarray:
         """The upright image, read-only. Raises StudioError if it is missing or cannot be read."""
         info = contents.images[index]
+        key = info.digest, info.white
         with self._lock:
-            if (image := self._recent.get(info.digest)) is not None:
-                self._recent.move_to_end(info.digest)
+            if (image := self._recent.get(key)) is not None:
+                self._recent.move_to_end(key)
                 return image
-        image = decode_image(self.data(contents, index), info.name)
+        image = decode_image(self.data(contents, index), info.name, info.white)
         if image.shape[:2] != (info.height, info.width):
             raise StudioError(f"{info.name}: the image is no longer {info.width} × {info.height} pixels.")
         image.flags.writeable = False
         with self._lock:
-            if self._recent.setdefault(info.digest, image) is image:
+            if self._recent.setdefault(key, image) is image:
                 self._held += image.nbytes
             while self._held > MEMORY_BYTES:
                 self._held -= self._recent.popitem(last=False)[1].nbytes
@@ -60,22 +64,24 @@ class ImageStore:
     def data(self, contents: Contents, index: int, *, saving: bool = False) -> bytes:
         """The bytes of the image's file. A save copies an embedded one unchecked, so that damage cannot block it."""
         info = contents.images[index]
-        embedded = self._embedded(index) if contents.embedded and self._project.exists() else None
-        data = embedded or file_bytes(self._project.parent / contents.locations[index].path)
+        embedded = self._embedded(info.digest) if contents.embedded and self.project.exists() else None
+        if not (embedded or contents.locations[index].path):
+            raise StudioError(f"{info.name}: {self.project} no longer holds this image.")
+        data = embedded or file_bytes(self.project.parent / contents.locations[index].path)
         if not (embedded and saving) and hashlib.sha256(data).hexdigest() != info.digest:
+            if not embedded:
+                decode_image(data, info.name)  # If it is no image any more, that is the cause to name.
             cause = "its copy in the project is damaged" if embedded else "the file has changed since it was added"
             raise StudioError(f"{info.name}: {cause}.")
         return data
 
-    def _embedded(self, index: int) -> bytes | None:
-        # Opened for each read, because a save, here or in another process, replaces the file.
-        with self._project.open("rb") as file:
-            status = os.fstat(file.fileno())
-            version = status.st_ino, status.st_mtime_ns
-            if (known := self._offsets) is None or known[0] != version:
-                known = self._offsets = version, hdf5.embedded_offsets(self._project, file)
-            if index + 1 >= len(known[1]):
+    def _embedded(self, digest: str) -> bytes | None:
+        # Opened for each read, and searched by hash, because a save or a sync tool replaces the file.
+        with self.paused, self.project.open("rb") as file:
+            if (version := signature(file.fileno())) != self._places[0]:
+                self._places = version, hdf5.embedded_places(self.project, file)
+            if digest not in self._places[1]:
                 return None
-            start, end = known[1][index : index + 2].clip(0, status.st_size).tolist()
+            start, end = np.clip(self._places[1][digest], 0, os.fstat(file.fileno()).st_size).tolist()
             file.seek(start)
             return file.read(max(end - start, 0))

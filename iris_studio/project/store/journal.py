@@ -1,25 +1,79 @@
-"""The journal beside a project: one checksummed line per finished edit, on disk before the edit shows."""
+"""The journal beside a project: one checksummed line per finished change, on disk before the change shows."""
 
 import base64
 import json
 import os
 import zlib
 from contextlib import suppress
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from iris_studio.base.errors import StudioError
+from iris_studio.base.keys import key
 from iris_studio.formats.identities import Identity
-from iris_studio.project.contents import Change, Contents, Mark
-from iris_studio.project.store.columns import PackedEntries, pack, require
-from iris_studio.project.store.disk import sync_folder
+from iris_studio.formats.images import ImageInfo
+from iris_studio.project.changes import Change, Location, given
+from iris_studio.project.contents import Contents
+from iris_studio.project.layers import Layer, Verdict
+from iris_studio.project.store import format_1, layout
+from iris_studio.project.store.damage import Columns, Damaged, parsed, require
+from iris_studio.project.store.disk import sync, sync_folder
 
-_PLAIN_FIELDS = ("text", "layer", "base", "settings", "results", "scores_visible", "author", "time")
 # A link under the journal's name, say in a stranger's archive, must not lead a write elsewhere.
 _FLAGS = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Which state of which project a line follows. Lines of format 1 have no stamps."""
+
+    project: str
+    sequence: int
+    stamp: int = 0
+    follows: int = 0
+    images: str | None = None
+    """A key of the images that its numbers stood for."""
+
+
+@dataclass(frozen=True)
+class _Fields:
+    """Those of a change that are plain JSON."""
+
+    text: str
+    layer: str | None
+    base: str | None
+    verdicts: dict[int, Verdict | None]
+    exclusions: dict[int, bool]
+    identities: dict[int, Identity | None]
+    files: dict[int, tuple[ImageInfo, Location]]
+    settings: dict[str, Any]
+    results: dict[str, Any]
+    computed: bool
+    scores_visible: bool
+    author: str
+    time: str
+    stamp: int
+
+
+@dataclass(frozen=True)
+class _Array:
+    type: str
+    shape: list[int]
+    data: str
+
+
+@dataclass(frozen=True)
+class _Packed:
+    """The rest of a change. Its entries and drafts travel as one more layer."""
+
+    edit: dict[str, _Array | list[str]] | None
+    removed_entries: list[int]
+    removed_drafts: list[int]
+    layers: dict[str, dict[str, _Array | list[str]] | None]
 
 
 @dataclass(frozen=True)
@@ -37,19 +91,31 @@ class Journal:
         self.path = project.with_name(project.name + ".journal")
 
     def read(self) -> bytes:
-        return self.path.read_bytes() if self.path.is_file() else b""
+        try:
+            return self.path.read_bytes() if self.path.is_file() else b""
+        except FileNotFoundError:  # Its writer has just caught up.
+            return b""
 
-    def append(self, before: Contents, change: Change) -> None:
-        body = json.dumps({"project": before.id, "sequence": before.sequence + 1} | _encode(change)).encode()
+    def size(self) -> int:
+        try:
+            return self.path.stat().st_size
+        except OSError:
+            return 0
+
+    def append(self, before: Contents, change: Change) -> int:
+        """Returns the number of bytes added."""
+        follows = before.stamp(before.sequence)
+        place = _Place(before.id, before.sequence + 1, change.stamp, follows, _images_key(before, change))
+        body = json.dumps(msgspec.to_builtins(vars(place) | _encode(change), str_keys=True)).encode()
+        line = b"%08x %s\n" % (zlib.crc32(body), body)
         try:
             mode = self._project.stat().st_mode & 0o666
             with os.fdopen(os.open(self.path, _FLAGS, mode), "ab", buffering=0) as file:
-                start = file.seek(0, os.SEEK_END)
+                start, rest = file.seek(0, os.SEEK_END), memoryview(line)
                 try:
-                    line = memoryview(b"%08x %s\n" % (zlib.crc32(body), body))
-                    while line:
-                        line = line[file.write(line) :]
-                    os.fsync(file.fileno())
+                    while rest:
+                        rest = rest[file.write(rest) :]
+                    sync(file.fileno())
                 except OSError:
                     file.truncate(start)
                     raise
@@ -59,61 +125,113 @@ class Journal:
             raise StudioError(
                 f"{self.path}: the edit was not made, as it cannot be recorded ({error.strerror})."
             ) from error
+        return len(line)
 
-    def keep_only(self, data: bytes, replay: Replay) -> None:
-        """Cut off what could not be replayed, so that new lines follow good ones. Anything of value is set aside."""
-        if replay.problem:
-            with suppress(FileExistsError), Path(f"{self.path}.{zlib.crc32(data):08x}.unused").open("xb") as aside:
-                aside.write(data)
-        if replay.sound < len(data):
-            with os.fdopen(os.open(self.path, _FLAGS), "ab") as file:
-                file.truncate(replay.sound)
+    def set_aside(self, data: bytes) -> Path:
+        aside = Path(f"{self.path}.{zlib.crc32(data):08x}.unused")
+        with suppress(FileExistsError), aside.open("xb") as file:
+            file.write(data)
+            file.flush()
+            sync(file.fileno())
+        return aside
+
+    def cut(self, size: int) -> None:
+        """Keep only the first bytes, so that new lines follow good ones."""
+        with os.fdopen(os.open(self.path, _FLAGS), "ab") as file:
+            file.truncate(size)
 
     def clear(self) -> None:
-        self.path.unlink(missing_ok=True)
+        # On Windows a reader may have it open. Lines that the file holds already do no harm.
+        with suppress(PermissionError):
+            self.path.unlink(missing_ok=True)
 
 
 def replay(contents: Contents, data: bytes) -> Replay:
-    """Apply the lines that the file does not hold yet."""
+    """Apply the lines that the file does not hold yet, as far as they continue it."""
     sound = 0
     for line in data.split(b"\n")[:-1]:
         try:
-            require(line[:8] == b"%08x" % zlib.crc32(line[9:]), "a line is damaged")
-            fields = json.loads(line[9:])
-            require(fields["project"] == contents.id, "it belongs to another project")
-            require(fields["sequence"] <= contents.sequence + 1, "it belongs to a later copy of this project")
-            if fields["sequence"] > contents.sequence:
-                change = _decode(fields, contents)
-                require(all(0 <= image < len(contents.images) for image in change.images), "it names an unknown image")
-                require(change.base is None or change.base in contents.layers, "it names an unknown layer")
-                contents = contents.after(change)
-        except (ValueError, KeyError, TypeError, IndexError, RecursionError) as error:
+            place = _place(line, contents)
+            held = place.sequence <= contents.sequence and contents.stamp(place.sequence) == place.stamp
+            follows = place.sequence == contents.sequence + 1 and contents.stamp(contents.sequence) == place.follows
+            require(held or follows, "it holds edits to another copy of this project")
+            contents = contents if held else contents.after(_decode(line[9:], place, contents))
+        except Damaged as error:
             return Replay(contents, sound, str(error))
         sound += len(line) + 1
     return Replay(contents, sound)
 
 
+def salvage(contents: Contents, data: bytes) -> Contents | None:
+    """The contents after those lines that `replay` left and that still make sense. None if there are none."""
+    salvaged = contents
+    for line in data.split(b"\n")[:-1]:
+        with suppress(Damaged):
+            salvaged = salvaged.after(_decode(line[9:], _place(line, salvaged), salvaged))
+    return None if salvaged is contents else salvaged
+
+
+def _place(line: bytes, contents: Contents) -> _Place:
+    require(line[:8] == b"%08x" % zlib.crc32(line[9:]), "a line is damaged")
+    place = parsed(line[9:], _Place, "line")
+    require(place.project == contents.id, "it belongs to another project")
+    return place
+
+
+def _images_key(contents: Contents, change: Change) -> str:
+    whole = [image for layer in change.layers.values() if layer for image in layer.entries]
+    touched = sorted({*change.images, *change.entries, *change.files, *whole})
+    layout.require_images(touched, len(contents.images))
+    return key("".join(contents.images[image].name for image in touched))
+
+
 def _encode(change: Change) -> dict[str, Any]:
-    columns = pack({image: entry for image, entry in change.entries.items() if entry}) if change.entries else {}
-    return {name: getattr(change, name) for name in _PLAIN_FIELDS} | {
-        "entries": {
-            name: [array.dtype.str, array.shape, base64.b64encode(array.tobytes()).decode()]
-            for name, array in columns.items()
-        },
-        "removed": [image for image, entry in change.entries.items() if entry is None],
-        "identities": [[image, known and astuple(known)] for image, known in change.identities.items()],
-        "marks": [[image, astuple(mark)] for image, mark in change.marks.items()],
-    }
+    def encoded(layer: Layer) -> dict[str, Any]:
+        return {
+            name: column
+            if isinstance(column, list)
+            else _Array(column.dtype.str, list(column.shape), base64.b64encode(column.tobytes()).decode())
+            for name, column in layout.layer_columns(layer).items()
+        }
+
+    edit = Layer("", entries=given(change.entries), provenances=change.provenances, drafts=given(change.drafts), id="")
+    packed = _Packed(
+        encoded(edit) if edit.entries or edit.drafts else None,
+        [image for image, entry in change.entries.items() if entry is None],
+        [image for image, draft in change.drafts.items() if draft is None],
+        {name: encoded(layer) if layer else None for name, layer in change.layers.items()},
+    )
+    return {part.name: getattr(change, part.name) for part in fields(_Fields)} | vars(packed)
 
 
-def _decode(fields: dict[str, Any], contents: Contents) -> Change:
-    columns = {
-        name: np.frombuffer(base64.b64decode(data), dtype).reshape(shape)
-        for name, (dtype, shape, data) in fields["entries"].items()
-    }
+def _decode(text: bytes, place: _Place, contents: Contents) -> Change:
+    change = format_1.change_from(text, contents) if place.images is None else _change_from(text, contents)
+    require(place.images in (_images_key(contents, change), None), "it is about other images")
+    layers = {name: layer for name, layer in {**contents.layers, **change.layers}.items() if layer}
+    require(layout.by_name(list(layers.values())).keys() == layers.keys(), "a layer under another name")
+    require(change.base is None or change.base in contents.layers, "it names an unknown layer")
+    return change
+
+
+def _change_from(text: bytes, contents: Contents) -> Change:
+    def decoded(stored: dict[str, Any]) -> Layer:
+        try:
+            columns: Columns = {
+                name: part
+                if isinstance(part, list)
+                else np.frombuffer(base64.b64decode(part.data), part.type).reshape(part.shape)
+                for name, part in stored.items()
+            }
+        except (ValueError, TypeError) as error:
+            raise Damaged("bad entries") from error
+        return layout.layer_from(columns, contents.images)
+
+    packed = parsed(text, _Packed, "line")
+    edit = decoded(packed.edit) if packed.edit else Layer("")
     return Change(
-        entries={**(PackedEntries(columns, contents.images) if columns else {}), **dict.fromkeys(fields["removed"])},
-        identities={image: known and Identity(*known) for image, known in fields["identities"]},
-        marks={image: Mark(*mark) for image, mark in fields["marks"]},
-        **{name: fields[name] for name in _PLAIN_FIELDS},
+        entries={**edit.entries, **dict.fromkeys(packed.removed_entries)},
+        provenances=edit.provenances,
+        drafts={**edit.drafts, **dict.fromkeys(packed.removed_drafts)},
+        layers={name: decoded(stored) if stored else None for name, stored in packed.layers.items()},
+        **vars(parsed(text, _Fields, "line")),
     )

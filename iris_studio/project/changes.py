@@ -1,0 +1,83 @@
+"""The one kind of change that the journal records, and the line of history that it leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from iris_studio.formats.identities import Identity
+from iris_studio.formats.images import ImageInfo
+from iris_studio.geometry.segmentation import Draft, Entry
+from iris_studio.project.layers import Layer, Verdict
+from iris_studio.project.provenance import Provenance
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """Where an image's file is, and how it looked when it was hashed."""
+
+    path: str
+    """Relative to the project's folder."""
+    size: int
+    modified: int
+    """Nanoseconds since 1970."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """One finished edit, applied whole or not at all. Mappings are by image number, and None removes a value."""
+
+    text: str = ""
+    layer: str | None = None
+    """Where entries, drafts and verdicts go. If it does not exist, it is started on `base`."""
+    base: str | None = None
+    entries: Mapping[int, Entry | None] = field(default_factory=dict)
+    provenances: Mapping[int, Provenance] = field(default_factory=dict)
+    """Of the entries. `Project.apply` works out those that are not given."""
+    drafts: Mapping[int, Draft | None] = field(default_factory=dict)
+    verdicts: Mapping[int, Verdict | None] = field(default_factory=dict)
+    exclusions: Mapping[int, bool] = field(default_factory=dict)
+    identities: Mapping[int, Identity | None] = field(default_factory=dict)
+    files: Mapping[int, tuple[ImageInfo, Location]] = field(default_factory=dict)
+    layers: Mapping[str, Layer | None] = field(default_factory=dict)
+    """Whole layers by name, put in or taken out before all else."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    results: Mapping[str, Any] = field(default_factory=dict)
+    computed: bool = False
+    """True for a segmenter's results, which go into a layer that is not editable, and leave no history."""
+    scores_visible: bool = False
+    author: str = ""
+    time: str = ""
+    stamp: int = 0
+    """A random number that tells this change from one made at the same point in another copy of the project."""
+    marks: Mapping[int, Any] = field(default_factory=dict)  # BRIDGE
+
+    @property
+    def images(self) -> list[int]:
+        """The images that it edits."""
+        if self.computed:
+            return []
+        return sorted({*self.entries, *self.drafts, *self.verdicts, *self.exclusions, *self.identities, *self.marks})
+
+
+def given(values: Mapping[int, Value | None]) -> dict[int, Value]:
+    """The values that a change sets, without those that it removes."""
+    return {image: value for image, value in values.items() if value is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One line of the edit history."""
+
+    time: str
+    author: str
+    text: str
+    layer: str
+    images: list[int]
+    scores_visible: bool
+    replaced: Mapping[int, Entry | None] = field(default_factory=dict, repr=False)
+    """For each entry that the edit set, the layer's own from before."""
+    replaced_provenances: Mapping[int, Provenance] = field(default_factory=dict, repr=False)
