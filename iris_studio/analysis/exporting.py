@@ -20,7 +20,7 @@ from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs.blocks import stream_pairs
 from iris_studio.recognition.rubber_sheet import Texture
 
-_MATCHED_FORMATS = ("codes", "table", "pyeer", "bob")
+_MATCHED_FORMATS = ("codes", "table", "pyeer", "bob", "bob-bio")
 
 
 def export(

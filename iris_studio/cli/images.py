@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from iris_studio.base.wording import counted
+from iris_studio.cli.columns import ColumnsOption, parse_columns
 from iris_studio.cli.common import (
     IdentityOption,
     ImagesArgument,
@@ -24,6 +25,7 @@ def new(
     preset: PresetOption = None,
     identity: IdentityOption = None,
     labels: LabelsOption = None,
+    columns: ColumnsOption = None,
     embed: Annotated[bool, typer.Option("--embed", help="Keep copies of the images inside the project.")] = False,
 ) -> None:
     """Make a project from a folder of images."""
@@ -31,7 +33,14 @@ def new(
 
     with progress_bar("Reading images") as progress:
         project = create_project(
-            path, images, preset=preset, identity=identity, labels=labels, embed=embed, progress=progress
+            path,
+            images,
+            preset=preset,
+            identity=identity,
+            labels=labels,
+            columns=parse_columns(columns),
+            embed=embed,
+            progress=progress,
         )
     with project:
         tell_notices(project)
@@ -44,10 +53,19 @@ def add(
     preset: PresetOption = None,
     identity: IdentityOption = None,
     labels: LabelsOption = None,
+    columns: ColumnsOption = None,
 ) -> None:
-    """Add a folder's images to a project."""
+    """Add a folder's images to a project. Their identities follow the project's rule, unless one is given."""
     from iris_studio.project.catalogue import add_folder
 
     with opened(path, write=True) as project, progress_bar("Reading images") as progress:
-        added = add_folder(project, images, preset=preset, identity=identity, labels=labels, progress=progress)
+        added = add_folder(
+            project,
+            images,
+            preset=preset,
+            identity=identity,
+            labels=labels,
+            columns=parse_columns(columns),
+            progress=progress,
+        )
     say(f"Added {counted(added, 'image')}.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, silent
-from iris_studio.formats.outside import boundary_table, coco, cvat, irisseg, labelme, osiris, scores
+from iris_studio.formats.outside import boundary_table, coco, cvat, irisseg, labelme, osiris, score_writing
 from iris_studio.formats.tables import table_lines
 from iris_studio.formats.writing import (
     PROVENANCE_SUFFIX,
@@ -91,7 +91,8 @@ _ONE_FILE: dict[str, tuple[str, str, Callable[[ExportSource], Iterator[bytes]]]]
     "cvat": ("CVAT for images 1.1", ".xml", cvat.write),
     "coco": ("COCO", ".json", coco.write),
     "table": ("Per-image table", ".csv", _table),
-    "bob": ("Scores for bob.measure", ".csv", scores.write_bob),
+    "bob": ("Scores for bob.measure", ".txt", score_writing.write_bob),
+    "bob-bio": ("Scores for bob.bio.base", ".csv", score_writing.write_bob_bio),
 }
 _PER_IMAGE: dict[str, tuple[str, Sequence[str], Callable[[ExportSource, int], _Files]]] = {
     "irisseg": ("IRISSEG points, for USIT's manuseg", [f".{curve}.txt" for curve in irisseg.CURVES], _irisseg),
@@ -106,7 +107,7 @@ _PER_IMAGE: dict[str, tuple[str, Sequence[str], Callable[[ExportSource, int], _F
 def export_formats() -> dict[str, str]:
     """The title of each format, by name."""
     titles = {name: spec[0] for name, spec in (_ONE_FILE | _PER_IMAGE).items()} | {"pyeer": "Scores for pyeer"}
-    order = "csv irisseg osiris labelme cvat coco masks textures codes table pyeer bob"
+    order = "csv irisseg osiris labelme cvat coco masks textures codes table pyeer bob bob-bio"
     return {name: titles[name] for name in order.split()}
 
 
@@ -125,7 +126,9 @@ def export_layer(
     if format != "table" and all(entry is None for entry in source.entries):
         raise StudioError(f"The layer “{source.layer}” covers no image, so there is nothing to export.")
     source = replace(source, progress=progress)
-    note = f"{source.provenance}\nLayer: {source.layer}\n" + f"{scores.SIMILARITY}\n" * (format in ("pyeer", "bob"))
+    note = f"{source.provenance}\nLayer: {source.layer}\n" + f"{score_writing.SIMILARITY}\n" * (
+        format in ("pyeer", "bob", "bob-bio")
+    )
 
     def provenance(name: str) -> Output:
         return Output([name + PROVENANCE_SUFFIX], lambda: [(0, note.encode())])
@@ -134,10 +137,10 @@ def export_layer(
         _, suffix, write = _ONE_FILE[format]
         file = dest / f"{format}{suffix}" if dest.is_dir() else dest
         folder, outputs = file.parent, [Output([file.name], lambda: ((0, chunk) for chunk in write(source)))]
-        if format == "bob":
+        if format in ("bob", "bob-bio"):
             outputs.append(provenance(file.name))
     elif format == "pyeer":
-        folder, outputs = dest, [Output(scores.PYEER_FILES, partial(scores.write_pyeer, source))]
+        folder, outputs = dest, [Output(score_writing.PYEER_FILES, partial(score_writing.write_pyeer, source))]
         outputs.append(provenance(format))
     else:
         _, endings, make = _PER_IMAGE[format]

@@ -16,7 +16,7 @@ from iris_studio.formats.images import SUFFIXES, ImageInfo, suffix
 from iris_studio.formats.outside import boundary_table, coco, cvat, irisparsenet, irisseg, labelme, matlab, osiris
 from iris_studio.formats.outside.mask_files import read_masks
 from iris_studio.formats.outside.mask_images import AmbiguousMasks
-from iris_studio.formats.reading import Unreadable, naming, text_of
+from iris_studio.formats.reading import Unreadable, naming
 from iris_studio.formats.sources import ARCHIVES, SourceFile, list_sources
 from iris_studio.formats.writing import PROVENANCE_SUFFIX
 from iris_studio.geometry.segmentation import Entry, Failure

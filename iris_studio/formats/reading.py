@@ -12,6 +12,7 @@ from iris_studio.base.errors import StudioError
 
 MAX_FILE_BYTES = 1 << 30
 TOO_LARGE = f"it is over the limit of {MAX_FILE_BYTES >> 30} GiB for one file"
+_BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,.])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
 
 
@@ -41,13 +42,28 @@ def read_file(path: Path) -> bytes:
 
 
 def text_of(data: bytes) -> str:
+    return decoded(data)[0]
+
+
+def decoded(data: bytes) -> tuple[str, str]:
+    """The text and its encoding: the one that a byte-order mark names, else UTF-8, else Windows-1252."""
+    # This decoder tries the encodings in order. Statistical ones misread short files, even valid UTF-8.
+    from bs4.dammit import UnicodeDammit
+
+    if not data.strip(_BYTE_ORDER_MARKS):
+        return "", "utf-8"
+    found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
+    if found.unicode_markup is None or "\0" in found.unicode_markup:
+        raise Unreadable("it is not a text file")
+    return found.unicode_markup, str(found.original_encoding)
+
+
+def is_number(text: str) -> bool:
     try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise Unreadable("it is not UTF-8 text; save it as UTF-8 (in a spreadsheet, as CSV UTF-8)")
-    return text
+        number(text)
+    except Unreadable:
+        return False
+    return True
 
 
 def number(text: str) -> float:

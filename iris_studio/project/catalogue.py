@@ -1,6 +1,7 @@
 """Which images a project has, and whose eyes they show."""
 
 import os
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,18 @@ from typing import Any
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, silent
 from iris_studio.base.wording import counted
+from iris_studio.formats.columns import StatedColumns
 from iris_studio.formats.folders import Skipped
-from iris_studio.formats.identities import Identification, Identity, identify
+from iris_studio.formats.identities import (
+    Identification,
+    Identity,
+    IdentityRule,
+    attribute_values,
+    identify,
+    identify_again,
+)
 from iris_studio.formats.images import MAX_IMAGES, ImageInfo, scan_images
+from iris_studio.formats.label_table import some_of
 from iris_studio.project.contents import Contents, Location
 from iris_studio.project.image_files import locate
 from iris_studio.project.project import Project, refuse_existing
@@ -38,23 +48,29 @@ def create_project(
     preset: str | None = None,
     identity: str | None = None,
     labels: str | os.PathLike[str] | None = None,
+    columns: StatedColumns | None = None,
     embed: bool = False,
     progress: Progress = silent,
 ) -> Project:
     """Make a project from a folder of images. Its `notices` say how identities were found and what was left out."""
     refuse_existing(Path(path))
     found = scan(Path(images), progress)
-    named = identify(
-        [image.name for image in found.images], preset=preset, pattern=identity, table=Path(labels) if labels else None
-    )
-    project = create_from_scan(Path(path), found, named.identities, embed=embed)
+    names, table = [image.name for image in found.images], Path(labels) if labels else None
+    named = identify(names, preset=preset, pattern=identity, table=table, columns=columns)
+    project = create_from_scan(Path(path), found, named, embed=embed)
     project.notices += [f"Identities from {named.source}.", *named.notes, *left_out(found.skipped)]
     return project
 
 
-def create_from_scan(path: Path, found: Scan, identities: list[Identity | None], *, embed: bool = False) -> Project:
+def create_from_scan(
+    path: Path, found: Scan, named: Identification | list[Identity | None], *, embed: bool = False
+) -> Project:
+    named = Identification(named, "") if isinstance(named, list) else named
     locations = [locate(path.resolve(), found.folder / image.name) for image in found.images]
-    return Project.create(path, Contents(found.images, locations, identities, embedded=embed))
+    contents = Contents(
+        found.images, locations, named.identities, attributes=named.attributes, identity_rule=named.rule, embedded=embed
+    )
+    return Project.create(path, contents)
 
 
 def left_out(skipped: list[Skipped]) -> list[str]:
@@ -86,15 +102,31 @@ def new_images(project: Project, found: Scan) -> tuple[list[ImageInfo], list[Loc
 
 
 def add_images(
-    project: Project, images: list[ImageInfo], locations: list[Location], identities: list[Identity | None]
+    project: Project, images: list[ImageInfo], locations: list[Location], named: Identification | list[Identity | None]
 ) -> None:
+    named = Identification(named, "") if isinstance(named, list) else named
     if len(project) + len(images) > MAX_IMAGES:
         raise StudioError(f"{project.path.name} would pass the limit of {MAX_IMAGES:,} images.")
-    project.restructure(
-        lambda old: replace(
-            old, images=old.images + images, locations=old.locations + locations, identities=old.identities + identities
+
+    def grown(old: Contents) -> Contents:
+        attributes = {
+            name: attribute_values(
+                [*old.attributes.get(name, [None] * len(old.images)), *named.attributes.get(name, [None] * len(images))]
+            )
+            for name in old.attributes | named.attributes
+        }
+        rule = old.identity_rule if any(old.identities) and old.identity_rule != IdentityRule() else named.rule
+        guessed = (old.identity_rule.guessed and any(old.identities)) or (named.rule.guessed and any(named.identities))
+        return replace(
+            old,
+            images=old.images + images,
+            locations=old.locations + locations,
+            identities=old.identities + named.identities,
+            attributes=attributes,
+            identity_rule=replace(rule, guessed=True) if guessed else rule,
         )
-    )
+
+    project.restructure(grown)
 
 
 def add_folder(
@@ -104,18 +136,72 @@ def add_folder(
     preset: str | None = None,
     identity: str | None = None,
     labels: str | os.PathLike[str] | None = None,
+    columns: StatedColumns | None = None,
     progress: Progress = silent,
 ) -> int:
-    """Add the images of a folder that the project lacks, and return their number."""
+    """Add the images of a folder that the project lacks, and return their number.
+
+    With no `preset`, `identity` or `labels`, their identities follow the rule that the project was made with.
+    """
     found = scan(Path(images), progress)
     added, locations = new_images(project, found)
     if added:
-        known, names = ([image.name for image in each] for each in (project.images, added))
-        named = identify_added(known, names, preset=preset, pattern=identity, table=Path(labels) if labels else None)
-        add_images(project, added, locations, named.identities)
+        names, table = [image.name for image in added], Path(labels) if labels else None
+        named = identify_new(project.contents, names, preset=preset, pattern=identity, table=table, columns=columns)
+        add_images(project, added, locations, named)
         project.notices += [f"Identities from {named.source}.", *named.notes]
     project.notices += left_out(found.skipped)
     return len(added)
+
+
+def identify_new(
+    contents: Contents,
+    added: list[str],
+    *,
+    preset: str | None = None,
+    pattern: str | None = None,
+    table: Path | None = None,
+    columns: StatedColumns | None = None,
+) -> Identification:
+    """`identify` for images that are to join a project: by its own rule, unless another is given.
+
+    An image that the rule puts with known images gets their identity, also where that was corrected since.
+    """
+    known, rule = [image.name for image in contents.images], contents.identity_rule
+    stated = bool(preset or pattern or table or columns)
+    # The known names go in too, as one new folder alone shows no scheme.
+    names = known + added if table or (rule.table and not stated) else _without_added_folders(known + added)
+    if stated:
+        named = identify(names, preset=preset, pattern=pattern, table=table, columns=columns)
+    else:
+        named = identify_again(names, rule)
+    now = defaultdict(set)
+    for found, identity in zip(named.identities, contents.identities, strict=False):
+        if found and identity:
+            now[found].add(identity)
+    identities, notes = named.identities[len(known) :], list(named.notes)
+    if not stated and rule == IdentityRule() and 2 * sum(len(each) > 1 for each in now.values()) > len(now):
+        identities = [None] * len(added)
+        notes = ["That does not give the identities that the project has. State them with --identity or --labels."]
+    elif not stated:
+        identities = [min(now[each]) if each and len(now[each]) == 1 else each for each in identities]
+    eyes = {identity for identity in identities if identity}
+    for what, which in (("has", eyes & {*contents.identities}), ("did not have", eyes - {*contents.identities})):
+        notes += [some_of(f"Eyes that the project {what}", [each.label for each in sorted(which)])] if which else []
+    if unknown := [name for name, identity in zip(added, identities, strict=True) if not identity]:
+        notes.append(some_of("Images of unknown identity", unknown))
+    attributes = {name: values[len(known) :] for name, values in named.attributes.items()}
+    return replace(named, identities=identities, notes=notes, attributes=attributes)
+
+
+def _without_added_folders(names: list[str]) -> list[str]:
+    """The names less the folders that `new_images` put before those that were taken."""
+    taken, bare = set(names), []
+    for name in names:
+        while (rest := name.partition("/")[2]) in taken:
+            name = rest
+        bare.append(name)
+    return bare
 
 
 def identify_added(known: list[str], added: list[str], **options: Any) -> Identification:

@@ -134,10 +134,10 @@ def test_ellipses_keep_their_axes_and_angle(tmp_path):
     fields = ", ".join(
         f"{side}.{field}" for side in ("inner", "outer") for field in ("x", "y", "width", "height", "angle")
     )
-    wahet = entry_from(tmp_path / "1", {"w.csv": f"# Filename, {fields}\na.jpg, 1, 2, 6, 4, 90, 1, 2, 20, 30, 0"})
-    section = "center_x=1\ncenter_y=2\nshort_radius=2\nlong_radius=3\nrad_phi=1.5707963267948966\n"
+    wahet = entry_from(tmp_path / "1", {"w.csv": f"# Filename, {fields}\na.jpg,31,32,6,4,90,31,32,20,30,0"})
+    section = "center_x=31\ncenter_y=32\nshort_radius=2\nlong_radius=3\nrad_phi=1.5707963267948966\n"
     parsenet = entry_from(tmp_path / "2", {"a.ini": f"[iris]\n{section}[pupil]\n{section}"})
-    assert wahet.pupil == parsenet.pupil == Ellipse(1, 2, 3, 2, math.pi / 2)
+    assert wahet.pupil == parsenet.pupil == Ellipse(31, 32, 3, 2, math.pi / 2)
 
 
 def test_a_tools_failure_is_kept_as_one(tmp_path):
@@ -196,7 +196,6 @@ def test_a_bad_row_is_listed_and_the_rest_go_on(tmp_path):
     ("files", "cause"),
     [
         ({"s.txt": "a.png b.png 0.4\n"}, "scores"),
-        ({"t.csv": TABLE.encode("utf-16")}, "UTF-8"),
         ({"t.csv": "image,x,y\na.jpg,left,up"}, "pupil_x"),
         ({"t.csv": TABLE.replace(",80,", ',"1,080",')}, "thousands"),
         ({"t.csv": TABLE.replace("55", "1e300")}, "out of range"),
@@ -250,7 +249,7 @@ def test_real_samples_are_read_or_refused(shared):
 
 def test_points_give_the_ellipses_that_usit_logged(shared, tmp_path):
     folder = shared / "samples/usit-reference"
-    logged = plan_import(folder / "ellipses.csv", infos("image_a.png")).entries["image_a.png"]
+    logged = plan_import(folder / "ellipses.csv", [ImageInfo("image_a.png", 320, 280, "")]).entries["image_a.png"]
     fitted = entry_from(
         tmp_path, {f"a.{side}.txt": (folder / f"{side}.txt").read_bytes() for side in ("inner", "outer")}
     )

@@ -2,44 +2,35 @@
 
 import base64
 import math
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.claims import BOUNDARIES, LIDS, Claim, Findings, Parts
+from iris_studio.formats.claims import BOUNDARIES, LIDS, Claim, Parts, Quotation, ReaderOutput
+from iris_studio.formats.columns import Columns, StatedColumns, match_rows
 from iris_studio.formats.curves import checked, curve_text, ellipse, parse_curve
-from iris_studio.formats.folders import Skipped
+from iris_studio.formats.file_names import Match
 from iris_studio.formats.images import ImageInfo
-from iris_studio.formats.outside.scores import looks_like_scores
-from iris_studio.formats.reading import Unreadable, number
+from iris_studio.formats.outside.boundary_columns import (
+    CURVES,
+    boundary_columns,
+    choose_curves,
+    choose_units,
+    curve_fields,
+    is_usit_log,
+    names_boundaries,
+)
+from iris_studio.formats.outside.score_columns import looks_like_scores
+from iris_studio.formats.reading import Unreadable, is_number, number
 from iris_studio.formats.sources import SourceFile
-from iris_studio.formats.tables import Row, image_heading, read_table, table_lines
+from iris_studio.formats.tables import Row, refuse_thousands, table_lines
 from iris_studio.formats.writing import ExportSource
 from iris_studio.geometry.boundaries import Boundary, Contour, Lid, Parabola
 from iris_studio.geometry.masks import Mask
-from iris_studio.geometry.segmentation import Failure, Segmentation
+from iris_studio.geometry.segmentation import SMALLEST_RADIUS, Failure, Segmentation
 
-_CURVES = {
-    "pupil": "pupil|inner",
-    "limbus": "limbus|limbic|iris|outer",
-    "upper_lid": "upper(?:eye)?(?:lid)?",
-    "lower_lid": "lower(?:eye)?(?:lid)?",
-    "origin": "origin",
-}
-_FIELDS = {
-    "x": "c?x|xc|cent(?:re|er)x",
-    "y": "c?y|yc|cent(?:re|er)y",
-    "r": "r|radius",
-    "a": "a|rx|semimajor",
-    "b": "b|ry|semiminor",
-    "c": "c",
-    "width": "width",
-    "height": "height",
-    "degrees": "(?:angle|tilt|rotation)(?:deg|degrees)?",
-    "radians": "(?:angle|tilt|rotation)(?:rad|radians)",
-    "contour": "contour",
-}
 _COLUMNS = [
     "image",
     *(f"{name}_{field}" for name in BOUNDARIES for field in ("x", "y", "a", "b", "angle_rad")),
@@ -48,36 +39,63 @@ _COLUMNS = [
     *("region_mask", "noise_mask", "region_curves"),
 ]
 _NO_LID = "none"
+_LARGEST_COORDINATE = 33_000
+_OUTSIDE = "the circles lie outside the image"
 
 
 def recognise(file: SourceFile) -> str | None:
-    """`usit` or `csv`, if the file has the header of either. Raises Unreadable for a table of something else."""
-    headers, text = [], file.text()
-
-    def is_header(headings: list[str]) -> bool:
-        headers.append(headings)
-        return _is_header(headings)
-
-    if read_table(text, is_header) is None:
-        if looks_like_scores(text[: 1 << 16]):
-            raise Unreadable("it holds comparison scores or bare numbers, not named boundaries")
-        return None
-    return "usit" if {"filename", "innerx", "outerx"} <= {*headers[-1]} else "csv"
+    """`usit` or `csv`, if the file is a table of boundaries. Raises Unreadable for scores, and for what is no table."""
+    columns = boundary_columns(file.name, file.read())
+    if names_boundaries(columns):
+        return "usit" if is_usit_log(columns) else "csv"
+    if looks_like_scores(columns):
+        raise Unreadable("it holds comparison scores or bare numbers, not named boundaries")
+    numeric = sum(map(columns.is_numeric, range(len(columns.table.headings))))
+    return "csv" if 6 <= numeric < len(columns.table.headings) else None
 
 
-def read(file: SourceFile, images: Sequence[ImageInfo], columns: Mapping[str, str] | None = None) -> Findings:
-    found = read_table(file.text(), _is_header)
-    if found is None:
-        raise Unreadable("it has no header with columns such as image, pupil_x, pupil_y, pupil_r and limbus_x")
-    rows = list(found)
-    _refuse_thousands(rows)
-    for row in rows:
-        source = f"{file.name}, line {row.line}"
+def read(file: SourceFile, images: Sequence[ImageInfo], columns: StatedColumns | None = None) -> ReaderOutput:
+    """A claim for each row. Raises AmbiguousColumns, or Unreadable if half of the rows cannot be meant."""
+    found = boundary_columns(file.name, file.read(), columns)
+    choose_curves(found)
+    rows = found.table.rows()
+    paths, matches = match_rows(found, rows, [image.name for image in images])
+    curves = [column for role, column in found.chosen.items() if role.startswith(tuple(CURVES))]
+    refuse_thousands((row.cells[column] for row in rows for column in curves), _LARGEST_COORDINATE)
+    shown = [images[match.image] if isinstance(match, Match) else None for match in matches]
+    fractions = choose_units(found, rows, [image for image in shown if image])
+    usit, exported = is_usit_log(found), "region_curves" in found.chosen
+    claims = []
+    faults: Counter[str | None] = Counter()
+    for row, path, image in zip(rows, paths, shown, strict=True):
+        source, cells = f"{file.name}, line {row.line}", {role: row.cells[at] for role, at in found.chosen.items()}
         try:
-            yield Claim(row.cells[str(image_heading(row.cells))], source, _with_masks(_parts(row), row))
+            parts = _parts(found, row, cells, image, fractions) if image else {}
+            # CAHT's header says inner first, but it writes the limbus first, and (0, 0, 0) where it found none.
+            if (
+                usit
+                and "pupil_r" in cells
+                and "pupil" in parts
+                and not 0 < parts["pupil"].radius <= parts["limbus"].radius
+            ):
+                parts["pupil"], parts["limbus"] = parts["limbus"], parts["pupil"]
+            if image and not exported and all(name in parts and parts[name].radius > 0 for name in BOUNDARIES):
+                faults[fault := _fault(parts, image)] += 1
+                parts = {"failure": _OUTSIDE} if fault == _OUTSIDE and not usit else parts
+            claims.append(Claim(path, source, _with_masks(parts, cells)))
         except Unreadable as error:
-            yield Skipped(source, str(error))
-    yield from {f"Provenance: {text}" for row in rows[:1] if (text := row.cells.get("provenance"))}
+            claims.append(Claim.unusable(path, source, str(error)))
+    wrong = Counter({fault: count for fault, count in faults.items() if fault})
+    if wrong and 2 * wrong.total() >= faults.total():
+        fault, count = wrong.most_common(1)[0]
+        advice = "Check that it is in pixels of these images, and give the columns' roles with --columns if need be"
+        raise Unreadable(f"in {count:,} of {faults.total():,} rows, {fault}. {found.summary()} {advice}")
+    yield from claims
+    yield from [] if exported or usit else [found.summary()]
+    yield from ["Coordinates from 0 to 1 were scaled to each image's size."] * fractions
+    yield from (f"In {count:,} of {faults.total():,} rows, {fault}." for fault, count in wrong.items())
+    if "provenance" in found.chosen and (text := rows[0].cells[found.chosen["provenance"]]):
+        yield Quotation(text)
 
 
 def write(source: ExportSource) -> Iterator[bytes]:
@@ -103,12 +121,12 @@ def _mask_text(mask: Mask | None) -> str | None:
     return f"{mask.width}x{mask.height}:{base64.b32encode(mask.packed).decode()}" if mask else None
 
 
-def _with_masks(parts: Parts, row: Row) -> Parts | Callable[[ImageInfo], Parts]:
+def _with_masks(parts: Parts, cells: dict[str, str]) -> Parts | Callable[[ImageInfo], Parts]:
     """Our own exports carry masks, and the curves that a region goes with, so that edited numbers take it along."""
-    texts = {name: text for name in ("region", "noise") if (text := row.cells.get(f"{name}mask"))}
+    texts = {name: text for name in ("region", "noise") if (text := cells.get(f"{name}_mask"))}
     if not texts:
         return parts
-    if "region" in texts and "failure" not in parts and (listed := row.cells.get("regioncurves")):
+    if "region" in texts and "failure" not in parts and (listed := cells.get("region_curves")):
         curves = [None if text.lower() == _NO_LID else parse_curve(text) for text in listed.split("/")]
         kinds = (Boundary, Boundary, Lid | None, Lid | None)
         if len(curves) != len(kinds) or not all(map(isinstance, curves, kinds)):
@@ -139,82 +157,70 @@ def _cells(name: str, curve: Boundary | Lid | None) -> dict[str, object]:
     return {"x": curve.x, "y": curve.y, **size}
 
 
-@cache
-def _meaning(heading: str) -> tuple[str, str] | None:
-    """The curve and the field that a column holds."""
-    for curve, names in _CURVES.items():
-        if re.search(names, heading):
-            for field, spellings in _FIELDS.items():
-                if re.fullmatch(f"(?:{names})(?:{spellings})|(?:{spellings})(?:{names})", heading):
-                    return curve, field
-    return None
-
-
-def _is_header(headings: list[str]) -> bool:
-    if not image_heading(headings):
-        return False
-    meanings = [meaning for meaning in map(_meaning, dict.fromkeys(headings)) if meaning]
-    if len(set(meanings)) < len(meanings):
-        raise Unreadable("two of its columns mean the same")
-    return all({(name, "x"), (name, "contour")} & {*meanings} for name in BOUNDARIES)
-
-
-def _refuse_thousands(rows: list[Row]) -> None:
-    """`1,234` is a decimal only in a table whose other numbers show that the comma is its decimal mark."""
-    doubtful, marks = {}, set()
-    for row in rows:
-        for heading, cell in row.cells.items():
-            if _meaning(heading) and (parted := re.fullmatch(r"-?(\d+)([.,])(\d+)", cell)):
-                if len(parted[3]) == 3 and 0 < int(parted[1][:9]) < 33:
-                    doubtful[parted[2]] = f"line {row.line}: “{cell}”"
-                else:
-                    marks.add(parted[2])
-    for mark, where in doubtful.items():
-        if mark not in (marks or {"."}):
-            raise Unreadable(f"{where} may be a decimal or thousands; save the table without thousands separators")
-
-
-def _parts(row: Row) -> Parts:
+def _parts(columns: Columns, row: Row, cells: dict[str, str], image: ImageInfo, fractions: bool) -> Parts:
     if row.fault:
         raise Unreadable(row.fault)
-    fields: dict[str, dict[str, str]] = {}
-    for heading, cell in row.cells.items():
-        if (meaning := _meaning(heading)) and cell.lower() not in ("", "nan", "-nan", "na", "n/a", "null", "none"):
-            fields.setdefault(meaning[0], {})[meaning[1]] = cell
+    for side, size in (("width", image.width), ("height", image.height)):
+        if not fractions and is_number(stated := cells.get(f"image_{side}", "")) and number(stated) != size:
+            raise Unreadable(f"it was measured on an image of {side} {stated}, and {image.name} has {size}")
+    fields = curve_fields(columns, row)
     if missing := [name for name in BOUNDARIES if name not in fields]:
-        return {"failure": row.cells.get("failure") or f"the table gives no {' or '.join(missing)}"}
-    parts: Parts = {name: _curve(name, cells, row) for name, cells in fields.items()}
-    pupil, limbus = parts["pupil"], parts["limbus"]
-    # CAHT's header says inner first, but it writes the limbus first, and (0, 0, 0) where it found none.
-    if "innerr" in row.cells and (pupil.radius > limbus.radius or pupil.radius == 0):
-        parts["pupil"], parts["limbus"] = limbus, pupil
-    if row.cells.get("confidence") and 0 <= (confidence := number(row.cells["confidence"])) <= 1:
+        return {"failure": cells.get("failure") or f"the table gives no {' or '.join(missing)}"}
+    parts: Parts = {name: _curve(name, own, columns, image, fractions) for name, own in fields.items()}
+    if is_number(cells.get("confidence", "")) and 0 <= (confidence := number(cells["confidence"])) <= 1:
         parts["confidence"] = confidence
     return parts
 
 
-def _curve(name: str, cells: dict[str, str], row: Row) -> object:
-    if name in BOUNDARIES and "contour" in cells:
-        curve = parse_curve(cells["contour"])
-        if isinstance(curve, Contour):
-            return curve
-    value = {field: number(cell) for field, cell in cells.items()}
+def _curve(name: str, cells: dict[str, str], columns: Columns, image: ImageInfo, fractions: bool) -> object:
+    if "contour" in cells and isinstance(curve := parse_curve(cells["contour"]), Contour):
+        return curve
+    value = {}
+    for role, cell in cells.items():
+        field, _, side = role.partition("_of_")
+        if fractions and not side and not field.startswith("angle") and name not in LIDS:
+            side = "height" if field in ("y", "height") else "width"
+        value[field] = number(cell.rstrip("°")) * (getattr(image, side) if side else 1)
     checked(list(value.values()))
     try:
         if name == "origin":
             return value["x"], value["y"]
         if name in LIDS and "r" not in value:
             return Parabola(value["a"], value["b"], value["c"])
-        if name in LIDS or not {"a", "b", "width", "height"} & {*value}:
-            return ellipse(value["x"], value["y"], value["r"], value["r"])
+        if not {"a", "b", "width", "height"} & {*value} or name in LIDS:
+            radius = value["diameter"] / 2 if "r" not in value and "diameter" in value else value["r"]
+            return ellipse(value["x"], value["y"], radius, radius)
         a, b = (value["a"], value["b"]) if "a" in value else (value["width"] / 2, value["height"] / 2)
+        tilt = value.get("angle_rad", math.radians(value.get("angle_deg", value.get("angle", 0))))
         if (
             a != b
-            and any((each, "degrees") in map(_meaning, row.cells) for each in BOUNDARIES)
-            and "radians" not in value
+            and not cells.keys() & {"angle", "angle_deg"}
+            and {f"{name}_angle", f"{name}_angle_deg"} & {*columns.chosen}
         ):
-            return ellipse(value["x"], value["y"], a, b, math.radians(value["degrees"]))
-        return ellipse(value["x"], value["y"], a, b, value.get("radians", math.radians(value.get("degrees", 0))))
+            raise KeyError("angle")
+        return ellipse(value["x"], value["y"], a, b, tilt)
     except KeyError as error:
-        lacking = {"r": "radius", "degrees": "angle"}.get(error.args[0], error.args[0])
+        lacking = {"r": "radius"}.get(error.args[0], error.args[0])
         raise Unreadable(f"the {name.replace('_', ' ')} lacks its {lacking}") from error
+
+
+def _fault(parts: Parts, image: ImageInfo) -> str | None:
+    """Why a row's curves cannot be what was meant for this image."""
+    pupil, limbus, size = parts["pupil"], parts["limbus"], (image.width, image.height)
+    if limbus.radius < 4 * SMALLEST_RADIUS:
+        return "the iris is a speck, so the radii are not in pixels"
+    rim, centre = limbus.sample(24), np.array(pupil.centre)
+    if ((centre < 0) | (centre > size)).any() or ((rim < 0) | (rim > size)).any(axis=1).mean() > 0.6:
+        return _OUTSIDE
+    if pupil.radius >= limbus.radius:
+        return "the pupil is larger than its iris"
+    if math.dist(pupil.centre, limbus.centre) + pupil.radius > limbus.radius:
+        return "the pupil crosses the limbus, as it would if x and y were not centres"
+    for name, sign in zip(LIDS, (1, -1), strict=True):
+        if isinstance(lid := parts.get(name), Parabola):
+            inwards = sign * (lid.height(np.array([limbus.centre[0]]))[0] - limbus.centre[1])
+            if not -2 * image.height < inwards < limbus.radius:
+                return "the lids are not in pixels, for they miss the image or hide the whole iris"
+        elif lid and lid.radius < pupil.radius:
+            return "the lids are not in pixels, for they are smaller than the pupil"
+    return None

@@ -1,36 +1,40 @@
-"""Comparison scores: reading those of pyeer, bob.measure, USIT and OSIRIS, and writing the first two."""
+"""Reading another matcher's comparison scores."""
 
-import io
 import math
 import re
-from array import array
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from iris_studio.base.errors import StudioError
+from iris_studio.formats.columns import Columns, StatedColumns
 from iris_studio.formats.identities import identify
-from iris_studio.formats.reading import Unreadable, naming, number, read_file, text_of
-from iris_studio.formats.tables import read_table, table_lines
-from iris_studio.formats.writing import ExportSource
+from iris_studio.formats.label_table import LABEL_TABLE_ROLES
+from iris_studio.formats.outside.score_columns import (
+    Cells,
+    choose_pairs,
+    choose_score,
+    holds_labels,
+    load,
+    score_columns,
+)
+from iris_studio.formats.outside.score_pairs import GENUINE, IMPOSTER, ScoreRows, pair_kinds, share_higher
+from iris_studio.formats.outside.score_writing import PYEER_FILES
+from iris_studio.formats.reading import Unreadable, is_number, naming, number, read_file
 
-PYEER_FILES = ("genuine.txt", "imposter.txt")
-SIMILARITY = "Each score is 1 − distance, so higher means more alike."
-_BOB_COLUMNS = ("bio_ref_subject_id", "probe_subject_id", "score")
-_SCORE = re.compile(r"[-+−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|nan)", re.IGNORECASE)
-_FILE = re.compile(r"[/\\]|\.[a-z]\w+$", re.IGNORECASE)
+_MOST_COUNTED = 50_000_000
+_HIGHER_IS_ALIKE = {"similarity": True, "distance": False}
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
     genuine: np.ndarray
+    """The scores of the comparisons that did not fail. So is `imposter`."""
     imposter: np.ndarray
     higher_is_alike: bool
-    format: str
-    """`pyeer`, `bob`, or `usit` for USIT and OSIRIS alike."""
+    failed: tuple[int, int] = (0, 0)
+    """How many genuine and how many imposter comparisons failed."""
     notes: list[str] = field(default_factory=list)
 
     def distances(self) -> tuple[np.ndarray, np.ndarray]:
@@ -38,10 +42,10 @@ class Scores:
         return (-self.genuine, -self.imposter) if self.higher_is_alike else (self.genuine, self.imposter)
 
 
-def looks_like_scores(text: str) -> bool:
-    lines = [line for line in text.splitlines()[:20] if line.strip()]
-    scored = sum(bool(_SCORE.fullmatch(re.split(r"[\s,;]", line.strip())[-1])) for line in lines)
-    return 2 * scored > len(lines) and all(len(re.split(r"[\s,;]+", line.strip())) <= 6 for line in lines[1:])
+def read_rows(path: Path, columns: StatedColumns | None = None) -> ScoreRows:
+    """One file of pairs, with the names that it gives them."""
+    with naming(path):
+        return _rows(score_columns(str(path), read_file(path), columns), pairs=True)
 
 
 def read_scores(
@@ -51,177 +55,147 @@ def read_scores(
     preset: str | None = None,
     pattern: str | None = None,
     table: Path | None = None,
+    columns: StatedColumns | None = None,
+    higher_is_alike: bool | None = None,
 ) -> Scores:
-    """Read one file of labelled pairs, or pyeer's two: `path` with `imposter`, or the folder of an export.
+    """Read genuine and imposter scores.
 
-    USIT and OSIRIS name the images, so the options say, as for `identify`, which pairs are genuine.
+    Parameters
+    ----------
+    path, imposter : Path
+        One file of pairs; a genuine and an imposter file; or the folder of an export for pyeer.
+    preset, pattern, table
+        As for `identify`, where the file names the images and does not say which pairs are genuine.
+    columns : mapping, optional
+        The column of any role, in the score files or in `table`.
+    higher_is_alike : bool, optional
+        By default the score's heading says, and else the side that the genuine scores lie on.
     """
+    own = {role: column for role, column in (columns or {}).items() if not table or role not in LABEL_TABLE_ROLES}
+    tabled = {role: column for role, column in (columns or {}).items() if role not in own}
     if imposter is None and path.is_dir():
         path, imposter = (path / name for name in PYEER_FILES)
-    if imposter is not None:
-        return _pyeer(path, imposter)
     with naming(path):
-        text = text_of(read_file(path))
-        if scores := _bob_table(text):
-            return scores
-        first = next((cells for _, cells in _lines(text)), [])
-        if len(first) < 3:
-            raise Unreadable("it does not say which pairs are genuine; give a genuine and an imposter file")
-        if len(first) > 5:
-            raise Unreadable("a line of scores has three to five columns, and names may hold no spaces")
-        # With -b, USIT adds the best shift after the distance.
-        shifted = len(first) == 4 and _SCORE.fullmatch(first[2]) and _FILE.search(first[0]) and _FILE.search(first[1])
-        if len(first) == 3 or shifted:
-            return _named_pairs(text, len(first), preset=preset, pattern=pattern, table=table)
-        values, same = array("d"), array("b")
-        for line, cells in _lines(text, len(first)):
-            values.append(_score(cells[-1], line))
-            same.append(cells[0] == cells[-3])
-        return _split(np.asarray(values), np.asarray(same, bool), "bob", [])
+        found = score_columns(str(path), read_file(path), own)
+        if imposter is None and not (lists := _side_by_side(found)):
+            parts = [_rows(found, pairs=True)]
+            identities = partial(identify, preset=preset, pattern=pattern, table=table, columns=tabled)
+            scores = parts[0].scores
+            kinds = pair_kinds(parts[0], identities, bool(preset or pattern or table), higher_is_alike)
+        elif imposter is None:
+            parts = lists
+        else:
+            parts = [_rows(found, pairs=False)]
+    if imposter is not None:
+        with naming(imposter):
+            parts.append(_rows(score_columns(str(imposter), read_file(imposter), own), pairs=False))
+    with naming(f"{path} with {imposter}" if imposter else path):
+        notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+        if len(parts) == 2:
+            genuine, others = parts[0].scores, parts[1].scores
+            if not own and len(parts[1].columns.table.headings) == 1 and _is_histogram(others, genuine):
+                notes.append(
+                    f"Line k of {imposter} is taken to count the scores equal to k, as for pyeer -ht. "
+                    "If it holds scores, give --columns score=1."
+                )
+                others = _repeated(np.arange(len(others), dtype=float), others)
+            scores = np.concatenate([genuine, others])
+            kinds = np.repeat(np.array([GENUINE, IMPOSTER], np.int8), [len(genuine), len(others)])
+        return _scores(scores, kinds, parts[0].higher_is_alike, higher_is_alike, notes)
 
 
-def write_pyeer(source: ExportSource) -> Iterator[tuple[int, bytes]]:
-    """Chunks of the genuine file (0) and the imposter file (1)."""
-    yield from ((0, b""), (1, b""))
-    for first, second, lines in _blocks(source):
-        yield 0, b"".join(lines[first == second].tolist())
-        yield 1, b"".join(lines[first != second].tolist())
+def without_failure_codes(scores: np.ndarray) -> tuple[np.ndarray, list[float]]:
+    """The scores with NaN for −1, 9999 and the like, where those stand apart from all others; and those codes."""
+    ends = np.unique(scores[(scores == np.round(scores)) & ((scores < 0) | (scores >= 999))])
+    negative = ends[ends < 0].tolist()
+    nines = [code for code in ends[-1:].tolist() if code >= 1e9 or re.fullmatch("9{3,}", f"{code:.0f}")]
+    others = scores[~np.isin(scores, negative + nines) & ~np.isnan(scores)] if negative or nines else scores[:0]
+    if not len(others):
+        return scores, []
+    low, high = others.min(), others.max()
+    if low < 0 or (len(negative) > 1 and (others == np.round(others)).all()):
+        negative = [code for code in negative[:1] if code <= -99 and 2 * min([low, *negative[1:]]) - high > code]
+    codes = negative + [code for code in nines if code > 2 * high - low]
+    return np.where(np.isin(scores, codes), math.nan, scores), codes
 
 
-def write_bob(source: ExportSource) -> Iterator[bytes]:
-    yield ",".join(_BOB_COLUMNS).encode() + b"\n"
-    cells = np.array([line[:-2] + b"," for line in table_lines([label] for label in _eyes(source)[1])], object)
-    for first, second, lines in _blocks(source):
-        yield b"".join(np.column_stack([cells[first], cells[second], lines]).ravel().tolist())
+def _rows(columns: Columns, *, pairs: bool) -> ScoreRows:
+    role = choose_score(columns)
+    if pairs:
+        choose_pairs(columns)
+    else:
+        columns.take("count")
+    scores, cells, notes = load(columns, role)
+    if counts := cells.pop("count", None):
+        times = counts.mapped(number(text) if is_number(text) else -1 for text in counts.texts)
+        scores = _repeated(scores, times)
+        cells = {name: Cells(each.texts, _repeated(each.codes, times)) for name, each in cells.items()}
+    summary = [columns.summary()] * (len(columns.table.headings) > 1)
+    return ScoreRows(columns, scores, cells, _HIGHER_IS_ALIKE.get(role), summary + notes)
 
 
-def _eyes(source: ExportSource) -> tuple[np.ndarray, list[str]]:
-    """Each image's eye as a number, −1 if it is unknown, and the labels of those numbers."""
-    known = {identity: key for key, identity in enumerate(sorted({each for each in source.identities if each}))}
-    return np.array([known[each] if each else -1 for each in source.identities], int), [each.label for each in known]
+def _repeated(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    if (counts < 0).any() or (counts % 1).any() or counts.sum() > _MOST_COUNTED:
+        raise Unreadable(f"its counts must be whole numbers, with a sum of at most {_MOST_COUNTED:,}")
+    return np.repeat(values, counts.astype(int))
 
 
-def _blocks(source: ExportSource) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """The two eyes of each pair, and its score as a line. Scores repeat, so each distinct one is formatted once."""
-    eyes, _ = _eyes(source)
-    count = sum(identity is not None for identity in source.identities)
-    done, total = 0, count * (count - 1) // 2
-    text: dict[float, bytes] = {}
-    for first, second, distances in source.scores():
-        known = (eyes[first] >= 0) & (eyes[second] >= 0)
-        values, which = np.unique(distances[known], return_inverse=True)
-        lines = [text.get(value) or text.setdefault(value, b"%.9g\n" % (1 - value)) for value in values.tolist()]
-        yield eyes[first[known]], eyes[second[known]], np.array(lines, object)[which]
-        done += len(distances)
-        source.progress(min(done, total), total)
-    if not done:
-        raise StudioError("There are no scores to export: no two images have both boundaries and a known identity.")
+def _side_by_side(columns: Columns) -> list[ScoreRows]:
+    """The two lists of a table with a column of genuine scores and a column of imposter scores, or none."""
+    found = [columns.chosen.get(role, next(iter(columns.headed[role]), None)) for role in ("genuine", "imposter")]
+    listed = [column for column in found if column is not None and not holds_labels(columns, column)]
+    lists = []
+    for column in listed if len(listed) == 2 else []:
+        # The shorter list ends in empty cells.
+        cells = [cell for block in columns.table.blocks() for cell in block.columns[column]]
+        while cells and not is_number(cells[-1]):
+            cells.pop()
+        scores = np.array([number(cell) if is_number(cell) else math.nan for cell in cells])
+        lists.append(ScoreRows(columns, scores, {}, None, []))
+    return lists
 
 
-def _lines(text: str, width: int | None = None) -> Iterator[tuple[int, list[str]]]:
-    """The numbered lines as cells, from the first that ends in a score. They all have `width` cells, if it is given."""
-    split = None
-    for line_number, line in enumerate(io.StringIO(text, newline=None), 1):
-        line = line.replace('"', "").strip(" \t\u00a0,;|\n").strip()
-        if not line or line[0] == "#":
-            continue
-        if split is None:
-            split = _separator(text, line)
-            if split is None:
-                continue
-        cells = [cell.strip() for cell in line.split(split)] if split.strip() else line.split()
-        if width and len(cells) != width:
-            raise Unreadable(f"line {line_number} has {len(cells)} columns, and the first has {width}")
-        yield line_number, cells
+def _is_histogram(values: np.ndarray, genuine: np.ndarray) -> bool:
+    """Whether whole numbers rise and fall like counts, from near nothing to more than any genuine score."""
+    if (
+        len(values) < 4
+        or not len(genuine)
+        or not all(((each >= 0) & (each % 1 == 0)).all() for each in (values, genuine))
+    ):
+        return False
+    peak = values.max()
+    return bool(
+        peak > genuine.max()
+        and values[-1] <= peak / 20
+        and np.abs(np.diff(values)).sum() <= max(2, len(values) / 20) * peak
+    )
 
 
-def _separator(text: str, line: str) -> str | None:
-    """What parts the cells of the first line of scores, or None if this line is a title above them."""
-
-    def cells_of(line: str, mark: str) -> list[str]:
-        return [cell.strip() for cell in line.replace('"', "").strip(" \t\r,;|").split(mark) if cell.strip()]
-
-    mark = next((mark for mark in (";", "\t", "|", ", ", " ") if mark in line), " " if _SCORE.fullmatch(line) else ",")
-    cells = cells_of(line, mark)
-    if not (cells and _SCORE.fullmatch(cells[-1])):
-        return None
-    # A title may end in a number too, but it has other columns than the scores do.
-    others = [cells_of(each, mark) for each in islice(filter(str.strip, text[:8192].splitlines()[:-1]), 4, 12)]
-    widths = [len(each) for each in others if each]
-    return mark if not widths or len(cells) in widths else None
-
-
-def _score(cell: str, line: int) -> float:
-    try:
-        return math.nan if cell.lower() in ("nan", "-nan", "none") else number(cell)
-    except Unreadable as error:
-        raise Unreadable(f"line {line}: {error}") from error
-
-
-def _split(values: np.ndarray, same: np.ndarray, format: str, notes: list[str]) -> Scores:
-    if failed := int(np.isnan(values).sum()):
-        notes = [*notes, f"{failed:,} comparisons have no score and were left out."]
-    genuine, imposter = (values[kind & ~np.isnan(values)] for kind in (same, ~same))
+def _scores(
+    scores: np.ndarray, kinds: np.ndarray, headed: bool | None, stated: bool | None, notes: list[str]
+) -> Scores:
+    scores, codes = without_failure_codes(scores)
+    failed = np.isnan(scores)
+    genuine, imposter = (scores[(kinds == kind) & ~failed] for kind in (GENUINE, IMPOSTER))
+    counts = int((kinds[failed] == GENUINE).sum()), int((kinds[failed] == IMPOSTER).sum())
     if not (len(genuine) and len(imposter)):
         raise Unreadable(f"it gives {len(genuine):,} genuine and {len(imposter):,} imposter scores; rates need both")
-    higher = format == "bob"
-    if format == "pyeer":
-        quartiles = (np.quantile(each, (0.5, 0.25, 0.75), method="lower").tolist() for each in (genuine, imposter))
-        higher = next(quartiles) >= next(quartiles)
-        notes = [
-            *notes,
-            f"The genuine scores are the {'higher' if higher else 'lower'}, so that is taken as more alike.",
-        ]
-    return Scores(genuine, imposter, higher, format, notes)
-
-
-def _pyeer(genuine: Path, imposter: Path) -> Scores:
-    parts = []
-    for path in (genuine, imposter):
-        with naming(path):
-            parts.append(
-                np.fromiter((_score(cells[-1], line) for line, cells in _lines(text_of(read_file(path)))), float)
+    if any(counts):
+        marks = " or ".join(["no score", *(f"{code:g}" for code in codes[:5])])
+        notes.append(
+            f"Failed, with {marks}: {counts[0]:,} genuine and {counts[1]:,} imposter pairs. They count as rejected."
+        )
+    share = share_higher(genuine, imposter)
+    higher = next(each for each in (stated, headed, share >= 0.5) if each is not None)
+    lie = "higher" if share >= 0.5 else "lower"
+    if (share if higher else 1 - share) < 0.4:
+        if stated is None:
+            called = "similarities" if higher else "distances"
+            raise Unreadable(
+                f"its scores are headed as {called}, but the genuine ones are the {lie}; "
+                "check the labels, and give --alike higher or --alike lower"
             )
-    values = np.concatenate(parts)
-    with naming(f"{genuine} with {imposter}"):
-        return _split(values, np.arange(len(values)) < len(parts[0]), "pyeer", [])
-
-
-def _bob_table(text: str) -> Scores | None:
-    rows = read_table(text, lambda headings: {"biorefsubjectid", "probesubjectid", "score"} <= {*headings})
-    if rows is None:
-        return None
-    values, same, attacks = array("d"), array("b"), 0
-    for row in rows:
-        if row.fault:
-            raise Unreadable(f"line {row.line}: {row.fault}")
-        if not (row.cells["biorefsubjectid"] and row.cells["probesubjectid"]):
-            raise Unreadable(f"line {row.line} lacks a subject")
-        if row.cells.get("probeattacktype", "").lower() not in ("", "none"):
-            attacks += 1
-            continue
-        values.append(_score(row.cells["score"] or "nan", row.line))
-        same.append(row.cells["biorefsubjectid"] == row.cells["probesubjectid"])
-    notes = [f"{attacks:,} presentation attacks were left out."] * bool(attacks)
-    return _split(np.asarray(values), np.asarray(same, bool), "bob", notes)
-
-
-def _named_pairs(text: str, width: int, *, preset: str | None, pattern: str | None, table: Path | None) -> Scores:
-    keys: dict[str, int] = {}
-    values, ends = array("d"), array("q")
-    for line, cells in _lines(text, width):
-        ends.extend((keys.setdefault(cells[0], len(keys)), keys.setdefault(cells[1], len(keys))))
-        values.append(_score(cells[2], line))
-    found = identify([name.replace("\\", "/") for name in keys], preset=preset, pattern=pattern, table=table)
-    if not any(found.identities):
-        raise Unreadable(f"names such as {next(iter(keys))} do not tell the eye; give a regular expression or a table")
-    numbers = {identity: key for key, identity in enumerate(dict.fromkeys(found.identities))}
-    eyes = np.array([numbers[identity] if identity else -1 for identity in found.identities])
-    first, second = np.sort(np.asarray(ends).reshape(-1, 2), axis=1).T
-    # USIT lists every pair both ways round, and every image against itself.
-    _, once = np.unique(first * len(keys) + second, return_index=True)
-    once = once[(first[once] != second[once]) & (eyes[first[once]] >= 0) & (eyes[second[once]] >= 0)]
-    notes = [f"Identities from {found.source}.", *found.notes]
-    if unknown := found.identities.count(None):
-        notes.append(f"{unknown:,} images of unknown identity were left out.")
-    return _split(np.asarray(values)[once], eyes[first[once]] == eyes[second[once]], "usit", notes)
+        notes.append(f"The genuine scores are the {lie}, against what --alike says.")
+    elif stated is None and headed is None:
+        notes.append(f"The genuine scores are the {lie}, so that is taken as more alike.")
+    return Scores(genuine, imposter, higher, counts, notes)

@@ -1,0 +1,221 @@
+"""Which columns of a score file hold the names, the label and the score, and their cells as arrays."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from iris_studio.base.wording import counted
+from iris_studio.formats.columns import IMAGE_WORDS, Columns, StatedColumns, role_by_heading
+from iris_studio.formats.reading import Unreadable, is_number, number
+from iris_studio.formats.tables import Row, heading, is_no_value, refuse_thousands
+
+SCORE_ROLES = ("score", "distance", "similarity")
+LABEL_ROLES = ("label", "genuine", "imposter")
+_GENUINE = "g|gen|genuine|same|match(?:ed|ing)?|mated?|target|client|authentic|intra(?:class)?|pos(?:itive)?"
+_IMPOSTER = f"i|imp|impost[eo]r|diff(?:erent)?|inter(?:class)?|neg(?:ative)?|(?:non?|not|mis|un)(?:{_GENUINE})"
+_TRUE, _FALSE = r"\+?1(?:[.,]0+)?|true|t|yes|y|wahr|vrai", r"(?:0|[-−]1)(?:[.,]0+)?|false|f|no|n|falsch|faux"
+_FILE = re.compile(r"[/\\]|\.[a-z]\w{1,4}\W?$", re.IGNORECASE)
+_ENDS = {
+    "first": "1|a|first|left|(?:bio)?ref(?:erence)?|enroll?(?:ed|ment)?|gallery|claimed|model",
+    "second": "2|b|second|right|probe|query|test|real|verif(?:y|ication)",
+}
+_PARTS = {
+    "_subject": "(?:subject|subj|person|identity|user|class|label|eyeid)(?:id)?",
+    "_eye": "eye|side",
+    "": f"(?:{IMAGE_WORDS}|iris|code|name|path|key|id){{0,2}}",
+}
+_MEASURE = r"(?:scores?|values?)?"
+_HEADINGS = {
+    "distance": rf"\w*(?:distances?|dissimilarity|hamming|dist)(?:min|norm)?{_MEASURE}|(?:f|min|norm|raw)?hd{_MEASURE}",
+    "similarity": rf"\w*(?:similarity|similarities|sim|correlation){_MEASURE}",
+    "score": r"(?:match(?:ing|er)?|comparison|raw|final)?scores?|cosine|llr",
+    "label": "(?:true|pair)?labels?|y(?:true)?|gt|(?:ground)?truth|class|(?:pair|comparison)?type|kind",
+    "genuine": f"(?:is)?(?!g$)(?:{_GENUINE})(?:eye|subject|person|identity|id|class|pair|flag|label|scores?)?",
+    "imposter": f"(?:is)?(?!i$)(?:{_IMPOSTER})(?:eye|subject|person|identity|id|class|pair|flag|label|scores?)?",
+    **{
+        end + part: f"(?:{kind})(?:{words})|(?:{words})(?:{kind})"
+        + ("" if part else f"|(?:{kind})(?:{words})(?:{kind})")
+        for part, kind in _PARTS.items()
+        for end, words in _ENDS.items()
+    },
+    "count": "counts?|frequency",
+    "attack": "(?:probe)?attacktype",
+}
+_heading_role = role_by_heading(_HEADINGS)
+_flag = role_by_heading({"genuine": _GENUINE, "imposter": _IMPOSTER})
+
+
+@dataclass
+class Cells:
+    """A column of few distinct texts, such as names."""
+
+    texts: dict[str, int] = field(default_factory=dict)
+    codes: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
+    """For each row, the place of its text in `texts`."""
+
+    def mapped(self, values: Iterable[object]) -> np.ndarray:
+        """For each row, the one of `values` that stands at its text's place."""
+        return np.array(list(values))[self.codes]
+
+
+def score_columns(name: str, data: bytes, stated: StatedColumns | None = None) -> Columns:
+    return Columns(name, data, list(_HEADINGS), _role_of, stated)
+
+
+def looks_like_scores(columns: Columns) -> bool:
+    """Whether a table holds only numbers, or the names of two images and a number."""
+    kinds = [columns.is_numeric(column) for column in columns.unused()]
+    if any(map(_role_of, columns.table.headings)):
+        return any(_role_of(name) in SCORE_ROLES for name in columns.table.headings) and sum(kinds) < 5
+    return not any(columns.table.headings) and 0 < sum(kinds) <= 2
+
+
+def flag_of(text: str) -> str | None:
+    """`genuine`, `imposter`, `true` or `false`, if a cell is a label."""
+    truth = "true" if re.fullmatch(_TRUE, text.lower()) else "false" if re.fullmatch(_FALSE, text.lower()) else None
+    return truth or _flag(text)
+
+
+def is_file_name(text: str) -> bool:
+    return bool(_FILE.search(text))
+
+
+def holds_labels(columns: Columns, column: int) -> bool:
+    values = columns.values(column)
+    return len(values) > 0 and 10 * sum(bool(flag_of(value)) for value in values) >= 9 * len(values)
+
+
+def choose_score(columns: Columns) -> str:
+    """Fill one of `SCORE_ROLES`, and return it."""
+    if stated := [role for role in SCORE_ROLES if role in columns.chosen]:
+        return _checked(columns, stated[0])
+    headed = {at: role for role in SCORE_ROLES for at in columns.headed[role] if not holds_labels(columns, at)}
+    numeric = [at for at in columns.unused() if columns.is_numeric(at)]
+    if len(columns.table.headings) > 1:
+        named = {at for role, found in columns.headed.items() if role not in LABEL_ROLES for at in found} - {*headed}
+        numeric = [at for at in numeric if not (at in named or columns.is_index(at) or holds_labels(columns, at))]
+    fractional = [at for at in numeric if not all(value.lstrip("+-−").isdecimal() for value in columns.values(at))]
+    # In printed lines, a word such as `rot:` heads the number after it.
+    captions = {at: "".join(_constant(columns, before) for before in range(max(at - 2, 0), at)) for at in fractional}
+    plain = [at for at, caption in captions.items() if not re.search(r"\w[:=]$", caption)]
+    captioned = [at for at, caption in captions.items() if _role_of(caption) in SCORE_ROLES]
+    candidates = list(headed) or captioned or plain or fractional or numeric
+    if not candidates and columns.table.sample:
+        columns.ask("no column holds scores", "score=COLUMN")
+    if not candidates:
+        raise Unreadable("it holds no scores")
+    role = headed.get(candidates[0], "score")
+    columns.take(role, candidates)
+    return _checked(columns, role)
+
+
+def choose_pairs(columns: Columns) -> None:
+    """Fill the roles that tell genuine pairs from imposters, once the score's column is chosen."""
+    for role in _HEADINGS:
+        if role not in (*SCORE_ROLES, *LABEL_ROLES):
+            # Of `probe_key` and `probe_template_id`, either names the image.
+            columns.take(role, columns.headed[role][:1] if role in _ENDS else None)
+    headed = {at: role for role in LABEL_ROLES for at in columns.headed[role]}
+    free = [at for at in columns.unused() if not columns.is_index(at)]
+    unnamed = [at for at in free if not columns.table.headings[at] and not _is_filler(columns, at)]
+    flags = [at for at in free if holds_labels(columns, at)]
+    worded = [at for at in flags if len(columns.values(at)[0]) > 1 and _flag(columns.values(at)[0])]
+    bob_like = len(unnamed) in (3, 4) and len({columns.is_numeric(at) for at in (unnamed[0], unnamed[-2])}) == 1
+    files = [at for at in free if all(map(is_file_name, columns.values(at) or [""]))]
+    bob_like = bob_like and unnamed[0] not in files and not worded and (unnamed[-1] not in flags or unnamed[0] in flags)
+    if not {*LABEL_ROLES} & {*columns.stated}:
+        # Whole numbers beside two names may be shifts, which the later rows will show.
+        labels = (
+            [at for at in headed if at in flags] or worded or ([] if bob_like else [a for a in flags if a in unnamed])
+        )
+        if labels:
+            columns.take(headed.get(labels[0], "label"), labels)
+    if {*columns.chosen} & {"first", "second", "first_subject", "second_subject"}:
+        return
+    texts = [at for at in free if at in columns.unused() and not _is_filler(columns, at) and not columns.is_numeric(at)]
+    if bob_like and not {*LABEL_ROLES} & {*columns.chosen}:
+        # bob.bio.base: claimed subject, [model,] real subject, probe.
+        columns.take("first_subject", unnamed[:1])
+        columns.take("second_subject", unnamed[-2:-1])
+    elif pair := next(
+        (each for each in (files, texts, [a for a in unnamed if a in columns.unused()]) if len(each) == 2), None
+    ):
+        columns.take("first", pair[:1])
+        columns.take("second", pair[1:])
+
+
+def load(columns: Columns, score_role: str) -> tuple[np.ndarray, dict[str, Cells], list[str]]:
+    """Each row's score, NaN where its comparison failed; the other chosen columns; and notes on rows left out."""
+    at = columns.chosen[score_role]
+    cells = {role: Cells() for role in columns.chosen if role != score_role}
+    scores, faulty = [np.zeros(0)], []
+    codes = {role: [each.codes] for role, each in cells.items()}
+    for block in columns.table.blocks(pad=False):
+        values, kept = _numbers(block.columns[at])
+        faulty += block.faulty
+        faulty += [
+            Row(block.lines[row], (), f"“{block.columns[at][row][:40]}” is no score")
+            for row in np.flatnonzero(~kept).tolist()
+        ]
+        scores.append(values[kept])
+        for role, each in cells.items():
+            texts = block.columns[columns.chosen[role]]
+            each.texts.update(
+                zip([t for t in dict.fromkeys(texts) if t not in each.texts], count(len(each.texts)), strict=False)
+            )
+            codes[role].append(np.fromiter(map(each.texts.__getitem__, texts), np.int32, len(texts))[kept])
+        if len(faulty) > max(1000, sum(map(len, scores))):
+            break
+    for role, each in cells.items():
+        each.codes = np.concatenate(codes.pop(role))
+    values, notes = np.concatenate(scores), []
+    if faulty:
+        first = min(faulty, key=lambda row: row.line)
+        cause = f"{counted(len(faulty), 'row')} cannot be read, such as line {first.line}: {first.fault}"
+        if len(faulty) > max(3, len(values) / 10) or not len(values):
+            raise Unreadable(cause)
+        notes.append(f"Left out of {columns.name}: {cause}.")
+    values[np.isinf(values)] = math.nan
+    return values, cells, notes
+
+
+def _role_of(text: str) -> str | None:
+    return _heading_role(text) if heading(text) and not is_number(text) else None
+
+
+def _checked(columns: Columns, role: str) -> str:
+    column = columns.chosen[role]
+    values = [value for value in columns.values(column) if not is_no_value(value)]
+    if 2 * sum(map(is_number, values)) < len(values):
+        columns.ask(f"{columns.title(column)} holds “{values[0][:40]}” where a score belongs", "score=COLUMN")
+    refuse_thousands(columns.values(column))
+    return role
+
+
+def _constant(columns: Columns, column: int) -> str:
+    values = {*columns.values(column)}
+    return values.pop() if len(values) == 1 and not columns.table.headings[column] else ""
+
+
+def _is_filler(columns: Columns, column: int) -> bool:
+    """Whether a column is only the punctuation of printed lines, such as `<->` or `vs`."""
+    return bool(re.fullmatch(r"\W+|vs\.?|\(.*|.*[):=]", _constant(columns, column)))
+
+
+def _numbers(cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The cells as numbers, with NaN for a failed comparison, and whether each is either."""
+    kept = np.ones(len(cells), bool)
+    try:
+        return np.fromiter(map(float, cells), float, len(cells)), kept
+    except ValueError:
+        values = np.full(len(cells), math.nan)
+    for row, cell in enumerate(cells):
+        try:
+            values[row] = number(cell)
+        except Unreadable:
+            kept[row] = is_no_value(cell)
+    return values, kept
