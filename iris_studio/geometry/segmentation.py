@@ -77,16 +77,6 @@ class Failure:
 Entry = Segmentation | Failure
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
-    """Curves that have been drawn, and do not make a segmentation yet. They are kept, and count in no figure."""
-
-    pupil: Boundary | None = None
-    limbus: Boundary | None = None
-    upper_lid: Lid | None = None
-    lower_lid: Lid | None = None
-
-
 def usable(entry: Entry | None) -> Segmentation | None:
     """The entry, if it can be unwrapped."""
     return entry if isinstance(entry, Segmentation) and entry.fault() is None else None

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from iris_studio.formats.identities import Identity
 from iris_studio.formats.images import ImageInfo
-from iris_studio.geometry.segmentation import Draft, Entry
+from iris_studio.geometry.segmentation import Entry
 from iris_studio.project.layers import Layer, Verdict
 from iris_studio.project.provenance import Provenance
 
@@ -32,12 +32,11 @@ class Change:
 
     text: str = ""
     layer: str | None = None
-    """Where entries, drafts and verdicts go. If it does not exist, it is started on `base`."""
+    """Where entries and verdicts go. If it does not exist, it is started on `base`."""
     base: str | None = None
     entries: Mapping[int, Entry | None] = field(default_factory=dict)
     provenances: Mapping[int, Provenance] = field(default_factory=dict)
     """Of the entries. `Project.apply` works out those that are not given."""
-    drafts: Mapping[int, Draft | None] = field(default_factory=dict)
     verdicts: Mapping[int, Verdict | None] = field(default_factory=dict)
     exclusions: Mapping[int, bool] = field(default_factory=dict)
     identities: Mapping[int, Identity | None] = field(default_factory=dict)
@@ -60,7 +59,7 @@ class Change:
         """The images that it edits."""
         if self.computed:
             return []
-        return sorted({*self.entries, *self.drafts, *self.verdicts, *self.exclusions, *self.identities, *self.marks})
+        return sorted({*self.entries, *self.verdicts, *self.exclusions, *self.identities, *self.marks})
 
 
 def given(values: Mapping[int, Value | None]) -> dict[int, Value]:

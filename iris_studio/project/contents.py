@@ -76,6 +76,13 @@ class Contents:
         layer = self.holder(name, image)
         return layer.entries[image] if layer else None
 
+    def covered(self, name: str | None) -> np.ndarray:
+        """For each image, whether the layer has an entry for it, be that a failure. No entry is unpacked."""
+        covered = np.zeros(len(self.images), bool)
+        for layer in self.lineage(name):
+            covered[list(set(layer.entries).difference(layer.outdated))] = True
+        return covered
+
     def provenance_of(self, name: str | None, image: int) -> Provenance | None:
         layer = self.holder(name, image)
         return layer.provenance_of(image) if layer else None
@@ -162,13 +169,11 @@ class Contents:
         """The change that takes an edit back."""
         layer = self.layers.get(change.layer or "") or Layer("")
         held = [image for image in change.entries if layer.holds(image)]
-        drafted = {*change.drafts, *(image for image in change.entries if image in layer.drafts)}
         return Change(
             change.text,
             change.layer,
             entries=dict.fromkeys(change.entries) | {image: layer.entries[image] for image in held},
             provenances={image: layer.provenance_of(image) for image in held},
-            drafts={image: layer.drafts.get(image) for image in drafted},
             verdicts={image: layer.verdicts.get(image) for image in change.verdicts},
             exclusions={image: image in self.exclusions for image in change.exclusions},
             identities={image: self.identities[image] for image in change.identities},
@@ -178,7 +183,7 @@ class Contents:
     def _provenances(self, name: str) -> Iterator[tuple[int, Provenance]]:
         seen: set[int] = set()
         for layer in self.lineage(name):
-            own, unrecorded = layer.entries.keys() - layer.outdated.keys() - seen, layer.provenance_of(-1)
+            own, unrecorded = set(layer.entries).difference(layer.outdated, seen), layer.provenance_of(-1)
             yield from ((image, layer.provenances.get(image, unrecorded)) for image in own)
             seen |= own
 
@@ -208,10 +213,9 @@ def _edited(layer: Layer, change: Change) -> Layer:
         entries=_merged(layer.entries, change.entries),
         provenances=_merged(layer.provenances, cleared | dict(change.provenances)),
         outdated=_merged(layer.outdated, cleared),
-        drafts=_merged(layer.drafts, cleared | dict(change.drafts)),
         verdicts=_merged(layer.verdicts, change.verdicts),
         author=layer.author or (change.author if change.entries else ""),
-        scores_seen=layer.scores_seen or (change.scores_visible and bool(change.entries or change.drafts)),
+        scores_seen=layer.scores_seen or (change.scores_visible and bool(change.entries)),
     )
 
 

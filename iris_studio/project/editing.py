@@ -9,7 +9,7 @@ from iris_studio.project.changes import Change, given
 from iris_studio.project.contents import Contents
 from iris_studio.project.layers import Layer, Role
 from iris_studio.project.provenance import Provenance, Way
-from iris_studio.project.store.columns import storable
+from iris_studio.project.store.columns import EntryTable, PackedEntries, packed_columns
 from iris_studio.project.store.damage import Damaged
 
 LONGEST_NAME = 200
@@ -55,9 +55,11 @@ def signed(contents: Contents, change: Change) -> Change:
 def packed(contents: Contents, layer: Layer) -> Layer:
     """The layer with its entries packed, as they will be stored. Refuses what the reader would take for damage."""
     try:
-        return replace(layer, entries=storable(layer, contents.images))
+        table = EntryTable(packed_columns(layer.entries), len(contents.images))
+        table.require_sizes(contents.images, layer.outdated)
     except Damaged as error:
         raise StudioError(f"These boundaries cannot be stored: they have {error}.") from error
+    return replace(layer, entries=PackedEntries(table))
 
 
 def check_name(contents: Contents, name: str) -> None:
@@ -76,14 +78,14 @@ def check_change(contents: Contents, change: Change) -> None:
     if target := layers.get(change.layer or ""):
         if change.computed and target.editable:
             raise StudioError(f"“{target.name}” holds edits, which no segmenter may overwrite.")
-        if (change.entries or change.drafts) and not change.computed:
+        if change.entries and not change.computed:
             _check_editable(target, change.author)
-    elif change.layer is not None or change.entries or change.drafts or change.verdicts:
+    elif change.layer is not None or change.entries or change.verdicts:
         check_name(contents, change.layer or "")
         if change.base is not None and change.base not in layers:
             raise StudioError(f"The project has no layer “{change.base}”.")
-    if change.entries or change.drafts:
-        packed(contents, Layer("", entries=given(change.entries), drafts=given(change.drafts)))
+    if change.entries:
+        packed(contents, Layer("", entries=given(change.entries)))
     for layer in filter(None, change.layers.values()):
         packed(contents, layer)
 

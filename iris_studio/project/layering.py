@@ -204,7 +204,6 @@ def _plan_from_project(project: Project, path: Path, name: str | None) -> Projec
                 number: record for number, twin in covered.items() if (record := theirs.provenance_of(layer.name, twin))
             },
             verdicts={number: verdicts[twin] for number, twin in twins.items() if twin in verdicts},
-            drafts={number: layer.drafts[twin] for number, twin in twins.items() if twin in layer.drafts},
             editable=layer.editable,
             author=layer.author,
             scores_seen=theirs.scores_seen(layer.name),

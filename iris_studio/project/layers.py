@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from iris_studio.formats.images import ImageInfo
-from iris_studio.geometry.segmentation import Draft, Entry
+from iris_studio.geometry.segmentation import Entry
 from iris_studio.project.provenance import Provenance, Way
 
 ACCEPTED, FLAGGED = "accepted", "flagged"
@@ -43,7 +43,6 @@ class Layer:
     entries: Mapping[int, Entry] = field(default_factory=dict, repr=False)
     provenances: Mapping[int, Provenance] = field(default_factory=dict, repr=False)
     verdicts: Mapping[int, Verdict] = field(default_factory=dict, repr=False)
-    drafts: Mapping[int, Draft] = field(default_factory=dict, repr=False)
     outdated: Mapping[int, ImageInfo] = field(default_factory=dict, repr=False)
     """The images that entries were made on, where the file has changed since. Those entries do not count."""
     base: str | None = None

@@ -29,7 +29,7 @@ from iris_studio.project.provenance import Provenance
 from iris_studio.project.store.image_store import ImageStore
 from iris_studio.project.store.project_file import Diverged, ProjectFile
 
-_BY_IMAGE = ("entries", "provenances", "drafts", "verdicts", "exclusions", "identities", "files")
+_BY_IMAGE = ("entries", "provenances", "verdicts", "exclusions", "identities", "files")
 
 
 class ReadOnly(StudioError):

@@ -21,7 +21,7 @@ from iris_studio.base.errors import StudioError
 from iris_studio.formats.identities import Identity
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import ring_less_lids
-from iris_studio.geometry.segmentation import Draft, Failure
+from iris_studio.geometry.segmentation import Failure
 from iris_studio.project.changes import Change
 from iris_studio.project.demo import generate_project
 from iris_studio.project.layers import Layer, Role, Verdict
@@ -57,11 +57,8 @@ def test_every_kind_of_entry_survives_packing(shapes):
 def test_the_journal_and_the_file_each_hold_everything(small, tmp_path_factory):
     edit(small)
     edit(small, factor=0.8)
-    drafts = {5: Draft(pupil=small.entry("truth", 5).pupil), 6: Draft(upper_lid=small.entry("truth", 6).upper_lid)}
     verdicts, identities = {2: Verdict("flagged", "=1+1 ☃")}, {3: Identity("名", "L"), 4: None}
-    small.apply(
-        Change("x", "rough edited", drafts=drafts, verdicts=verdicts, exclusions={2: True}, identities=identities)
-    )
+    small.apply(Change("x", "rough edited", verdicts=verdicts, exclusions={2: True}, identities=identities))
     small.set_role("rough edited", Role.GROUND_TRUTH)
     small.remove_layer("truth")
     small.remember(settings={"a": [1]}, results={"b": {"eer": 0.5}})

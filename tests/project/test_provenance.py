@@ -9,14 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from iris_studio.base.errors import StudioError
-from iris_studio.geometry.segmentation import Draft
 from iris_studio.project.changes import Change
 from iris_studio.project.editing import by_copying, by_hand
 from iris_studio.project.layering import import_layer
 from iris_studio.project.layers import ACCEPTED, Role, Verdict
 from iris_studio.project.project import Project, today
 from iris_studio.project.segmenting import by_segmenter
-from iris_studio.project.undo import UndoHistory
 from iris_studio.project.versions import restoring, versions
 
 
@@ -100,17 +98,6 @@ def test_verdicts_belong_to_a_layer_and_to_its_edits(small):
     assert (small.contents.verdicts(edits), list(small.contents.verdicts("rough"))) == ({}, [1])
     with pytest.raises(StudioError, match="nothing to accept"):
         small.review_of(draw(small, None, 0), {1: Verdict(ACCEPTED)}, "Accept")
-
-
-def test_a_draft_is_kept_and_leaves_the_image_uncovered(small):
-    draft, history = Draft(pupil=small.entry("truth", 0).pupil), UndoHistory(small)
-    history.do(replace(small.edit_of(None, {}, "Draw the pupil"), drafts={0: draft}))
-    assert Project.open(small.path, write=False).layers["drawn"].drafts == {0: draft}
-    assert small.entry("drawn", 0) is None
-    history.do(small.edit_of("drawn", {0: drawing(small, 0)}, "Draw the limbus"))
-    assert not small.layers["drawn"].drafts
-    history.undo()
-    assert (small.layers["drawn"].drafts, small.entry("drawn", 0)) == ({0: draft}, None)
 
 
 @given(st.sampled_from([None, "rough"]), st.lists(st.sampled_from([None, 0.9, 0.95, 1.05]), min_size=1, max_size=5))

@@ -11,8 +11,7 @@ import numpy as np
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.boundaries import Boundary, Contour, Ellipse, Lid, Parabola
 from iris_studio.geometry.masks import Mask
-from iris_studio.geometry.segmentation import Draft, Entry, Failure, Segmentation
-from iris_studio.project.layers import Layer
+from iris_studio.geometry.segmentation import Entry, Failure, Segmentation
 from iris_studio.project.store.damage import Columns, numbers, require, texts
 
 NO_CURVE, ELLIPSE, CONTOUR, PARABOLA = range(4)
@@ -42,8 +41,8 @@ class _Packer:
         self.mask_bytes = bytearray()
         self._mask_starts: dict[bytes, int] = {}
 
-    def add(self, image: int, entry: Entry | Draft) -> None:
-        require(isinstance(entry, Segmentation | Failure | Draft), f"a {type(entry).__name__} in place of an entry")
+    def add(self, image: int, entry: Entry) -> None:
+        require(isinstance(entry, Segmentation | Failure), f"a {type(entry).__name__} in place of an entry")
         anchor, origin, confidence = (getattr(entry, name, None) for name in ("anchor", "origin", "confidence"))
         if anchor:
             self.add(_ANCHOR_ROW, anchor)
@@ -77,7 +76,7 @@ class _Packer:
         return [self._mask_starts[mask.packed], len(mask.packed), mask.height, mask.width]
 
 
-def pack(entries: Iterable[tuple[int, Entry | Draft]]) -> Columns:
+def pack(entries: Iterable[tuple[int, Entry]]) -> Columns:
     """One row for each (image, entry), and one before it for its anchor, if it has one."""
     packer = _Packer()
     for image, entry in entries:
@@ -106,7 +105,7 @@ def entry_bytes(entry: Entry | None) -> bytes:
 class EntryTable:
     """Packed rows, checked to make sense. Raises `Damaged` if they do not."""
 
-    def __init__(self, columns: Columns, image_count: int, *, drafts: bool = False) -> None:
+    def __init__(self, columns: Columns, image_count: int) -> None:
         self.columns = {name: columns[name] for name in _COLUMNS if name in columns}
         self._images = numbers(columns, "image", (None,), "i")
         count = len(self._images)
@@ -115,7 +114,6 @@ class EntryTable:
         self._failures = texts(columns, "failure", count)
         self._points = numbers(columns, "contour_points", (None, 3), "f")
         self._mask_bytes = numbers(columns, "mask_bytes", (None,), "u")
-        self._drafts = drafts
         require(((self._images >= _ANCHOR_ROW) & (self._images < image_count)).all(), "unknown images")
         self._check()
         self.rows: list[int] = np.flatnonzero(self._images != _ANCHOR_ROW).tolist()
@@ -132,11 +130,10 @@ class EntryTable:
 
     def _check(self) -> None:
         require(np.isfinite(self._points).all(), "bad contour points")
-        bounded = (self._parts["pupil"][:, 0] != NO_CURVE) | self._drafts
+        bounded = self._parts["pupil"][:, 0] != NO_CURVE
         for name in CURVES:
             curves = self._parts[name][bounded]
             kinds = [ELLIPSE, CONTOUR] if name in CURVES[:2] else [NO_CURVE, ELLIPSE, PARABOLA]
-            kinds += [NO_CURVE] * self._drafts
             require(np.isin(curves[:, 0], kinds).all() and np.isfinite(curves).all(), f"a bad {name}")
             start, count = curves[curves[:, 0] == CONTOUR, 1:3].T
             require(((start >= 0) & (count >= 3) & (start + count <= len(self._points))).all(), f"a bad {name} contour")
@@ -144,10 +141,8 @@ class EntryTable:
         anchors = self._parts["anchor"]
         require((anchors < len(bounded)).all() and bounded[anchors[anchors >= 0].astype(int)].all(), "bad anchors")
 
-    def unpack(self, row: int) -> Any:
+    def unpack(self, row: int) -> Entry:
         values = self._table[row].tolist()
-        if self._drafts:
-            return Draft(**self._curves(values))
         if values[0] == NO_CURVE:
             return Failure(self._failures[row], self._mask(*values[27:31]))
         (x, y, confidence), anchor = values[24:27], int(values[35])
@@ -200,14 +195,5 @@ class PackedEntries(Mapping[int, Any]):
         return self._unpacked.get(image) or self._unpacked.setdefault(image, self._table.unpack(row))
 
 
-def packed_columns(entries: Mapping[int, Entry] | Mapping[int, Draft]) -> Columns:
+def packed_columns(entries: Mapping[int, Entry]) -> Columns:
     return (isinstance(entries, PackedEntries) and entries.columns) or pack(entries.items())
-
-
-def storable(layer: Layer, images: Sequence[ImageInfo]) -> PackedEntries:
-    """The layer's entries, packed. Raises `Damaged` if the project's reader would refuse them or its drafts."""
-    table = EntryTable(packed_columns(layer.entries), len(images))
-    table.require_sizes(images, layer.outdated)
-    if layer.drafts:
-        EntryTable(packed_columns(layer.drafts), len(images), drafts=True)
-    return PackedEntries(table)

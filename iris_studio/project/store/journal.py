@@ -68,11 +68,10 @@ class _Array:
 
 @dataclass(frozen=True)
 class _Packed:
-    """The rest of a change. Its entries and drafts travel as one more layer."""
+    """The rest of a change. Its entries travel as one more layer."""
 
     edit: dict[str, _Array | list[str]] | None
-    removed_entries: list[int]
-    removed_drafts: list[int]
+    removed: list[int]
     layers: dict[str, dict[str, _Array | list[str]] | None]
 
 
@@ -194,11 +193,10 @@ def _encode(change: Change) -> dict[str, Any]:
             for name, column in layout.layer_columns(layer).items()
         }
 
-    edit = Layer("", entries=given(change.entries), provenances=change.provenances, drafts=given(change.drafts), id="")
+    edit = Layer("", entries=given(change.entries), provenances=change.provenances, id="")
     packed = _Packed(
-        encoded(edit) if edit.entries or edit.drafts else None,
+        encoded(edit) if edit.entries else None,
         [image for image, entry in change.entries.items() if entry is None],
-        [image for image, draft in change.drafts.items() if draft is None],
         {name: encoded(layer) if layer else None for name, layer in change.layers.items()},
     )
     return {part.name: getattr(change, part.name) for part in fields(_Fields)} | vars(packed)
@@ -229,9 +227,8 @@ def _change_from(text: bytes, contents: Contents) -> Change:
     packed = parsed(text, _Packed, "line")
     edit = decoded(packed.edit) if packed.edit else Layer("")
     return Change(
-        entries={**edit.entries, **dict.fromkeys(packed.removed_entries)},
+        entries={**edit.entries, **dict.fromkeys(packed.removed)},
         provenances=edit.provenances,
-        drafts={**edit.drafts, **dict.fromkeys(packed.removed_drafts)},
         layers={name: decoded(stored) if stored else None for name, stored in packed.layers.items()},
         **vars(parsed(text, _Fields, "line")),
     )

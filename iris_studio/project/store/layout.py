@@ -96,20 +96,18 @@ def from_stored(stored: Stored) -> Contents:
 def layer_columns(layer: Layer) -> Columns:
     columns = packed_columns(layer.entries)
     provenances = map(layer.provenances.get, np.asarray(columns["image"]).tolist())
-    drafts = within("drafts", packed_columns(layer.drafts)) if layer.drafts else {}
-    return columns | _provenance_columns(provenances) | drafts | {"about": to_json(_about(layer))}
+    return columns | _provenance_columns(provenances) | {"about": to_json(_about(layer))}
 
 
 def layer_from(columns: Columns, images: Sequence[ImageInfo]) -> Layer:
     about = vars(from_json(columns, "about", _About))
     require_images([*about["verdicts"], *about["outdated"]], len(images))
-    table, drafted = EntryTable(columns, len(images)), under(columns, "drafts")
+    table = EntryTable(columns, len(images))
     table.require_sizes(images, about["outdated"])
     provenances = zip(table.images, _provenances(columns, table), strict=True)
     return Layer(
         entries=PackedEntries(table),
         provenances={image: record for image, record in provenances if record},
-        drafts=PackedEntries(EntryTable(drafted, len(images), drafts=True)) if drafted else {},
         **about,
     )
 
