@@ -10,14 +10,24 @@ from iris_studio.formats.reading import Unreadable
 from iris_studio.geometry.boundaries import Ellipse
 from iris_studio.geometry.mask_fit import fit_mask
 from iris_studio.geometry.masks import Mask
-from iris_studio.geometry.raster import fill
+from iris_studio.geometry.raster import fill, iris_region
 from iris_studio.geometry.segmentation import SMALLEST_RADIUS, Entry, Failure, Segmentation
 
 Parts = dict[str, Any]
-"""Fields of a Segmentation by name; or `failure`, a reason; or `pupil_mask`, to be taken out of `region`."""
+"""Fields of a Segmentation by name, and these:
+
+- `failure`, a reason;
+- `pupil_mask`, to be taken out of the region, and `opening`, a mask that the region is cut to;
+- `noise_on_iris`, a mask to be added to the region;
+- `resized_from`, the (height, width) that the other parts were stretched from.
+"""
 
 BOUNDARIES = ("pupil", "limbus")
 LIDS = ("upper_lid", "lower_lid")
+
+
+class Unrelated(Unreadable):
+    """A file bears an image's name, but makes no attempt to describe it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,13 +59,19 @@ class Quotation:
 
 ReaderOutput = Iterator[Claim | Skipped | Quotation | str]
 """What a reader yields. Text is a note to the user."""
-Findings = ReaderOutput
 
 
 def assemble(parts: Parts) -> Entry:
     parts = dict(parts)
+    hole, opening, hidden = (parts.pop(name, None) for name in ("pupil_mask", "opening", "noise_on_iris"))
+    if hidden and "region" in parts:
+        parts["region"] = Mask.of(parts["region"].pixels() | hidden.pixels())
+    entry = _with_curves(parts, hole)
+    return _cut_to(entry, opening) if opening and isinstance(entry, Segmentation) else entry
+
+
+def _with_curves(parts: Parts, hole: Mask | None) -> Entry:
     region: Mask | None = parts.get("region")
-    hole: Mask | None = parts.pop("pupil_mask", None)
     if "failure" in parts:
         return Failure(parts["failure"], region)
     missing = [name for name in BOUNDARIES if name not in parts]
@@ -69,7 +85,7 @@ def assemble(parts: Parts) -> Entry:
     elif hole and "limbus" in parts:
         pixels = fill(parts["limbus"], (hole.height, hole.width))
     else:
-        raise Unreadable(f"no {' or '.join(missing)} comes with it")
+        raise Unreadable(f"no {'limbus' if hole else ' or '.join(missing)} comes with it")
     if hole:
         pixels &= ~hole.pixels()
     if "pupil" in parts:
@@ -78,3 +94,13 @@ def assemble(parts: Parts) -> Entry:
     if isinstance(fitted, Failure):
         return fitted
     return replace(fitted, **{**parts, "region": region and fitted.region})
+
+
+def _cut_to(entry: Segmentation, opening: Mask) -> Segmentation:
+    """The region is cut exactly, and lids are fitted to the cut."""
+    whole = iris_region(entry, (opening.height, opening.width))
+    if whole is None:
+        return entry
+    fitted = fit_mask(whole & opening.pixels())
+    lids: Parts = {name: getattr(entry, name) or getattr(fitted, name, None) for name in LIDS}
+    return replace(entry, region=fitted.region or Mask.of(whole & opening.pixels()), **lids)

@@ -45,8 +45,9 @@ def contour(points: np.ndarray, angles: np.ndarray | None = None) -> Contour:
 
 
 def ellipse_through(points: np.ndarray) -> Ellipse:
+    """The least-squares ellipse, or the circle where there are only three or four points."""
     try:
-        fitted = fit_ellipse(points)
+        fitted = fit_circle(points) if len(points) in (3, 4) else fit_ellipse(points)
     except ValueError as error:
         raise Unreadable(str(error)) from error
     checked([fitted.x, fitted.y, fitted.a, fitted.b])
@@ -54,7 +55,9 @@ def ellipse_through(points: np.ndarray) -> Ellipse:
 
 
 def lid_through(points: np.ndarray) -> Lid:
-    """The least-squares parabola, unless the points lie exactly on a circle and on no parabola."""
+    """The least-squares parabola, unless the points lie exactly on a circle and on no parabola. Two give a line."""
+    if len(points) == 2:
+        points = np.vstack([points, points.mean(axis=0)])
     try:
         parabola = fit_parabola(points)
         circle = fit_circle(points) if distance_from(parabola, points) > _EXACT and len(points) > 8 else None

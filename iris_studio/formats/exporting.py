@@ -10,7 +10,9 @@ import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, silent
+from iris_studio.formats.folders import printable
 from iris_studio.formats.outside import boundary_table, coco, cvat, irisseg, labelme, osiris, score_writing
+from iris_studio.formats.outside.mask_series import NOISE_ON_IRIS
 from iris_studio.formats.tables import table_lines
 from iris_studio.formats.writing import (
     PROVENANCE_SUFFIX,
@@ -22,7 +24,7 @@ from iris_studio.formats.writing import (
     write_outputs,
 )
 from iris_studio.geometry.raster import iris_region
-from iris_studio.geometry.segmentation import Segmentation, failure_reason, usable
+from iris_studio.geometry.segmentation import Failure, Segmentation, failure_reason, usable
 
 __all__ = ["ExportSource", "WouldOverwrite", "export_formats", "export_layer", "export_suffix"]
 
@@ -35,8 +37,15 @@ def _irisseg(source: ExportSource, index: int) -> _Files:
 
 
 def _osiris(source: ExportSource, index: int) -> _Files:
-    entry = usable(source.entries[index])
-    return [osiris.write(entry) if entry else None, *_masks(source, index, "BMP")]
+    """OSIRIS reads only the mask, so the noise is taken out of it. What that takes is kept, for the way back."""
+    if source.entries[index] is None:
+        return []
+    entry, (region, noise) = usable(source.entries[index]), _region_and_noise(source, index)
+    para = osiris.write(entry) if entry else None
+    if noise is None:
+        return [para, encode_picture(region, "BMP")]
+    hidden = encode_picture(region & noise) if (region & noise).any() else None
+    return [para, encode_picture(region & ~noise, "BMP"), encode_picture(noise), hidden]
 
 
 def _labelme(source: ExportSource, index: int) -> _Files:
@@ -44,15 +53,17 @@ def _labelme(source: ExportSource, index: int) -> _Files:
     return [labelme.write(entry, source.images[index], source.provenance)] if entry else []
 
 
-def _masks(source: ExportSource, index: int, format: str = "PNG") -> _Files:
-    entry, image = source.entries[index], source.images[index]
-    if entry is None:
-        return []
-    region = iris_region(entry, (image.height, image.width))
-    noise = entry.noise if isinstance(entry, Segmentation) else None
+def _masks(source: ExportSource, index: int) -> _Files:
+    masks = _region_and_noise(source, index) if source.entries[index] else ()
+    return [None if each is None else encode_picture(each) for each in masks]
+
+
+def _region_and_noise(source: ExportSource, index: int) -> tuple[np.ndarray, np.ndarray | None]:
+    entry, shape = source.entries[index], (source.images[index].height, source.images[index].width)
+    region = iris_region(entry, shape)
+    noise = entry.noise.pixels() if isinstance(entry, Segmentation) and entry.noise else None
     # An empty mask is how a failure comes back as one.
-    pixels = np.zeros((image.height, image.width), bool) if region is None else region
-    return [encode_picture(pixels, format), encode_picture(noise.pixels()) if noise else None]
+    return np.zeros(shape, bool) if region is None else region, noise
 
 
 def _textures(source: ExportSource, index: int) -> _Files:
@@ -74,7 +85,7 @@ def _table(source: ExportSource) -> Iterator[bytes]:
         "eye": [identity and identity.eye for identity in source.identities],
         "width": [image.width for image in source.images],
         "height": [image.height for image in source.images],
-        "failure": [failure_reason(entry) for entry in source.entries],
+        "failure": [entry and failure_reason(entry) for entry in source.entries],
         **source.table(),
         "layer": [source.layer] * len(source.images),
         "provenance": [source.provenance] * len(source.images),
@@ -83,7 +94,13 @@ def _table(source: ExportSource) -> Iterator[bytes]:
     for done, row in enumerate(zip(*columns.values(), strict=True)):
         if done % 256 == 0:
             source.progress(done, len(source.images))
-        yield from table_lines([[None if isinstance(c, float | np.floating) and math.isnan(c) else c for c in row]])
+        yield from table_lines([[_cell(value) for value in row]])
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return printable(value)
+    return None if isinstance(value, float | np.floating) and math.isnan(value) else value
 
 
 _ONE_FILE: dict[str, tuple[str, str, Callable[[ExportSource], Iterator[bytes]]]] = {
@@ -96,7 +113,7 @@ _ONE_FILE: dict[str, tuple[str, str, Callable[[ExportSource], Iterator[bytes]]]]
 }
 _PER_IMAGE: dict[str, tuple[str, Sequence[str], Callable[[ExportSource, int], _Files]]] = {
     "irisseg": ("IRISSEG points, for USIT's manuseg", [f".{curve}.txt" for curve in irisseg.CURVES], _irisseg),
-    "osiris": ("OSIRIS contours and masks", ["_para.txt", "_mask.bmp", "_noise.png"], _osiris),
+    "osiris": ("OSIRIS contours and masks", ["_para.txt", "_mask.bmp", "_noise.png", f"_{NOISE_ON_IRIS}.png"], _osiris),
     "labelme": ("LabelMe", [".json"], _labelme),
     "masks": ("Mask images", ["_mask.png", "_noise.png"], _masks),
     "textures": ("Unwrapped textures", ["_texture.png", "_texturemask.png"], _textures),
@@ -125,10 +142,17 @@ def export_layer(
         raise StudioError(f"There is no export format “{format}”. Choose from: {', '.join(export_formats())}.")
     if format != "table" and all(entry is None for entry in source.entries):
         raise StudioError(f"The layer “{source.layer}” covers no image, so there is nothing to export.")
-    source = replace(source, progress=progress)
-    note = f"{source.provenance}\nLayer: {source.layer}\n" + f"{score_writing.SIMILARITY}\n" * (
-        format in ("pyeer", "bob", "bob-bio")
+    entries = [replace(e, reason=printable(e.reason)) if isinstance(e, Failure) else e for e in source.entries]
+    source = replace(
+        source,
+        entries=entries,
+        layer=printable(source.layer),
+        provenance=printable(source.provenance),
+        progress=progress,
     )
+    note = f"{source.provenance}\nLayer: {source.layer}\n"
+    if format in ("pyeer", "bob", "bob-bio"):
+        note += f"{score_writing.SIMILARITY}\n"
 
     def provenance(name: str) -> Output:
         return Output([name + PROVENANCE_SUFFIX], lambda: [(0, note.encode())])

@@ -14,6 +14,10 @@ _GLUED = re.compile(r"(?<=[a-z]{3})[a-z]\d{3,}[a-z_]")
 _DIGIT = re.compile(r"\d")
 _DIGITS = re.compile(r"\d+")
 _IIT_DELHI = re.compile(r"(?:.*/)?(\d{3})/(\d\d)(?:_[lr])?")
+_UPLOADED = re.compile(r"[0-9a-f]{8}(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})?(?:-|__)(?=.)")
+"""Label Studio puts a hash before a name."""
+_EXPORTED = re.compile(r"(?:_(?:jpe?g|png|bmp|tiff?|pgm|webp|jfif))*\.rf\.[0-9a-z]{16,}")
+"""Roboflow puts the old extension and a hash after it."""
 _AFFIX_WORDS = 8
 _DISTINCTIVE = 6
 """A name this long does not turn up inside another by chance."""
@@ -39,6 +43,9 @@ def match_names(paths: Sequence[str], images: Sequence[str]) -> list[Match | str
     """For each path, its image or the reason why it has none."""
     index = _Index(images)
     split = [_split(path) for path in paths]
+    # Eight digits alone may be a date.
+    uploaded = any(_UPLOADED.match(name) and not name[:8].isdigit() for _, name in split)
+    split = [index.unhashed(folders, name, uploaded=uploaded) for folders, name in split]
     readings = [index.readings(name) for _, name in split]
     affixes = Counter((reading.prefix, reading.suffix) for options in readings for reading in options)
 
@@ -82,6 +89,11 @@ def _split(path: str) -> tuple[tuple[str, ...], str]:
     return tuple(parts[:-1]), parts[-1]
 
 
+def _plain(stem: str) -> str:
+    """A name less the punctuation that web tools rewrite."""
+    return re.sub(r"[\W_]+", "_", stem).strip("_")
+
+
 def _shape(name: str) -> str:
     return _DIGITS.sub("0", name)
 
@@ -119,13 +131,23 @@ class _Index:
 
     @staticmethod
     def _aliases(folders: tuple[str, ...], name: str) -> Iterator[str]:
-        """The names that an image goes by where its folders were flattened."""
+        """The names that an image goes by where its folders were flattened, or its punctuation rewritten."""
         stem = _EXTENSION.sub("", name)
+        yield _plain(stem)
         for start in range(max(0, len(folders) - 3), len(folders)):
             yield "_".join((*folders[start:], stem))
         if capture := _IIT_DELHI.fullmatch("/".join((*folders, stem))):
             # In IRISSEG's names, A and B stand for the first and the second five captures, not for the eyes.
             yield f"{capture[1]}-{'a' if int(capture[2]) <= 5 else 'b'}_{capture[2]}"
+
+    def unhashed(self, folders: tuple[str, ...], name: str, *, uploaded: bool) -> tuple[tuple[str, ...], str]:
+        """A file's folders and name from before a web tool renamed it. The tool's own folders say nothing."""
+        bare = _EXPORTED.sub("", name)
+        if uploaded and (prefix := _UPLOADED.match(bare)):
+            bare = bare[prefix.end() :]
+        if bare == name or any(len(each.core) > len(bare) for each in self.readings(name)):
+            return folders, name
+        return (), bare if self.readings(bare) else _plain(_EXTENSION.sub("", bare))
 
     def readings(self, name: str) -> list[_Reading]:
         """The longest runs of whole words that name an image."""
@@ -152,15 +174,15 @@ class _Index:
         depth, found = 0, self.by_tail[(name,)]
         while depth < len(folders) and (deeper := self.by_tail.get((*folders[-depth - 1 :], name))):
             depth, found = depth + 1, deeper
+        theirs = folders[-depth - 1] if depth < len(folders) else ""
+        own = self.folders[found[0]]
+        differs = theirs and depth < len(own) and theirs not in own
+        if differs and (_are_siblings(theirs, own[-depth - 1]) or (len(found) == 1 and theirs in self.folder_names)):
+            return f"{NO_IMAGE} in the folder {theirs}"
         if len(found) > 1:
             # Of `a/x` and `b/a/x`, the path `masks/a/x` holds the whole of the first.
             whole = [image for image in found[:8] if len(self.folders[image]) == depth]
-            if len(whole) != 1 or (depth < len(folders) and folders[-depth - 1] in self.folder_names):
+            if len(whole) != 1 or theirs in self.folder_names:
                 return f"it could be {self.images[found[0]]} or {self.images[found[1]]}"
             found = whole
-        own = self.folders[found[0]]
-        if depth < min(len(folders), len(own)):
-            theirs, ours = folders[-depth - 1], own[-depth - 1]
-            if theirs not in own and (_are_siblings(theirs, ours) or theirs in self.folder_names):
-                return f"{NO_IMAGE} in the folder {theirs}"
         return Match(found[0], depth, affix)

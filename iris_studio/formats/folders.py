@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +29,11 @@ def natural_key(name: str) -> tuple[list[str], str]:
 def printable(name: str) -> str:
     """A file name less the bytes that are not text, which no label or project could hold."""
     return name.encode(errors="replace").decode()
+
+
+def and_more(names: Sequence[str]) -> str:
+    """Many names in one line: `a.png and 2 more`."""
+    return names[0] + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")
 
 
 def walk(folder: Path, skipped: list[Skipped]) -> Iterator[str]:

@@ -1,37 +1,33 @@
 """Eye images on disk: finding them, and decoding them to upright 8-bit pixels."""
 
-from __future__ import annotations
-
 import hashlib
-import io
-from dataclasses import dataclass
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import Literal
 
 import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, silent
-from iris_studio.formats.folders import Skipped, natural_key, walk
+from iris_studio.formats.folders import Skipped, and_more, natural_key, walk
+from iris_studio.formats.pictures import MAX_PIXELS, brightest, common_whites, eight_bits, read_samples
 from iris_studio.formats.reading import Unreadable, naming, read_file
-
-if TYPE_CHECKING:
-    from PIL import Image
 
 __all__ = ["MAX_IMAGES", "MAX_PIXELS", "SUFFIXES", "ImageInfo", "Skipped", "decode_image", "scan_images"]
 
 MAX_IMAGES = 250_000
-MAX_PIXELS = 80_000_000
-MAX_SIDE = 32_000
-"""OpenCV samples no image with a side of 2¹⁵ or more."""
 SUFFIXES = frozenset(
-    {".bmp", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".pgm", ".ppm", ".pbm", ".pnm"}
+    {".bmp", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".tif", ".tiff", ".pgm", ".ppm", ".pbm", ".pnm"}
     | {".jp2", ".j2k", ".j2c", ".jpx", ".jpf", ".gif", ".webp"}
 )
 _UNSUPPORTED = frozenset({".heic", ".heif", ".avif", ".jxl", ".dcm", ".raw", ".dng", ".cr2", ".nef", ".psd", ".wsq"})
-_DECODERS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "JPEG2000", "WEBP")
-_ORIENTATION = 0x0112
+_FLAT = 0.85
+"""The share of a mask's pixels that equal their neighbours."""
+
+_Look = Literal["photograph", "blank", "two values", "flat areas"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,14 +42,33 @@ class ImageInfo:
     """The sample value that is white, where the file does not say. With 0 it is decided from this image."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Picture:
+    info: ImageInfo
+    look: _Look
+    peak: float | None
+    """The brightest sample, where the depth is open."""
+    floats: bool
+
+
 def decode_image(data: bytes, name: str, white: float = 0) -> np.ndarray:
-    """Upright uint8 pixels: (height, width) if the image is grey, else (height, width, 3) RGB. Alpha is dropped."""
+    """Upright uint8 pixels: (height, width) if the image is grey, else (height, width, 3) RGB. Alpha is dropped.
+
+    Parameters
+    ----------
+    data : bytes
+        The whole file.
+    name : str
+        What a message calls it.
+    white : float
+        The image's `ImageInfo.white`.
+    """
     with naming(name):
-        return _pixels(data, white)
+        return eight_bits(read_samples(data), white)
 
 
 def scan_images(folder: Path, progress: Progress = silent) -> tuple[list[ImageInfo], list[Skipped]]:
-    """Every image under a folder in natural order, and those that cannot be read."""
+    """Every eye image under a folder in natural order; and the files that cannot be read, or are masks."""
     if not folder.is_dir():
         raise StudioError(f"{folder} is not a folder.")
     skipped: list[Skipped] = []
@@ -62,94 +77,85 @@ def scan_images(folder: Path, progress: Progress = silent) -> tuple[list[ImageIn
     if len(names) > MAX_IMAGES:
         raise StudioError(f"{folder} holds more than {MAX_IMAGES:,} images, which is the limit for one project.")
 
-    def inspect(name: str) -> ImageInfo | Skipped:
+    def inspect(name: str) -> _Picture | Skipped:
         try:
             data = read_file(folder / name)
-            height, width = _pixels(data).shape[:2]
+            samples = read_samples(data)
         except Unreadable as error:
             return Skipped(name, str(error))
-        return ImageInfo(name, width, height, hashlib.sha256(data).hexdigest())
+        info = ImageInfo(name, samples.shape[1], samples.shape[0], hashlib.sha256(data).hexdigest())
+        peak = None if samples.dtype == np.uint8 else brightest(samples)
+        return _Picture(info, _look(samples), peak, samples.dtype.kind == "f")
 
     results = list(map_threads(inspect, sorted(names, key=natural_key), progress, chunk=8))
     skipped += [result for result in results if isinstance(result, Skipped)]
-    return [result for result in results if isinstance(result, ImageInfo)], skipped
+    pictures = [result for result in results if isinstance(result, _Picture)]
+    if masks := _masks_among(pictures):
+        reason = "it is a mask" if len(masks) == 1 else "they are masks"
+        skipped.append(Skipped(and_more([*masks]), f"{reason}, to be imported as a layer"))
+    return _with_whites([each for each in pictures if each.info.name not in masks]), skipped
 
 
 def suffix(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
 
 
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
-        limit = f"{MAX_PIXELS // 10**6} megapixels and {MAX_SIDE:,} pixels a side"
-        raise Unreadable(f"it has {width} × {height} pixels, and the limit is {limit}")
+def _look(samples: np.ndarray) -> _Look:
+    step = 1 + min(samples.shape[:2]) // 100
+    rows = eight_bits(samples[::step])
+    grey = rows if rows.ndim == 2 else np.maximum(np.maximum(rows[..., 0], rows[..., 1]), rows[..., 2])
+    counts = np.bincount(grey.ravel(), minlength=256)
+    present = np.flatnonzero(counts)
+    if len(present) == 1:
+        return "blank"
+    flat = grey[:, 1:] == grey[:, :-1]
+    if flat.sum() >= _FLAT * flat.size and np.sort(counts)[-8:].sum() >= _FLAT * grey.size:
+        if len(present) == 2:
+            return "two values"
+        # An iris that was cut out of a photograph is flat only around it.
+        marked = grey[:, 1:] != counts.argmax()
+        if len(present) <= 8 or 2 * (flat & marked).sum() > marked.sum():
+            return "flat areas"
+    # Compression and a network's doubts blur a mask, but leave it at the two ends of its range.
+    low, high = present[0], present[-1]
+    dark, light = counts[: low + (high - low) // 5].sum(), counts[high - (high - low) // 5 :].sum()
+    between = grey.size - dark - light
+    return "flat areas" if high - low > 100 and min(dark, light) > max(2 * between, grey.size / 50) else "photograph"
 
 
-def open_picture(data: bytes) -> Image.Image:
-    """The decoded, upright picture, in the file's own mode."""
-    from PIL import Image, ImageOps, UnidentifiedImageError
+def _masks_among(pictures: list[_Picture]) -> dict[str, None]:
+    """The masks' names. Flat drawings are eyes if there are no photographs, and blanks go with their namesakes."""
+    photographs = any(each.look == "photograph" for each in pictures)
+    looks = ("two values", "flat areas") if photographs else ("two values",)
+    balance: Counter[tuple[str, ...]] = Counter()
+    for each in pictures:
+        if each.look != "blank":
+            balance.update(dict.fromkeys(_series(each.info.name), 1 if each.look in looks else -1))
 
-    try:
-        picture: Image.Image = Image.open(io.BytesIO(data), formats=_DECODERS)
-        check_size(*picture.size)
-        if _has_deep_samples(picture):
-            return _deep_picture(data)
-        picture.load()
-        if picture.getexif().get(_ORIENTATION, 1) != 1:
-            ImageOps.exif_transpose(picture, in_place=True)
-    except Unreadable:
-        raise
-    except Image.DecompressionBombError as error:
-        raise Unreadable(f"it is over the limit of {MAX_PIXELS // 10**6} megapixels") from error
-    except UnidentifiedImageError as error:
-        kinds = "BMP, PNG, JPEG, TIFF, PGM, JPEG 2000, GIF or WebP"
-        raise Unreadable(f"it is damaged, or not a {kinds} image" if data else "the file is empty") from error
-    except Exception as error:  # Decoders raise a dozen types on damaged data.
-        raise Unreadable(f"the image is truncated or damaged ({error})") from error
-    return picture
+    def is_among_masks(name: str) -> bool:
+        return next((balance[series] > 0 for series in _series(name) if balance[series]), False)
+
+    masks = (
+        each for each in pictures if each.look in looks or (each.look == "blank" and is_among_masks(each.info.name))
+    )
+    return dict.fromkeys(each.info.name for each in masks)
 
 
-def eight_bits(samples: np.ndarray, white: float = 0) -> np.ndarray:
-    """Scale down from the least usual depth that holds the samples, so that 12 bits in 16 are not black."""
-    if samples.dtype == np.uint8:
-        return samples
-    if white:
-        return np.rint(np.nan_to_num(samples).clip(0, white) * (255 / white)).astype(np.uint8)
-    if samples.dtype.kind == "f":
-        samples = np.nan_to_num(samples, posinf=0, neginf=0)
-        samples = np.rint(samples.clip(0, 2**31) * (255 if samples.max() <= 1 else 1)).astype(np.uint32)
-    top = int(samples.max())
-    depth = next(bits for bits in (8, 10, 12, 14, 16, 24, 32) if top < 1 << bits)
-    return (samples.clip(0) >> (depth - 8)).astype(np.uint8)
+def _series(name: str) -> list[tuple[str, ...]]:
+    """The sets that a file belongs to, the narrowest first: names of its form, and its folder and those above."""
+    parts = tuple(re.sub(r"\d+", "0", name).split("/"))
+    return [parts[:length] for length in range(len(parts), 0, -1)]
 
 
-def _has_deep_samples(picture: Image.Image) -> bool:
-    """Pillow keeps only the high byte of 16-bit colour, and reads a 12-bit PGM in pure Python."""
-    tiles = getattr(picture, "tile", None)
-    if not tiles:
-        return False
-    return tiles[0].codec_name == "ppm" or (picture.mode in ("RGB", "RGBA") and ";16" in str(tiles[0].args)
-                                            and picture.format != "BMP")  # fmt: skip
-
-
-def _deep_picture(data: bytes) -> Image.Image:
-    import cv2
-    from PIL import Image
-
-    samples = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
-    if samples is None:
-        raise Unreadable("the image is truncated or damaged")
-    return Image.fromarray(eight_bits(samples if samples.ndim == 2 else samples[..., 2::-1]))
-
-
-def _pixels(data: bytes, white: float = 0) -> np.ndarray:
-    picture = open_picture(data)
-    if picture.mode in ("1", "LA"):
-        picture = picture.convert("L")
-    elif picture.mode[0] not in "IF" and picture.mode not in ("L", "RGB"):
-        picture.info.pop("transparency", None)
-        picture = picture.convert("RGB")
-    pixels = eight_bits(np.array(picture), white)
-    if pixels.ndim == 3 and (pixels[..., 0] == pixels[..., 1]).all() and (pixels[..., 0] == pixels[..., 2]).all():
-        return np.ascontiguousarray(pixels[..., 0])
-    return pixels
+def _with_whites(pictures: list[_Picture]) -> list[ImageInfo]:
+    """Decide the depth for the images of each sensor together: those of one kind of file and one size."""
+    deep = [each for each in pictures if each.peak is not None]
+    cropped = len({(each.info.width, each.info.height) for each in deep}) > max(2, len(deep) / 2)
+    sensors: dict[tuple, dict] = defaultdict(dict)
+    for each in deep:
+        size = None if cropped else (each.info.width, each.info.height)
+        sensors[each.floats, suffix(each.info.name), size][each.info.name] = each.peak
+    whites: dict[str, float] = {}
+    for (floats, *_), peaks in sensors.items():
+        whites.update(zip(peaks, common_whites([*peaks.values()], floats=floats), strict=True))
+    return [replace(each.info, white=whites.get(each.info.name, 0)) for each in pictures]

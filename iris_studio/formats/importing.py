@@ -1,29 +1,48 @@
 """What importing a file, a folder or an archive would give, worked out before anything changes."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, part_of, silent
-from iris_studio.formats.claims import Claim, Parts, Quotation, ReaderOutput, assemble
-from iris_studio.formats.file_names import Match, closest, match_names
-from iris_studio.formats.folders import Skipped, natural_key, printable
-from iris_studio.formats.images import SUFFIXES, ImageInfo, suffix
-from iris_studio.formats.outside import boundary_table, coco, cvat, irisparsenet, irisseg, labelme, matlab, osiris
-from iris_studio.formats.outside.mask_files import read_masks
+from iris_studio.base.wording import counted
+from iris_studio.formats.annotations import Drawing
+from iris_studio.formats.claims import Claim, Quotation
+from iris_studio.formats.columns import StatedColumns
+from iris_studio.formats.drawings import claim_of
+from iris_studio.formats.file_names import NO_IMAGE, match_names
+from iris_studio.formats.folders import Skipped, and_more, natural_key, printable
+from iris_studio.formats.images import ImageInfo
+from iris_studio.formats.label_roles import LABEL_ROLES, LabelRoles, UnknownLabels
+from iris_studio.formats.merging import Matched, Merged, check_places, check_stretching, merge
+from iris_studio.formats.outside import (
+    boundary_table,
+    class_names,
+    coco,
+    cvat,
+    irisparsenet,
+    irisseg,
+    label_studio,
+    labelme,
+    matlab,
+    osiris,
+    yolo,
+)
+from iris_studio.formats.outside.mask_files import ImageData, MaskReader
 from iris_studio.formats.outside.mask_images import AmbiguousMasks
 from iris_studio.formats.reading import Unreadable, naming
-from iris_studio.formats.sources import ARCHIVES, SourceFile, list_sources
+from iris_studio.formats.recognising import format_of
+from iris_studio.formats.sources import SourceFile, list_sources
 from iris_studio.formats.writing import PROVENANCE_SUFFIX
-from iris_studio.geometry.segmentation import Entry, Failure
+from iris_studio.geometry.segmentation import Entry
 
-__all__ = ["AmbiguousMasks", "ImportPlan", "import_formats", "plan_import"]
+__all__ = ["LABEL_ROLES", "AmbiguousMasks", "ImportPlan", "UnknownLabels", "import_formats", "plan_import"]
 
-_READERS: dict[str, tuple[str, Callable[..., ReaderOutput]]] = {
+_Reader = Callable[..., Iterator[Claim | Drawing | Skipped | Quotation | str]]
+_READERS: dict[str, tuple[str, _Reader]] = {
     "csv": ("Table of boundaries", boundary_table.read),
     "usit": ("USIT log", boundary_table.read),
     "osiris": ("OSIRIS contours and masks", osiris.read),
@@ -34,17 +53,12 @@ _READERS: dict[str, tuple[str, Callable[..., ReaderOutput]]] = {
     "labelme": ("LabelMe", labelme.read),
     "cvat": ("CVAT for images 1.1", cvat.read),
     "coco": ("COCO", coco.read),
+    "label-studio": ("Label Studio JSON", label_studio.read),
+    "yolo": ("YOLO segmentation", yolo.read),
 }
-_OTHER_FILES = {
-    (".sift",): "it holds SIFT features, not boundaries",
-    (".npy", ".npz", ".pkl", ".pt"): "it holds Python data; save the masks as PNG images",
-    ARCHIVES: "it is an archive; import it by itself",
-}
-_TEXT = {".csv", ".tsv", ".txt", ".log", ".json", ".xml", ".ini", ".dat", ""}
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_SNIFFED = 1 << 16
-
-_Matched = list[tuple[Claim, Match]]
+_TABLES = ("csv", "usit")
+_WHOLE_SETS = (*_TABLES, "cvat", "coco", "label-studio")
+_LONGEST_QUOTATION = 2000
 
 
 @dataclass(frozen=True)
@@ -63,6 +77,13 @@ class ImportPlan:
     unknown_labels: dict[str, int] = field(default_factory=dict)
     """How many shapes or masks bear each label that has no role. `labels` gives them one."""
 
+    def left_out(self) -> list[str]:
+        """`unmatched`, as one line for each cause."""
+        by_cause = defaultdict(list)
+        for each in self.unmatched:
+            by_cause[NO_IMAGE if each.reason.startswith(NO_IMAGE) else each.reason].append(each.path)
+        return [f"{and_more(paths)}: {cause}" for cause, paths in by_cause.items()]
+
 
 def import_formats() -> dict[str, str]:
     """The title of each format, by name."""
@@ -75,182 +96,171 @@ def plan_import(
     *,
     format: str | None = None,
     mask_value: int | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: StatedColumns | None = None,
     labels: Mapping[str, str] | None = None,
+    image_data: ImageData | None = None,
     progress: Progress = silent,
 ) -> ImportPlan:
-    """Read everything at `path` and match it to the images. Raises StudioError if that gives no entry at all."""
+    """Read everything at `path` and match it to the images.
+
+    Parameters
+    ----------
+    path : Path
+        A file, a folder or an archive.
+    images : sequence of ImageInfo
+        The project's images.
+    format : str, optional
+        One of `import_formats()`. By default it is recognised.
+    mask_value : int, optional
+        The masks' value for iris: a grey value, a palette index, or a colour as 0xRRGGBB.
+    columns : mapping, optional
+        A table's column for each role.
+    labels : mapping, optional
+        One of `LABEL_ROLES` for each label of shapes, or folder or suffix of masks.
+    image_data : callable, optional
+        Gives an image's file by its index, so that masks can be turned as EXIF turns their images.
+
+    Raises
+    ------
+    StudioError
+        If that gives no entry at all. `UnknownLabels`, `AmbiguousMasks` and `AmbiguousColumns` carry what to ask.
+    """
     format = format and format.lower()
     if format and format not in import_formats():
         raise StudioError(f"There is no import format “{format}”. Choose from: {', '.join(import_formats())}.")
-    skipped: list[Skipped] = []
-    notes: list[str] = []
+    job = _Import(images, columns, LabelRoles(labels or {}))
     with naming(path):
-        files = list_sources(path, skipped, part_of(progress, 0, 0.02))
-        by_format = _sorted_by_format(files, format, skipped, notes, part_of(progress, 0.02, 0.05))
+        files = list_sources(path, job.skipped, part_of(progress, 0, 0.02))
+        by_format = job.sort(files, format, part_of(progress, 0.02, 0.05))
         pictures = by_format.pop("masks", [])
-        found = {
-            name: _read(name, group, images, columns, skipped, notes, part_of(progress, 0.05, 0.15))
-            for name, group in by_format.items()
-        }
+        names = class_names.read(
+            by_format.pop("names", []) or (class_names.beside(path) if "yolo" in by_format else [])
+        )
+        found = {name: job.read(name, group, names, part_of(progress, 0.05, 0.15)) for name, group in by_format.items()}
         found = {name: matched for name, matched in found.items() if matched}
         if len(found) > 1:
             raise Unreadable(f"it holds several formats ({', '.join(found)}); name the one to import")
         chosen, matched = next(iter(found.items()), (format or "masks", []))
         if chosen in ("masks", "osiris"):
-            matched += read_masks(pictures, images, mask_value, skipped, notes)
+            matched += MaskReader(images, image_data, mask_value, names, job.roles, job.skipped, job.notes).read(
+                pictures
+            )
         elif pictures:
-            notes.append(f"{len(pictures):,} image files were left out. If they are masks, import them as “masks”.")
-        entries, sources = _entries(matched, images, skipped, part_of(progress, 0.15, 1))
-        skipped = [Skipped(printable(each.path), printable(each.reason)) for each in skipped]
-        if not entries:
-            raise Unreadable(_why_nothing(skipped, path))
-    skipped.sort(key=lambda each: natural_key(each.path))
-    return ImportPlan(chosen, entries, sources, skipped, [printable(note) for note in dict.fromkeys(notes)])
+            job.notes.append(f"{len(pictures):,} image files were left out. If they are masks, import them as “masks”.")
+        return job.plan(chosen, _merged(matched, images, part_of(progress, 0.15, 1)), path)
 
 
-def _sorted_by_format(
-    files: list[SourceFile], format: str | None, skipped: list[Skipped], notes: list[str], progress: Progress
-) -> dict[str, list[SourceFile]]:
-    groups = defaultdict(list)
-    for done, file in enumerate(files):
-        if done % 256 == 0:
-            progress(done, len(files))
-        try:
-            if file.name.endswith(PROVENANCE_SUFFIX) and len(files) > 1:
-                notes.append("Provenance: " + file.text().partition("\nLayer: ")[0][:2000])
-                continue
-            alone = len(files) == 1
-            kind = _recognise(file, alone=alone, fallback=format if alone else None)
-            same_reader = kind in _READERS and format in _READERS and _READERS[kind][1] is _READERS[str(format)][1]
-            if format and not same_reader and kind not in (format, "masks"):
-                raise Unreadable(f"it is in the format “{kind}”, not “{format}”")
-            groups[kind].append(file)
-        except Unreadable as error:
-            skipped.append(Skipped(file.name, str(error)))
-    return groups
+@dataclass
+class _Import:
+    """What one import gathers on its way."""
 
+    images: Sequence[ImageInfo]
+    columns: StatedColumns | None
+    roles: LabelRoles
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    quotations: list[str] = field(default_factory=list)
+    damaged: list[str] = field(default_factory=list)
+    """The paths of unreadable files that are each about one image."""
+    question: StudioError | None = None
+    """What a table needs to be told. It may be a stray one, so this is asked only if nothing else imports."""
 
-def _recognise(file: SourceFile, *, alone: bool, fallback: str | None) -> str:
-    ending = suffix(file.name)
-    if ending in SUFFIXES:
-        return "masks"
-    if ending == ".mat":
-        return "masek" if matlab.MASEK_NAME.search(file.name) else "irisseg-cc"
-    if osiris.NAME.search(file.name):
-        return "osiris"
-    if irisseg.NAME.search(file.path):
-        return "irisseg"
-    for endings, reason in _OTHER_FILES.items():
-        if file.name.lower().endswith(endings):
-            raise Unreadable(reason)
-    if ending in _TEXT | _WORKBOOKS or alone:
-        if kind := _annotation_format(file) or boundary_table.recognise(file):
-            return kind
-        if ending in {".csv", ".tsv", *_WORKBOOKS} and not fallback:
+    def sort(self, files: list[SourceFile], format: str | None, progress: Progress) -> dict[str, list[SourceFile]]:
+        """The files by format; those that name classes under `names`."""
+        groups = defaultdict(list)
+        alone = len(files) == 1
+        for done, file in enumerate(files):
+            if done % 256 == 0:
+                progress(done, len(files))
+            try:
+                if file.name.endswith(PROVENANCE_SUFFIX) and not alone:
+                    self.quotations.append(file.text().partition("\nLayer: ")[0])
+                elif class_names.NAME.search(file.name) and not alone:
+                    groups["names"].append(file)
+                else:
+                    groups[self._format_of(file, format, alone=alone)].append(file)
+            except Unreadable as error:
+                self.skipped.append(Skipped(file.name, str(error)))
+        return groups
+
+    def _format_of(self, file: SourceFile, format: str | None, *, alone: bool) -> str:
+        if alone and self.columns and format in (None, "csv"):
             return "csv"
-    if fallback:
-        return fallback
-    raise Unreadable("it is in no known format of boundaries or masks")
+        kind = format_of(file, alone=alone, fallback=format if alone else None)
+        same_reader = kind in _READERS and format in _READERS and _READERS[kind][1] is _READERS[str(format)][1]
+        if format and not same_reader and kind not in (format, "masks"):
+            raise Unreadable(f"it is in the format “{kind}”, not “{format}”")
+        return kind
+
+    def read(self, format: str, files: list[SourceFile], names: Mapping[int, str], progress: Progress) -> Matched:
+        claims, read = [], _READERS[format][1]
+        if format in _TABLES:
+            read = partial(read, images=self.images, columns=self.columns)
+        elif format == "yolo":
+            read = partial(read, names=names)
+        for done, file in enumerate(files):
+            if done % 64 == 0:
+                progress(done, len(files))
+            try:
+                output = list(read(file))
+            except StudioError as error:
+                output = [Skipped(file.name, str(error))]
+                self.damaged += [file.path] * (format not in _WHOLE_SETS)
+                self.question = self.question or (None if isinstance(error, Unreadable) else error)
+            output = [claim_of(each, self.roles) if isinstance(each, Drawing) else each for each in output]
+            claims += [each for each in output if isinstance(each, Claim)]
+            self.skipped += [each for each in output if isinstance(each, Skipped)]
+            self.quotations += [each.text for each in output if isinstance(each, Quotation)]
+            self.notes += [each for each in output if isinstance(each, str)]
+        matched = []
+        matches = match_names([claim.path for claim in claims], [image.name for image in self.images])
+        for claim, match in zip(claims, matches, strict=True):
+            if isinstance(match, str):
+                self.skipped.append(Skipped(claim.source + f" ({claim.path[:200]})" * (format in _TABLES), match))
+            else:
+                matched.append((claim, match))
+        return matched
+
+    def plan(self, format: str, results: list[Merged], path: Path) -> ImportPlan:
+        skipped = self.skipped + [each for result in results for each in result.left_out]
+        skipped = [Skipped(printable(each.path), printable(each.reason)) for each in skipped]
+        entries = {each.image.name: each.entry for each in results if each.entry}
+        unknown = {printable(label): count for label, count in self.roles.unknown.most_common()}
+        if not entries:
+            if unknown:
+                message = f"{path}: {_why_nothing(skipped, path)}. {self.roles.advice()}."
+                raise UnknownLabels(printable(message), unknown)
+            raise self.question or Unreadable(_why_nothing(skipped, path))
+        if format not in _TABLES:  # Their reader checks this itself, and names the columns.
+            check_places(results)
+        check_stretching(results)
+        if resized := sum(bool(each.entry and each.resized_from) for each in results):
+            self.notes.append(
+                f"What was made at another size was stretched to its image, for {counted(resized, 'image')}."
+            )
+        if unknown:
+            self.notes.append(f"{self.roles.advice()}.")
+        names = [image.name for image in self.images]
+        damaged = match_names(self.damaged, names) if self.damaged else []
+        described = {names[match.image] for match in damaged if not isinstance(match, str)}
+        described |= {each.image.name for each in results if each.described}
+        return ImportPlan(
+            format,
+            entries,
+            sources={each.image.name: each.source for each in results if each.entry},
+            unmatched=sorted(skipped, key=lambda each: natural_key(each.path)),
+            notes=[printable(note) for note in dict.fromkeys(self.notes)],
+            stated=printable("\n".join(dict.fromkeys(filter(None, self.quotations)))[:_LONGEST_QUOTATION]),
+            refused=described - entries.keys(),
+            unknown_labels=unknown,
+        )
 
 
-def _annotation_format(file: SourceFile) -> str | None:
-    ending = suffix(file.name)
-    if ending in _WORKBOOKS:
-        return None
-    try:
-        text = file.text()
-    except Unreadable:
-        return None
-    head = text[:_SNIFFED].lstrip()
-    if re.search(r"<annotations[\s>]", head) or ending == ".xml":
-        return "cvat"
-    if head.startswith("{") or ending == ".json":
-        return "coco" if '"annotations"' in text and '"imagePath"' not in text else "labelme"
-    return "irisparsenet" if irisparsenet.SECTION.search(head) else None
-
-
-def _read(
-    format: str,
-    files: list[SourceFile],
-    images: Sequence[ImageInfo],
-    columns: Mapping[str, str] | None,
-    skipped: list[Skipped],
-    notes: list[str],
-    progress: Progress,
-) -> _Matched:
-    claims, read = [], _READERS[format][1]
-    if read is boundary_table.read:
-        read = partial(read, images=images, columns=columns)
-    for done, file in enumerate(files):
-        if done % 64 == 0:
-            progress(done, len(files))
-        try:
-            findings = list(read(file))
-        except Unreadable as error:
-            findings = [Skipped(file.name, str(error))]
-        claims += [each for each in findings if isinstance(each, Claim)]
-        skipped += [each for each in findings if isinstance(each, Skipped)]
-        notes += [each for each in findings if isinstance(each, str)]
-        notes += [f"Provenance: {each.text}" for each in findings if isinstance(each, Quotation)]
-    matched = []
-    for claim, match in zip(claims, match_names([c.path for c in claims], [i.name for i in images]), strict=True):
-        if isinstance(match, str):
-            named = f" ({claim.path[:200]})" if format in ("csv", "usit") else ""
-            skipped.append(Skipped(claim.source + named, match))
-        else:
-            matched.append((claim, match))
-    return matched
-
-
-def _entries(
-    matched: _Matched, images: Sequence[ImageInfo], skipped: list[Skipped], progress: Progress
-) -> tuple[dict[str, Entry], dict[str, str]]:
-    by_image: dict[int, _Matched] = defaultdict(list)
+def _merged(matched: Matched, images: Sequence[ImageInfo], progress: Progress) -> list[Merged]:
+    by_image: dict[int, Matched] = defaultdict(list)
     for claim, match in matched:
         by_image[match.image].append((claim, match))
-    order = sorted(by_image)
-    entries, sources = {}, {}
-    results = map_threads(lambda index: _entry(by_image[index], images[index]), order, progress, chunk=8)
-    for (entry, source, left_out), index in zip(results, order, strict=True):
-        skipped += left_out
-        if entry is not None:
-            entries[images[index].name], sources[images[index].name] = entry, printable(source)
-    return entries, sources
-
-
-def _entry(matched: _Matched, image: ImageInfo) -> tuple[Entry | None, str, list[Skipped]]:
-    """One image's entry, its sources, and the claims that were left out."""
-    left_out = []
-    offers: dict[str, list[tuple[str, object, Match]]] = defaultdict(list)
-    for claim, match in matched:
-        try:
-            for role, value in (claim.parts(image) if callable(claim.parts) else claim.parts).items():
-                offers[role].append((claim.source, value, match))
-        except Unreadable as error:
-            left_out.append(Skipped(claim.source, str(error)))
-    parts: Parts = {}
-    used: dict[str, None] = {}
-    offered = dict.fromkeys(source for group in offers.values() for source, _, _ in group)
-    rivals = [group[0][0] for role in ("failure", "pupil") if (group := offers.get(role))]
-    rivals = rivals if len(set(rivals)) > 1 else []
-    for role, group in offers.items():
-        (best,) = closest([(index, match) for index, (_, _, match) in enumerate(group)]).values()
-        source, parts[role], _ = group[best[0]]
-        used[source] = None
-        rivals = rivals or next(([source, group[other][0]] for other in best if group[other][1] != parts[role]), [])
-    try:
-        if rivals:
-            raise Unreadable(f"{rivals[0]} and {rivals[1]} both describe {image.name}, and differ")
-        entry = assemble(parts) if parts else None
-    except Unreadable as error:
-        return None, "", left_out + [Skipped(source, str(error)) for source in offered]
-    if isinstance(entry, Failure):
-        entry = Failure(printable(entry.reason), entry.region)
-    left_out += [
-        Skipped(each, f"{image.name} is taken from {next(iter(used))}") for each in offered if each not in used
-    ]
-    return entry, " + ".join(used), left_out
+    return list(map_threads(lambda index: merge(by_image[index], images[index]), sorted(by_image), progress, chunk=8))
 
 
 def _why_nothing(skipped: list[Skipped], path: Path) -> str:
@@ -258,10 +268,9 @@ def _why_nothing(skipped: list[Skipped], path: Path) -> str:
         return "it holds no boundaries or masks"
     if len(skipped) == 1 and skipped[0].path == path.name:
         return skipped[0].reason
-    kinds = Counter(each.reason[:24] for each in skipped)
-    examples = {each.reason[:24]: each for each in reversed(skipped)}
-    causes = (
-        f"{examples[kind].path}{f' and {count - 1:,} more' if count > 1 else ''}: {examples[kind].reason}"
-        for kind, count in kinds.most_common(3)
-    )
+    kinds = defaultdict(list)
+    for each in skipped:
+        kinds[each.reason[:24]].append(each)
+    commonest = sorted(kinds.values(), key=len, reverse=True)[:3]
+    causes = (f"{and_more([each.path for each in group])}: {group[0].reason}" for group in commonest)
     return f"nothing can be imported. {'. '.join(causes)}"

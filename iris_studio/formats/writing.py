@@ -3,13 +3,14 @@
 import io
 import os
 import re
-import shutil
 import tempfile
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -29,6 +30,9 @@ _UNSAFE = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_PART = 200
+_UNFINISHED = ".unfinished-export"
+_ABANDONED_SECONDS = 600
+_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -97,37 +101,21 @@ def output_stems(images: Sequence[ImageInfo]) -> list[str]:
 
 
 def write_outputs(folder: Path, outputs: Sequence[Output], *, overwrite: bool, progress: Progress) -> list[Path]:
-    """Make every file in a hidden folder first, and move them into place only when all are whole."""
+    """Make all the content in a file with no name, which even a killed process does not leave, and then copy it out."""
     names = [name for output in outputs for name in output.names]
-    made: list[Path] = []
     try:
         _check_targets(folder, names, overwrite)
-        made = [each for each in (folder, *folder.parents) if not each.exists()]
-        folder.mkdir(parents=True, exist_ok=True)
-        stage = Path(tempfile.mkdtemp(prefix=".export-", dir=folder))
-        try:
-            if len(outputs) > 2:
-                staged = list(map_threads(lambda output: _stage(stage, output), outputs, progress, chunk=8))
-            else:  # These report their own progress, which must come from the caller's thread.
-                staged = [_stage(stage, output) for output in outputs]
-            written = {name for each in staged for name in each}
-            for parent in {(folder / name).parent for name in written}:
-                parent.mkdir(parents=True, exist_ok=True)
-            for name in names:
-                if name in written:
-                    (stage / name).replace(folder / name)
-                elif overwrite:  # A lid or a mask from an earlier export would be read back with this one.
-                    (folder / name).unlink(missing_ok=True)
-        finally:
-            shutil.rmtree(stage, ignore_errors=True)
-    except BaseException as error:
-        for each in made:
-            with suppress(OSError):
-                each.rmdir()
-        if isinstance(error, OSError):
-            raise StudioError(f"Cannot write to {folder}: {error.strerror or error}.") from error
-        raise
-    return [folder / name for name in names if name in written]
+        with tempfile.TemporaryFile(dir=next(each for each in (folder, *folder.parents) if each.exists())) as spool:
+            stretches = _spooled(spool, outputs, progress)
+            _copy_out(spool, {folder / name: each for name, each in stretches.items()})
+        for name in names:
+            if overwrite and name not in stretches:  # A lid or a mask from an earlier export would be read back.
+                (folder / name).unlink(missing_ok=True)
+        for parent in {(folder / name).parent for name in names}:
+            _clear_leftovers(parent)
+    except OSError as error:
+        raise StudioError(f"Cannot write to {folder}: {error.strerror or error}.") from error
+    return [folder / name for name in names if name in stretches]
 
 
 def _safe(part: str) -> str:
@@ -149,15 +137,53 @@ def _check_targets(folder: Path, names: Sequence[str], overwrite: bool) -> None:
         raise WouldOverwrite(f"{existing[0]}{others} already. Export to another place, or ask to overwrite.")
 
 
-def _stage(stage: Path, output: Output) -> list[str]:
-    with ExitStack() as stack:
-        streams = {}
-        for index, chunk in output.chunks():
-            if chunk is None:
-                continue
-            if index not in streams:
-                path = stage / output.names[index]
-                path.parent.mkdir(parents=True, exist_ok=True)
-                streams[index] = stack.enter_context(path.open("xb"))
-            streams[index].write(chunk)
-    return [output.names[index] for index in streams]
+def _spooled(spool: IO[bytes], outputs: Sequence[Output], progress: Progress) -> dict[str, list[range]]:
+    """The stretches of the spool that make up each file."""
+    made: Iterable[Iterable[tuple[int, bytes | None]]]
+    if len(outputs) > 2:
+        made = map_threads(lambda output: list(output.chunks()), outputs, progress, chunk=8)
+    else:  # These report their own progress, which must come from the caller's thread.
+        made = (output.chunks() for output in outputs)
+    stretches: dict[str, list[range]] = defaultdict(list)
+    end = 0
+    for output, chunks in zip(outputs, made, strict=True):
+        for index, chunk in chunks:
+            if chunk is not None:
+                own = stretches[output.names[index]]
+                start = own.pop().start if own and own[-1].stop == end else end
+                end += spool.write(chunk)
+                own.append(range(start, end))
+    return stretches
+
+
+def _copy_out(spool: IO[bytes], files: dict[Path, list[range]]) -> None:
+    """No file gets its own name until all are whole."""
+    folders = {each for parent in {path.parent for path in files} for each in (parent, *parent.parents)}
+    with ExitStack() as undo:
+        for folder in sorted(each for each in folders if not each.exists()):
+            folder.mkdir(exist_ok=True)
+            undo.callback(_remove, folder.rmdir)
+        parts = {path: path.with_name(path.name + _UNFINISHED) for path in files}
+        for path, part in parts.items():
+            part.unlink(missing_ok=True)
+            undo.callback(_remove, part.unlink)
+            with part.open("xb") as stream:
+                for stretch in files[path]:
+                    spool.seek(stretch.start)
+                    stream.writelines(spool.read(min(_BLOCK, stretch.stop - at)) for at in stretch[::_BLOCK])
+        for path, part in parts.items():
+            part.replace(path)
+        undo.pop_all()
+
+
+def _clear_leftovers(folder: Path) -> None:
+    """Remove what an export left that was killed while it copied. Newer files may be those of a running one."""
+    for part in folder.glob(f"*{_UNFINISHED}"):
+        with suppress(OSError):
+            if time.time() - part.lstat().st_mtime > _ABANDONED_SECONDS:
+                part.unlink()
+
+
+def _remove(remover: Callable[[], None]) -> None:
+    with suppress(OSError):
+        remover()

@@ -203,7 +203,7 @@ def test_a_bad_row_is_listed_and_the_rest_go_on(tmp_path):
         ({"a_para.txt": PARA[:-20]}, "announce"),
         ({"a.inner.txt": points(PUPIL)}, "no limbus"),
         ({"a.json": labelme(("cat", "polygon", []))}, "only cat"),
-        ({"a.json": labelme(("iris", "circle", [[1, 1], [2, 2]]), imageWidth=9, imageHeight=9)}, "drawn on 9 × 9"),
+        ({"a.json": labelme(("iris", "circle", [[1, 1], [2, 2]]), imageWidth=140, imageHeight=160)}, "on 140 × 160"),
         ({"a.json": "[" * 100_000}, "not valid JSON"),
         ({"a.xml": '<!DOCTYPE a [<!ENTITY b "c">]><annotations>&b;</annotations>'}, "XML"),
         ({"a.mat": mat(pupil=[1, 2, 3], iris=[1, 2, 9])[:-9]}, "damaged"),
@@ -249,8 +249,7 @@ def test_real_samples_are_read_or_refused(shared):
 
 def test_points_give_the_ellipses_that_usit_logged(shared, tmp_path):
     folder = shared / "samples/usit-reference"
-    logged = plan_import(folder / "ellipses.csv", [ImageInfo("image_a.png", 320, 280, "")]).entries["image_a.png"]
-    fitted = entry_from(
-        tmp_path, {f"a.{side}.txt": (folder / f"{side}.txt").read_bytes() for side in ("inner", "outer")}
-    )
+    images = [ImageInfo("image_a.png", 320, 280, "")]
+    write(tmp_path, {f"image_a.{side}.txt": (folder / f"{side}.txt").read_bytes() for side in ("inner", "outer")})
+    logged, fitted = (plan_import(path, images).entries["image_a.png"] for path in (folder / "ellipses.csv", tmp_path))
     assert np.allclose(fitted.rims(64), logged.rims(64), atol=0.01)

@@ -3,7 +3,7 @@
 import configparser
 import re
 
-from iris_studio.formats.claims import Claim, Findings, Parts
+from iris_studio.formats.claims import Claim, Parts, ReaderOutput
 from iris_studio.formats.curves import ellipse
 from iris_studio.formats.reading import Unreadable, number
 from iris_studio.formats.sources import SourceFile
@@ -11,7 +11,7 @@ from iris_studio.formats.sources import SourceFile
 SECTION = re.compile(r"\[(?:iris|pupil)\]", re.IGNORECASE)
 
 
-def read(file: SourceFile) -> Findings:
+def read(file: SourceFile) -> ReaderOutput:
     text = file.text()
     start = SECTION.search(text)
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from iris_studio.formats.claims import BOUNDARIES, LIDS, Claim, Findings
+from iris_studio.formats.claims import BOUNDARIES, LIDS, Claim, ReaderOutput
 from iris_studio.formats.curves import ellipse_through, lid_points, lid_through, points_of
 from iris_studio.formats.reading import Unreadable
 from iris_studio.formats.sources import SourceFile
@@ -18,7 +18,7 @@ NAME = re.compile(rf"[-_./]{_CURVE}\.txt$|/{_CURVE}(?=/[^/]+\.txt$)", re.IGNOREC
 _POINTS, _CHOICES = 32, 128
 
 
-def read(file: SourceFile) -> Findings:
+def read(file: SourceFile) -> ReaderOutput:
     named = [*NAME.finditer(file.path)][-1:]
     if not named:
         raise Unreadable("its name does not end in .inner.txt, .outer.txt, .upper.txt or .lower.txt")

@@ -8,44 +8,46 @@ from typing import Any
 
 import numpy as np
 
-from iris_studio.formats import shapes
-from iris_studio.formats.claims import Claim, Findings, Parts
+from iris_studio.formats.annotations import (
+    NOTE,
+    Annotation,
+    Drawing,
+    Drawings,
+    annotations_of,
+    box,
+    cropped,
+    parse_json,
+    placed,
+    structure_of,
+)
+from iris_studio.formats.claims import Quotation
 from iris_studio.formats.curves import ellipse, points_of
-from iris_studio.formats.images import ImageInfo, open_picture
-from iris_studio.formats.shapes import NOTE, Shape
+from iris_studio.formats.images import ImageInfo
+from iris_studio.formats.pictures import read_samples
 from iris_studio.formats.sources import SourceFile
-from iris_studio.formats.tables import heading
 from iris_studio.formats.writing import encode_picture
+from iris_studio.geometry.raster import Shape
 from iris_studio.geometry.segmentation import Entry
 
-_KINDS = {"linestrip": "line", "point": "points"}
+_KINDS = {"linestrip": "line", "point": "points", "rectangle": "box", "oriented_rectangle": "box", "rotation": "box"}
 
 
-def read(file: SourceFile) -> Findings:
-    document = shapes.parse_json(file.text())
-    with shapes.structure_of("LabelMe"):
-        labels = [str(record["label"]) for record in document["shapes"]]
-        failure = document.get(NOTE, {}).get("failure")
-        if not failure and not any(map(shapes.role_of, labels)):
-            raise shapes.no_iris(labels)
+def read(file: SourceFile) -> Drawings:
+    document = parse_json(file.text())
+    with structure_of("LabelMe"):
+        records = [(str(record["label"]), record) for record in document["shapes"]]
+        if failure := document.get(NOTE, {}).get("failure"):
+            records.append(("failure", {"shape_type": "tag", "points": [], "description": failure}))
         named = str(document.get("imagePath") or "").replace("\\", "/")
         path = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), named)) if named else file.path
-        if provenance := document.get(NOTE, {}).get("provenance"):
-            yield f"Provenance: {provenance}"
-
-    def parts(image: ImageInfo) -> Parts:
-        # Read again, because each file may hold its whole image and all of them would not fit in memory.
-        document = shapes.parse_json(file.text())
-        with shapes.structure_of("LabelMe"):
-            shapes.check_drawn_on(image, document.get("imageWidth"), document.get("imageHeight"))
-            found = [_shape(record, image) for record in document["shapes"] if shapes.role_of(str(record["label"]))]
-            return shapes.to_parts(found + [Shape("failure", "tag", note=str(failure))] * bool(failure), image)
-
-    yield Claim(path, file.name, parts)
+        yield Drawing(
+            path, file.name, "LabelMe", records, _annotation, document.get("imageWidth"), document.get("imageHeight")
+        )
+        yield Quotation(str(document.get(NOTE, {}).get("provenance", "")))
 
 
 def write(entry: Entry, image: ImageInfo, provenance: str) -> bytes:
-    found = shapes.to_shapes(entry, image)
+    found = annotations_of(entry, image)
     document = {
         "version": "5.7.0",
         "flags": {},
@@ -59,26 +61,27 @@ def write(entry: Entry, image: ImageInfo, provenance: str) -> bytes:
     return json.dumps(document).encode()
 
 
-def _shape(record: dict[str, Any], image: ImageInfo) -> Shape:
-    label, kind, points = (
-        str(record["label"]),
-        heading(record.get("shape_type") or "polygon"),
-        points_of(record["points"]),
-    )
-    note = str(record.get("description") or "")
+def _annotation(label: str, record: dict[str, Any], shape: Shape) -> Annotation:
+    kind = str(record.get("shape_type") or "polygon").strip().lower()
+    points = points_of(record["points"])
+    value: object = points
     if kind == "circle":
         radius = math.dist(points[0], points[1])
-        return Shape(label, "ellipse", ellipse(points[0, 0], points[0, 1], radius, radius), note)
-    if kind == "mask":
-        patch = np.asarray(open_picture(base64.b64decode(record["mask"])).convert("L")) > 0
-        return Shape(label, kind, shapes.placed(patch, int(points[0, 0]), int(points[0, 1]), image))
-    return Shape(label, _KINDS.get(kind, kind), points, note)
+        kind, value = "ellipse", ellipse(points[0, 0], points[0, 1], radius, radius)
+    elif kind == "mask":
+        patch = np.atleast_3d(read_samples(base64.b64decode(record["mask"]))).max(axis=2) > 0
+        value = placed(patch, int(points[0, 0]), int(points[0, 1]), shape)
+    elif kind == "rectangle" and len(points) == 2:
+        value = box(*points[0], *(points[1] - points[0]))
+    return Annotation(
+        label, _KINDS.get(kind, kind), value, str(record.get("description") or ""), record.get("group_id")
+    )
 
 
-def _record(shape: Shape) -> dict[str, Any]:
+def _record(shape: Annotation) -> dict[str, Any]:
     value, mask = shape.value, None
     if shape.kind == "mask":
-        patch, left, top = shapes.cropped(value)
+        patch, left, top = cropped(value)
         kind, points = "mask", [[left, top], [left + patch.shape[1] - 1, top + patch.shape[0] - 1]]
         mask = base64.b64encode(encode_picture(patch)).decode()
     elif shape.kind == "ellipse" and value.a == value.b:

@@ -10,7 +10,7 @@ from itertools import islice
 
 import numpy as np
 
-from iris_studio.formats.claims import Claim, Findings, Parts
+from iris_studio.formats.claims import Claim, Parts, ReaderOutput
 from iris_studio.formats.curves import ellipse
 from iris_studio.formats.images import ImageInfo
 from iris_studio.formats.reading import Unreadable
@@ -40,7 +40,7 @@ _NUMBERS = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f
 _MATRIX, _COMPRESSED = 14, 15
 
 
-def read(file: SourceFile) -> Findings:
+def read(file: SourceFile) -> ReaderOutput:
     variables = _variables(file.read())
     parts: Parts = {}
     for names, curve in [*(((name,), curve) for name, curve in _X_FIRST.items()), *_ROW_FIRST.items()]:

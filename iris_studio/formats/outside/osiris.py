@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from iris_studio.formats.claims import BOUNDARIES, Claim, Findings
+from iris_studio.formats.claims import BOUNDARIES, Claim, ReaderOutput
 from iris_studio.formats.curves import contour, points_of
 from iris_studio.formats.reading import Unreadable
 from iris_studio.formats.sources import SourceFile
@@ -16,7 +16,7 @@ NAME = re.compile(r"_para\.txt$", re.IGNORECASE)
 _POINTS = 256
 
 
-def read(file: SourceFile) -> Findings:
+def read(file: SourceFile) -> ReaderOutput:
     values = [value for line in read_numbers(file.text()) for value in line]
     counts = values[:2]
     if len(counts) < 2 or any(count < 0 or count % 1 for count in counts) or len(values) != 2 + 3 * sum(counts):
