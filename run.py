@@ -58,7 +58,14 @@ def test_lowest() -> int:
 
     ranges = tomllib.loads((TOP / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
     environment = TOP / ".venv-lowest"
-    prepare("", "pytest", "pytest-qt", "hypothesis", *(each.partition(",")[0].replace(">=", "==") for each in ranges), environment=environment)
+    prepare(
+        "",
+        "pytest",
+        "pytest-qt",
+        "hypothesis",
+        *(each.partition(",")[0].replace(">=", "==") for each in ranges),
+        environment=environment,
+    )
     # Two versions of Numba would overwrite each other's compiled kernels.
     apart = os.environ | {"NUMBA_CACHE_DIR": str(environment / "kernels")}
     job = ["tests/test_main_job.py", "tests/project/test_format_1.py", "tests/gui/test_editor.py"]

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+
 def test_from_images_and_masks_to_a_report(tmp_path, image_folder, small_path):
     def run(*arguments, fails=False):
         command = [sys.executable, "-m", "iris_studio", *map(str, arguments)]

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identities import Attribute, Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry
 from iris_studio.project.layers import Layer, Verdict
 from iris_studio.project.provenance import Provenance
 
+Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 
@@ -40,6 +41,9 @@ class Change:
     verdicts: Mapping[int, Verdict | None] = field(default_factory=dict)
     exclusions: Mapping[int, bool] = field(default_factory=dict)
     identities: Mapping[int, Identity | None] = field(default_factory=dict)
+    identity_rule: IdentityRule | None = None
+    attributes: Mapping[str, list[Attribute] | None] = field(default_factory=dict)
+    """By name, a value for each image."""
     files: Mapping[int, tuple[ImageInfo, Location]] = field(default_factory=dict)
     layers: Mapping[str, Layer | None] = field(default_factory=dict)
     """Whole layers by name, put in or taken out before all else."""
@@ -55,6 +59,11 @@ class Change:
     marks: Mapping[int, Any] = field(default_factory=dict)  # BRIDGE
 
     @property
+    def is_edit(self) -> bool:
+        """Whether it goes into the history, and listeners hear of it."""
+        return bool(self.images or self.identity_rule or self.attributes)
+
+    @property
     def images(self) -> list[int]:
         """The images that it edits."""
         if self.computed:
@@ -62,7 +71,7 @@ class Change:
         return sorted({*self.entries, *self.verdicts, *self.exclusions, *self.identities, *self.marks})
 
 
-def given(values: Mapping[int, Value | None]) -> dict[int, Value]:
+def given(values: Mapping[Key, Value | None]) -> dict[Key, Value]:
     """The values that a change sets, without those that it removes."""
     return {image: value for image, value in values.items() if value is not None}
 

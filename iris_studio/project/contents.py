@@ -148,14 +148,16 @@ class Contents:
         before = None if change.layer is None else layers.get(change.layer) or self._started(change)
         if before:
             layers = layers | {before.name: _edited(before, change)}
-        if images := change.images:
-            history += (_record(change, images, before),)
+        if change.is_edit:
+            history += (_record(change, before),)
         flips = {image for image, excluded in change.exclusions.items() if excluded != (image in self.exclusions)}
         return replace(
             self,
             images=_put(self.images, {image: info for image, (info, _) in change.files.items()}),
             locations=_put(self.locations, {image: location for image, (_, location) in change.files.items()}),
             identities=_put(self.identities, change.identities),
+            identity_rule=change.identity_rule or self.identity_rule,
+            attributes=_merged(self.attributes, change.attributes),
             layers=layers,
             exclusions=self.exclusions ^ flips if flips else self.exclusions,
             history=history,
@@ -177,6 +179,8 @@ class Contents:
             verdicts={image: layer.verdicts.get(image) for image in change.verdicts},
             exclusions={image: image in self.exclusions for image in change.exclusions},
             identities={image: self.identities[image] for image in change.identities},
+            identity_rule=change.identity_rule and self.identity_rule,
+            attributes={name: self.attributes.get(name) for name in change.attributes},
             layers={name: self.layers.get(name) for name in change.layers},
         )
 
@@ -219,14 +223,14 @@ def _edited(layer: Layer, change: Change) -> Layer:
     )
 
 
-def _record(change: Change, images: list[int], before: Layer | None) -> Record:
+def _record(change: Change, before: Layer | None) -> Record:
     layer = before or Layer("")
     return Record(
         change.time,
         change.author,
         change.text,
         layer.name,
-        images,
+        change.images,
         change.scores_visible,
         {image: layer.entries.get(image) for image in change.entries},
         {image: layer.provenance_of(image) for image in change.entries if image in layer.entries},

@@ -84,6 +84,9 @@ def check_change(contents: Contents, change: Change) -> None:
         check_name(contents, change.layer or "")
         if change.base is not None and change.base not in layers:
             raise StudioError(f"The project has no layer “{change.base}”.")
+    for name, values in change.attributes.items():
+        if values is not None and len(values) != len(contents.images):
+            raise StudioError(f"The attribute “{name}” needs one value for each of {len(contents.images):,} images.")
     if change.entries:
         packed(contents, Layer("", entries=given(change.entries)))
     for layer in filter(None, change.layers.values()):

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from iris_studio.base.errors import StudioError
@@ -65,7 +66,14 @@ def plan_layer(
     if format == "project" or (format is None and (from_layer or path.suffix.lower() in PROJECT_SUFFIXES)):
         return _plan_from_project(project, path, from_layer)
     return plan_import(
-        path, project.images, format=format, mask_value=mask_value, columns=columns, labels=labels, progress=progress
+        path,
+        project.images,
+        format=format,
+        mask_value=mask_value,
+        columns=columns,
+        labels=labels,
+        image_data=partial(project.store.data, project.contents),
+        progress=progress,
     )
 
 

@@ -257,7 +257,7 @@ class Project:
             inverse, changed = self.contents.inverse(change), self.contents.after(change)
             self._file.append(self.contents, change)
             self.contents = changed
-        if change.images:
+        if change.is_edit:
             for listener in self.listeners:
                 listener(change)
         return inverse

@@ -18,7 +18,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identities import Identity, IdentityRule
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import ring_less_lids
 from iris_studio.geometry.segmentation import Failure
@@ -59,6 +59,7 @@ def test_the_journal_and_the_file_each_hold_everything(small, tmp_path_factory):
     edit(small, factor=0.8)
     verdicts, identities = {2: Verdict("flagged", "=1+1 ☃")}, {3: Identity("名", "L"), 4: None}
     small.apply(Change("x", "rough edited", verdicts=verdicts, exclusions={2: True}, identities=identities))
+    small.apply(Change("x", identity_rule=IdentityRule(pattern="(.)"), attributes={"visit": [1.0, None] * 9}))
     small.set_role("rough edited", Role.GROUND_TRUTH)
     small.remove_layer("truth")
     small.remember(settings={"a": [1]}, results={"b": {"eer": 0.5}})

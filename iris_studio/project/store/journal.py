@@ -1,7 +1,6 @@
 """The journal beside a project: one checksummed line per finished change, on disk before the change shows."""
 
 import base64
-import json
 import os
 import zlib
 from contextlib import suppress
@@ -9,18 +8,17 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.keys import key
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identities import Attribute, Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
 from iris_studio.project.changes import Change, Location, given
 from iris_studio.project.contents import Contents
 from iris_studio.project.layers import Layer, Verdict
 from iris_studio.project.store import format_1, layout
-from iris_studio.project.store.damage import Columns, Damaged, parsed, require
+from iris_studio.project.store.damage import Columns, Damaged, parsed, require, to_json
 from iris_studio.project.store.disk import sync, sync_folder
 
 # A link under the journal's name, say in a stranger's archive, must not lead a write elsewhere.
@@ -49,6 +47,8 @@ class _Fields:
     verdicts: dict[int, Verdict | None]
     exclusions: dict[int, bool]
     identities: dict[int, Identity | None]
+    identity_rule: IdentityRule | None
+    attributes: dict[str, list[Attribute] | None]
     files: dict[int, tuple[ImageInfo, Location]]
     settings: dict[str, Any]
     results: dict[str, Any]
@@ -105,7 +105,11 @@ class Journal:
         """Returns the number of bytes added."""
         follows = before.stamp(before.sequence)
         place = _Place(before.id, before.sequence + 1, change.stamp, follows, _images_key(before, change))
-        body = json.dumps(msgspec.to_builtins(vars(place) | _encode(change), str_keys=True)).encode()
+        try:
+            body = to_json(vars(place) | _encode(change)).tobytes()
+            parsed(body, _Fields, "change")  # Nothing is written that would not be read.
+        except (TypeError, Damaged) as error:
+            raise StudioError(f"This change cannot be stored ({error}).") from error
         line = b"%08x %s\n" % (zlib.crc32(body), body)
         try:
             mode = self._project.stat().st_mode & 0o666
@@ -207,6 +211,9 @@ def _decode(text: bytes, place: _Place, contents: Contents) -> Change:
     require(place.images in (_images_key(contents, change), None), "it is about other images")
     layers = {name: layer for name, layer in {**contents.layers, **change.layers}.items() if layer}
     require(layout.by_name(list(layers.values())).keys() == layers.keys(), "a layer under another name")
+    require(
+        all(len(values) == len(contents.images) for values in given(change.attributes).values()), "uneven attributes"
+    )
     require(change.base is None or change.base in contents.layers, "it names an unknown layer")
     return change
 
