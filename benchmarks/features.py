@@ -11,10 +11,9 @@ from threadpoolctl import threadpool_limits
 from yardstick import BITS, GALLERY, REFERENCE_RATE, SHIFTS, cpu_seconds, faiss_rate
 
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs.blocks import Side
+from iris_studio.recognition.pairs.blocks import Side, tally_pairs
 from iris_studio.recognition.registry import feature_names
 from iris_studio.recognition.rubber_sheet import Texture, unwrap
-from iris_studio.study.execution.tasks import tally_share
 from iris_studio.synthetic.eyes import generate_capture
 
 # Milliseconds per texture and pairs per second, on the machine of REFERENCE_RATE.
@@ -63,7 +62,7 @@ def report_all_pairs(textures: list[Texture], faiss: float) -> None:
         matcher = Matcher.of("lg", masks=masks)
         templates = [matcher.encode(texture) for texture in textures]
         side = Side.of([templates[row % len(templates)] for row in range(GALLERY)], np.arange(GALLERY) // 7)
-        times.append(cpu_seconds(partial(tally_share, matcher, side), rounds=3))
+        times.append(cpu_seconds(partial(tally_pairs, matcher, side, share=(0, 1)), rounds=3))
     rate = GALLERY * (GALLERY - 1) / 2 / times[0]
     print(f"  Iris Studio, all pairs with their histograms: {rate / 1e6:.2f}, {rate / faiss:.1f}× faiss")
     print(f"  masked time over unmasked: {times[1] / times[0]:.2f}")

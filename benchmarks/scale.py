@@ -28,8 +28,7 @@ def pairs_seconds(count: int) -> float:
     )
     rows = np.vstack([np.roll(rows, turn, axis=1) for turn in range(64)]).view(np.uint64)
     codes = rows[np.random.default_rng(0).integers(len(rows), size=(count, 20))].reshape(count, -1)
-    numbers = np.arange(count, dtype=np.int32)
-    side = Side(numbers, numbers // 7, codes)
+    side = Side.of(codes, np.arange(count) // 7)
     tally_pairs(Matcher.paper(), side[:400])
     return seconds(lambda: tally_pairs(Matcher.paper(), side))
 

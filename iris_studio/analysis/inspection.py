@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from iris_studio.analysis.live import Live, Sample
+from iris_studio.analysis.live import Live
+from iris_studio.analysis.templates import Sample
 from iris_studio.base.errors import StudioError
 from iris_studio.evaluation.accuracy import Agreement, agreement
 from iris_studio.geometry.raster import iris_region
@@ -22,7 +23,7 @@ class Inspection:
     shown: Entry | None = None
     """The same after the what-if."""
     problem: str | None = None
-    """Why the image stays out of the pairs, if its file or its boundaries are the cause."""
+    """Why the image has failed, or cannot be read. An uncovered image has no problem, and no `entry`."""
     sample: Sample | None = None
     scores: dict[int, int] = field(default_factory=dict)
     """Against the eye's other captures."""
@@ -36,7 +37,7 @@ class Inspection:
 
 
 def inspect(live: Live, image: int, truth: np.ndarray | None, *, matching: bool = True) -> Inspection:
-    """`truth` is the ground truth's region. With `matching` off, no kernel is needed."""
+    """`truth` is the ground truth's (height, width) bool region. With `matching` off, no kernel is needed."""
     project, scenario = live.project, live.scenario
     entry = scenario.entry(project.contents, image)
     shown = scenario.distortion_of(image).apply(entry) if isinstance(entry, Segmentation) else entry
@@ -50,10 +51,10 @@ def inspect(live: Live, image: int, truth: np.ndarray | None, *, matching: bool 
         pixels,
         entry,
         shown,
-        failure_reason(shown),
+        None if shown is None else failure_reason(shown),
         live.sample(image) if matching else None,
         live.scores(image, project.captures(image)) if matching else {},
         region,
         truth,
-        None if truth is None else agreement(region, truth),
+        None if truth is None or shown is None else agreement(region, truth),
     )

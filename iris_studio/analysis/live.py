@@ -3,35 +3,30 @@
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import islice
 
 import numpy as np
 
-from iris_studio.analysis.verification import Scenario, Scored, Verification, content_key, distorted, score
+from iris_studio.analysis.identity_check import suspect
+from iris_studio.analysis.scenario import Scenario, distorted
+from iris_studio.analysis.scored import Scored, score, template_key
+from iris_studio.analysis.templates import UNCOVERED, UNREADABLE, Sample, encode_image, find_unreadable, reader
+from iris_studio.analysis.verification import Verification, doubt_about
 from iris_studio.base.errors import Cancelled, StudioError
+from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.boundaries import Ellipse
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.segmentation import Entry, Segmentation
-from iris_studio.project.contents import Change
+from iris_studio.project.changes import Change
+from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
 from iris_studio.recognition.gallery import Gallery
-from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.rubber_sheet import Texture
+from iris_studio.recognition.matcher import Encoder, Matcher
 
 # More stale rows than this many comparisons' worth go to the background, so that no frame is long.
 _COMPARISONS_PER_FRAME = 40_000
 _LOOK_AHEAD = 30
-
-
-@dataclass(frozen=True, slots=True)
-class Sample:
-    """One image on its way through the chain."""
-
-    segmentation: Segmentation
-    texture: Texture
-    template: np.ndarray
 
 
 def warm_up(matcher: Matcher) -> None:
@@ -41,6 +36,10 @@ def warm_up(matcher: Matcher) -> None:
     template = matcher.template(image, Segmentation(Ellipse.circle(64, 64, 20), Ellipse.circle(64, 64, 60)))
     matcher.compare(template, np.array([template, template]))
     matcher.feature.picture(template, masks=matcher.masks, other=template, shift=matcher.best_shift(template, template))
+
+
+class _Unreadable(Exception):
+    """Raised, not returned, so that it is not remembered: the file may come back."""
 
 
 class Live:
@@ -65,9 +64,12 @@ class Live:
         self.error: str | None = None
         self._wake = wake
         self._scored: Scored | None = None
+        self._doubt: str | None = None
+        self._tested: object = None
+        """The identities and the coverage that the last job saw."""
         self._stale: set[int] | None = None
         """Images that have changed since the gallery, or the running job, last looked. None stands for all."""
-        self._job: Future[Scored] | None = None
+        self._job: Future[tuple[Scored, str | None, object]] | None = None
         self._stop = threading.Event()
         self._paused = False
         self._worker = ThreadPoolExecutor(1, "live")
@@ -119,7 +121,7 @@ class Live:
         if self._job is not None and self._job.done():
             job, self._job = self._job, None
             try:
-                self._scored = job.result()
+                self._scored, self._doubt, self._tested = job.result()
             except Cancelled:
                 self._stale = None
             except Exception as error:
@@ -135,12 +137,12 @@ class Live:
             self.poll()
 
     def sample(self, image: int) -> Sample | None:
-        """The image as it is matched now, whatever the gallery is doing. None if it failed or cannot be read."""
+        """The image as it is matched now, whatever the gallery is doing. None if it has no template."""
         contents, scenario = self.project.contents, self.scenario
-        inputs = contents.images[image].digest, scenario.entry(contents, image), scenario.distortion_of(image)
+        inputs = contents.images[image], scenario.entry(contents, image), scenario.distortion_of(image)
         try:
-            return self._sampled(image, *inputs, scenario.matcher)
-        except StudioError:
+            return self._sampled(image, *inputs, scenario.matcher.encoder)
+        except _Unreadable:
             return None
 
     def scores(self, image: int, others: Iterable[int]) -> dict[int, int]:
@@ -163,12 +165,15 @@ class Live:
         self._worker.shutdown()
 
     def _sample(
-        self, image: int, digest: str, entry: Entry | None, distortion: Distortion, matcher: Matcher
+        self, image: int, info: ImageInfo, entry: Entry | None, distortion: Distortion, encoder: Encoder
     ) -> Sample | None:
         if (segmentation := distorted(entry, distortion)) is None:
             return None
-        texture = matcher.texture(self.project.pixels(image), segmentation)
-        return Sample(segmentation, texture, matcher.encode(texture))
+        try:
+            pixels = self.project.pixels(image)
+        except StudioError as error:
+            raise _Unreadable from error
+        return encode_image(pixels, segmentation, [encoder])[0]
 
     def _changed(self, change: Change) -> None:
         self.invalidate(change.images)
@@ -195,24 +200,45 @@ class Live:
         contents, slow = self.project.contents, self.scenario.matcher.feature.slow
         quick = 0 if slow else max(2, min(30, _COMPARISONS_PER_FRAME // len(contents.images)))
         if self._scored and self._stale is not None and len(self._stale) <= quick:
-            for image in self._stale:
-                sample = self.sample(image)
-                key = content_key(contents, image, sample.segmentation if sample else None)
-                if not self._scored.holds(contents, image, key):
-                    self._scored.put(contents, image, key, sample.template if sample else None, meanwhile)
+            self._update(self._scored, contents, self._stale, meanwhile)
             self._stale.clear()
-            self.figures = self._scored.verification(contents)
-        elif not (slow and self.scenario.previews):
+            figures = Verification.of(self._scored, contents, self._doubt)
+            untested = (figures.doubt or suspect(contents, figures.matched)) and not self._is_tested(contents)
+            if not untested or self.scenario.previews:
+                self.figures = figures
+                return
+        if not (slow and self.scenario.previews):
             self._stale, self.progress, self.error = set(), 0.0, None
             self._stop.clear()
-            self._job = self._worker.submit(
-                score, self.project, self.scenario, start=self._scored, contents=contents, progress=self._report
-            )
+            self._job = self._worker.submit(self._work, contents, self.scenario, self._scored)
             self._job.add_done_callback(lambda _: self._wake())
+
+    def _update(self, scored: Scored, contents: Contents, images: set[int], meanwhile: Callable[[], object]) -> None:
+        included = contents.included()
+        for image in images:
+            sample = self.sample(image)
+            key = template_key(contents, self.scenario, image, sample.segmentation if sample else None)
+            if key != UNCOVERED and not sample and find_unreadable(reader(self.project, contents), [image]):
+                key = UNREADABLE
+            eye = scored.eye(contents, image, key, included)
+            scored.put(image, key, eye, sample.template if sample else None, meanwhile)
+
+    def _is_tested(self, contents: Contents) -> bool:
+        return self._scored is not None and self._tested == _test_inputs(contents, self._scored)
+
+    def _work(self, contents: Contents, scenario: Scenario, start: Scored | None) -> tuple[Scored, str | None, object]:
+        scored = score(self.project, scenario, start=start, contents=contents, progress=self._report)
+        doubt = doubt_about(self.project, contents, scenario.layer, scored, self._report)
+        return scored, doubt, _test_inputs(contents, scored)
 
     def _report(self, done: int, total: int) -> None:
         if self._stop.is_set():
             raise Cancelled
-        if done / total >= self.progress + 0.02:
+        if total and done / total >= self.progress + 0.02:
             self.progress = done / total
             self._wake()
+
+
+def _test_inputs(contents: Contents, scored: Scored) -> object:
+    """What a test of the identities rests on. Boundaries are not among it: better ones find the same eyes."""
+    return contents.identity_rule, scored.gallery.protocol.eyes.tobytes()

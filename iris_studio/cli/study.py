@@ -29,7 +29,7 @@ def study(
     projects: Annotated[list[Path], typer.Argument(metavar="PROJECT...", help="Several stand side by side.")],
     out: Annotated[Path, _option("Where the report goes.", "FOLDER")],
     scheduler: Annotated[str | None, _option("Run on this Dask cluster. It receives the images.", "ADDRESS")] = None,
-    layer: Annotated[Names, _option("Repeat for several. Default: every layer.")] = None,
+    layer: Annotated[Names, _option("Repeat for several. Default: every layer that covers enough.")] = None,
     feature: Annotated[Names, _option("Repeat for several. Default: lg and qsw.")] = None,
     truth: Annotated[str | None, _option("Default: the first layer that is a ground truth.")] = None,
     experiment: Annotated[

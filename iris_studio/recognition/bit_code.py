@@ -4,9 +4,13 @@ from abc import abstractmethod
 
 import numpy as np
 
+from iris_studio.base.errors import StudioError
 from iris_studio.recognition.feature import Feature, paint
-from iris_studio.recognition.kernels import hamming
-from iris_studio.recognition.rubber_sheet import Texture
+from iris_studio.recognition.kernels import hamming, sliced
+from iris_studio.recognition.rubber_sheet import COLUMNS, Texture
+
+MOST_BITS = 65_535
+"""The kernels count in 16 bits."""
 
 
 class BitCode(Feature):
@@ -20,6 +24,11 @@ class BitCode(Feature):
 
     def encode(self, texture: Texture) -> np.ndarray:
         code, valid = self.bits(texture)
+        if code.shape[1:] != (COLUMNS,) or code.size > MOST_BITS or (valid is not None and valid.shape != code.shape):
+            raise StudioError(
+                f"{type(self).__name__} gave a code of shape {code.shape}. It needs rows of {COLUMNS} bits, "
+                f"at most {MOST_BITS:,} in all, and a mask of the same shape."
+            )
         template = hamming.pack(code if valid is None else np.concatenate([code, valid]))
         return np.zeros_like(template) if texture.pixels.min() == texture.pixels.max() else template
 
@@ -35,6 +44,15 @@ class BitCode(Feature):
             self.least(hamming.whole_groups(turned[owners == row]), gallery, masks=masks) for row in range(len(ranges))
         ]
         return np.minimum.accumulate(rings)
+
+    @property
+    def many_at_once(self) -> bool:
+        return (type(self).compare, type(self).least) == (BitCode.compare, BitCode.least)
+
+    def compare_many(self, probes: np.ndarray, gallery: np.ndarray, ranges: np.ndarray, *, masks: bool) -> np.ndarray:
+        if masks:
+            return sliced.least_masked_differences(probes, gallery, ranges, self.levels)
+        return sliced.least_differences(probes, gallery, ranges)
 
     def turned(self, template: np.ndarray, columns: int) -> np.ndarray:
         return hamming.rotations(template, columns, columns)[0]

@@ -18,7 +18,7 @@ class Feature(ABC):
     levels: int
     """The worst score, at most 65,535. A score divided by this is the distance that people see."""
     version: int = 1
-    """Raise it whenever templates or scores change, so that cached ones are dropped."""
+    """Raising it drops cached templates and scores. A change to a plug-in's own files does so by itself."""
     default_shifts: int | None = None
     """The rotation search, in columns to each side. None if the comparator has no such option."""
     default_masks: bool | None = None
@@ -37,6 +37,15 @@ class Feature(ABC):
     def compare_ranges(self, probe: np.ndarray, gallery: np.ndarray, ranges: np.ndarray, *, masks: bool) -> np.ndarray:
         """One row of `compare` for each of the ascending shift ranges. Override it to share the work."""
         return np.array([self.compare(probe, gallery, shifts=int(shifts), masks=masks) for shifts in ranges])
+
+    @property
+    def many_at_once(self) -> bool:
+        """True if `compare_many` is far quicker than one probe at a time."""
+        return False
+
+    def compare_many(self, probes: np.ndarray, gallery: np.ndarray, ranges: np.ndarray, *, masks: bool) -> np.ndarray:
+        """The (ranges, probes, gallery) scores of `compare_ranges`. Only a feature with `many_at_once` needs it."""
+        raise NotImplementedError
 
     def turned(self, template: np.ndarray, columns: int) -> np.ndarray | None:
         """The template of the same iris turned right by some columns, if the feature can make one."""

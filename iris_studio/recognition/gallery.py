@@ -8,7 +8,9 @@ import numpy as np
 
 from iris_studio.base.parallel import cores
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs.blocks import OUT, Side, Tally, count_row, list_row
+from iris_studio.recognition.pairs.blocks import Side
+from iris_studio.recognition.pairs.protocol import OUT, Protocol
+from iris_studio.recognition.pairs.reducers import Block, Tally, count_scores, notable_pairs
 
 # Templates in one part of a row: about a millisecond, against which handing it to a thread costs little.
 _PART = 1200
@@ -21,10 +23,11 @@ class Gallery:
     def __init__(
         self, matcher: Matcher, templates: Sequence[np.ndarray | None], eyes: np.ndarray, tally: Tally
     ) -> None:
-        """`tally` is `tally_pairs` of these templates and eyes. The gallery takes it over."""
+        """`templates` and `eyes` are as `Side.of` takes them, and `tally` is theirs. The gallery takes it over."""
         self.matcher = matcher
         self.encoded = np.array([template is not None for template in templates], bool)
-        self.eyes = np.where(self.encoded, eyes, OUT).astype(np.int32)
+        self.protocol = Protocol(np.array(eyes, np.int32))
+        """Updates change it in place."""
         self._images = np.arange(len(templates), dtype=np.int32)
         self.templates = np.empty((len(templates), 0), np.uint64)
         for index, template in enumerate(templates):
@@ -36,20 +39,25 @@ class Gallery:
 
     @property
     def histograms(self) -> tuple[np.ndarray, np.ndarray]:
-        """Genuine and imposter counts by score. Updates change them in place."""
+        """The matched genuine and imposter pairs, counted by score. Updates change them in place."""
         return self._tally.genuine, self._tally.imposter
+
+    @property
+    def matched(self) -> Protocol:
+        """The protocol, less its failed images."""
+        return self.protocol.within(self.encoded)
 
     def template(self, image: int) -> np.ndarray | None:
         return self.templates[image] if self.encoded[image] else None
 
     def side(self) -> Side:
         """A copy of what takes part in the pairs, for work on another thread."""
-        return Side(self._images, self.eyes, self.templates)[self.eyes != OUT]
+        return Side(Protocol(self.protocol.eyes.copy()), self._images, self.templates)[self.matched.paired]
 
     def update(
         self, image: int, template: np.ndarray | None, eye: int, meanwhile: Callable[[], object] = lambda: None
     ) -> None:
-        """Replace one image's template and eye: take its old scores out, and put its new ones in.
+        """Replace one image's template (None if it has none) and eye: take its old scores out, and put its new ones in.
 
         `meanwhile` runs while other cores work out the new scores. It must leave the gallery alone.
         """
@@ -60,7 +68,7 @@ class Gallery:
         self._count(image, -1)
         self._last_row = None if scores is None else (image, scores)
         self.encoded[image] = template is not None
-        self.eyes[image] = OUT if template is None else eye
+        self.protocol.eyes[image] = eye
         if template is not None:
             self._store(image, template)
         self._count(image, 1)
@@ -79,8 +87,8 @@ class Gallery:
             tally.genuine_pairs, tally.closest = (
                 pairs[(pairs[:, :2] != image).all(axis=1)] for pairs in (tally.genuine_pairs, tally.closest)
             )
-            if (eye := int(self.eyes[image])) != OUT:
-                lists = list_row(image, eye, self._images, self.eyes, self.row(image), tally.cutoff)
+            if block := self._block(image):
+                lists = notable_pairs(block, tally.cutoff)
                 for pairs in lists:
                     pairs[:, :2].sort(axis=1)
                 tally.add_pairs(*lists)
@@ -89,12 +97,21 @@ class Gallery:
 
     def _store(self, image: int, template: np.ndarray) -> None:
         if not self.templates.size:
-            self.templates = np.zeros((len(self.eyes), len(template)), template.dtype)
+            self.templates = np.zeros((len(self.encoded), len(template)), template.dtype)
         self.templates[image] = template
 
+    def _block(self, image: int) -> Block | None:
+        """The image's matched pairs, if it has any."""
+        if not self.encoded[image] or self.protocol.eyes[image] == OUT:
+            return None
+        own = self._images[image : image + 1]
+        return Block(
+            own, self._images, self.matched.kinds(own[:, None], self._images, ordered=True), self.row(image)[None]
+        )
+
     def _count(self, image: int, step: int) -> None:
-        if (eye := int(self.eyes[image])) != OUT:
-            count_row(image, eye, self._images, self.eyes, self.row(image), *self.histograms, step)
+        if block := self._block(image):
+            count_scores(block.kinds, block.scores, *self.histograms, step)
 
 
 class _Row:

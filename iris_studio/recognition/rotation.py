@@ -9,7 +9,9 @@ import numpy as np
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, silent
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs.blocks import Side, count_row, row_blocks
+from iris_studio.recognition.pairs.blocks import Side, map_blocks
+from iris_studio.recognition.pairs.protocol import IMPOSTER, members_of
+from iris_studio.recognition.pairs.reducers import Block, count_scores
 
 WIDE_SEARCH = 64
 """Columns to each side, or 45°."""
@@ -27,8 +29,8 @@ def estimate_rotations(matcher: Matcher, side: Side, progress: Progress = silent
     if matcher.feature.default_shifts is None or not (eyes := _eyes(side)):
         return rotations
     wide = replace(matcher, shifts=max(matcher.shifts, WIDE_SEARCH))
-    chance = _chance_score(wide, side)
-    found = map_threads(lambda rows: _eye_rotations(wide, side.templates[rows], chance), eyes, progress, chunk=4)
+    threshold = _match_threshold(wide, side)
+    found = map_threads(lambda rows: _eye_rotations(wide, side.templates[rows], threshold), eyes, progress, chunk=4)
     for rows, columns in zip(eyes, found, strict=True):
         rotations[rows] = columns
     return rotations
@@ -52,7 +54,15 @@ def shift_range_histograms(
     rotations: np.ndarray | None = None,
     progress: Progress = silent,
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The genuine and imposter histograms for each shift range, with any known `rotations` undone first."""
+    """The genuine and imposter histograms of the matched pairs, for each range of shifts.
+
+    Parameters
+    ----------
+    ranges
+        Columns to each side, in any order.
+    rotations : (rows,) ndarray, optional
+        From `estimate_rotations`. Those that are known are undone first.
+    """
     # Matcher.of refuses a range that is out of bounds, and a feature that has none.
     ascending = np.unique([Matcher.of(matcher.name, shifts=shifts).shifts for shifts in ranges])
     if not len(ascending):
@@ -61,17 +71,13 @@ def shift_range_histograms(
         side = _aligned(matcher, side, rotations)
     shape = len(ascending), 2, matcher.feature.levels + 1
 
-    def count(rows: range) -> np.ndarray:
+    def count(block: Block) -> np.ndarray:
         counts = np.zeros(shape, np.int64)
-        for row in rows:
-            if len(later := side[row + 1 :]):
-                image, eye = int(side.images[row]), int(side.eyes[row])
-                scores = matcher.compare_ranges(side.templates[row], later.templates, ascending)
-                for at_range, (genuine, imposter) in zip(scores, counts, strict=True):
-                    count_row(image, eye, later.images, later.eyes, at_range, genuine, imposter, 1)
+        for scores, (genuine, imposter) in zip(block.scores, counts, strict=True):
+            count_scores(block.kinds, scores, genuine, imposter, 1)
         return counts
 
-    total = sum(map_threads(count, row_blocks(matcher, side), progress), np.zeros(shape, np.int64))
+    total = sum(map_blocks(count, matcher, side, None, progress, ranges=ascending), np.zeros(shape, np.int64))
     return [(genuine, imposter) for genuine, imposter in total[np.searchsorted(ascending, ranges)]]
 
 
@@ -86,8 +92,7 @@ def _aligned(matcher: Matcher, side: Side, rotations: np.ndarray) -> Side:
 
 def _eyes(side: Side) -> list[np.ndarray]:
     """The rows of each eye that has more than one."""
-    order = np.argsort(side.eyes, kind="stable")
-    return [rows for rows in np.split(order, np.flatnonzero(np.diff(side.eyes[order])) + 1) if len(rows) > 1]
+    return [np.array(rows) for _, rows in sorted(members_of(side.eyes.tolist()).items()) if len(rows) > 1]
 
 
 def _genuine_sample(eyes: list[np.ndarray]) -> list[tuple[int, int]]:
@@ -99,11 +104,11 @@ def _genuine_sample(eyes: list[np.ndarray]) -> list[tuple[int, int]]:
     return [tuple(random.choice(eyes[eye], 2, replace=False)) for eye in chosen]
 
 
-def _chance_score(matcher: Matcher, side: Side) -> float:
+def _match_threshold(matcher: Matcher, side: Side) -> float:
     """A score that different eyes seldom get under. Order statistics, as a few may be one eye under two names."""
     sample = side[np.random.default_rng(0).permutation(len(side))[:_SAMPLED_IMAGES]]
-    rows = zip(sample.templates, sample.eyes, strict=True)
-    scores = np.concatenate([matcher.compare(probe, sample.templates)[sample.eyes > eye] for probe, eye in rows])
+    imposters = side.protocol.kinds(sample.images[:, None], sample.images) == IMPOSTER
+    scores = matcher.compare_block(sample.templates, sample.templates)[imposters]
     scores = scores[scores < matcher.feature.levels]
     if not len(scores):
         return matcher.feature.levels
@@ -111,21 +116,23 @@ def _chance_score(matcher: Matcher, side: Side) -> float:
     return float(middle - 3.5 * (middle - low))
 
 
-def _eye_rotations(matcher: Matcher, templates: np.ndarray, chance: float) -> np.ndarray:
+def _eye_rotations(matcher: Matcher, templates: np.ndarray, threshold: float) -> np.ndarray:
     """Start from the capture with most matches, and add the others, surest first, by the vote of their partners."""
     rotations = np.full(len(templates), np.nan)
-    matches = [np.delete(matcher.compare(probe, templates) < chance, row).sum() for row, probe in enumerate(templates)]
+    matches = [
+        np.delete(matcher.compare(probe, templates) < threshold, row).sum() for row, probe in enumerate(templates)
+    ]
     if not any(matches):
         return rotations
     newest = int(np.argmax(matches))
     nearest = np.full(len(templates), np.inf)
     while True:
         scores = matcher.compare(templates[newest], templates)
-        partners = np.flatnonzero((scores < chance) & ~np.isnan(rotations))
+        partners = np.flatnonzero((scores < threshold) & ~np.isnan(rotations))
         partners = partners[np.argsort(scores[partners], kind="stable")]
         votes = [rotations[row] + matcher.best_shift(templates[row], templates[newest]) for row in partners[:_PARTNERS]]
         rotations[newest] = np.median(votes) if votes else 0
         nearest = np.where(np.isnan(rotations), np.minimum(nearest, scores), np.inf)
         newest = int(nearest.argmin())
-        if nearest[newest] >= chance:
+        if nearest[newest] >= threshold:
             return rotations - np.nanmedian(rotations)

@@ -29,7 +29,17 @@ def sample_points(segmentation: Segmentation) -> tuple[np.ndarray, np.ndarray]:
 
 
 def unwrap(image: np.ndarray, segmentation: Segmentation, *, masks: bool = True) -> Texture:
-    """Sample the ring bilinearly, with 0 outside the image, and its mask by nearest neighbour."""
+    """Sample the ring bilinearly, with 0 outside the image, and its mask by nearest neighbour.
+
+    Parameters
+    ----------
+    image : (height, width) or (height, width, 3) uint8 ndarray
+        Grey or RGB. Any other array raises StudioError.
+    segmentation
+        In the image's pixels: x right, y down, pixel centres at whole numbers.
+    masks
+        Whether to work out `Texture.usable`.
+    """
     grey = to_grey(image)
     x, y = sample_points(segmentation)
     pixels = cv2.remap(grey, x, y, cv2.INTER_LINEAR)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 BOTH_RIGHT, BOTH_CUT, ONE_CUT, SHIFTED = range(4)
 
 
-class Outcome(NamedTuple):
+class StepFigures(NamedTuple):
     f: tuple[float, float]
     distance: float
     accepted: bool | None
@@ -13,9 +13,9 @@ class Outcome(NamedTuple):
     exact: bool
 
 
-def caption(number: int, now: Outcome, start: Outcome, *, cut: float, shift: float, truth: str | None) -> str:
-    """What was done and what it did to F, to the pair and to the whole set. `start` is the undistorted outcome."""
-    f, before = (f"{sum(outcome.f) / 2:.0%}" for outcome in (now, start))
+def caption(number: int, now: StepFigures, start: StepFigures, *, cut: float, shift: float, truth: str | None) -> str:
+    """What was done and what it did to F, to the pair and to the whole set. `start` is the undistorted step."""
+    f, before = (f"{sum(each.f) / 2:.0%}" for each in (now, start))
     if number == BOTH_RIGHT:
         done = "Two captures of one eye, as the layer segmented them"
         done += f": F is {f} against “{truth}”." if truth else ". F is measured against these boundaries."
@@ -29,7 +29,7 @@ def caption(number: int, now: Outcome, start: Outcome, *, cut: float, shift: flo
     return " ".join(filter(None, (done, _pair(number, now, start), _whole_set(number, now, start))))
 
 
-def _pair(number: int, now: Outcome, start: Outcome) -> str:
+def _pair(number: int, now: StepFigures, start: StepFigures) -> str:
     distance = f"{now.distance:.2f}"
     said = f"is {distance}" if number == BOTH_RIGHT else _moves(f"{start.distance:.2f}", distance)
     if now.accepted is None:
@@ -39,7 +39,7 @@ def _pair(number: int, now: Outcome, start: Outcome) -> str:
     return f"The match {'holds' if now.accepted else 'breaks'}: their distance {said}."
 
 
-def _whole_set(number: int, now: Outcome, start: Outcome) -> str:
+def _whole_set(number: int, now: StepFigures, start: StepFigures) -> str:
     if now.eer is None or start.eer is None:
         return ""
     if not now.exact:

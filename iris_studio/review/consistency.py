@@ -4,9 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from iris_studio.analysis.verification import Scenario, score
+from iris_studio.analysis.coverage import Coverage
+from iris_studio.analysis.scenario import Scenario
+from iris_studio.analysis.templates import encode_entries, reader
+from iris_studio.analysis.verification import Verification, doubt_about, score_layer
 from iris_studio.base.errors import StudioError
-from iris_studio.base.parallel import Progress, map_threads, part_of, silent
+from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.evaluation.accuracy import agreement
 from iris_studio.evaluation.rates import Rates, rates
 from iris_studio.geometry.distortions import COLLARETTE, UNDISTORTED, Distortion
@@ -15,7 +18,7 @@ from iris_studio.geometry.segmentation import Segmentation, usable
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs.blocks import Side, tally_pairs
-from iris_studio.review.captions import BOTH_RIGHT, Outcome, caption
+from iris_studio.review.captions import BOTH_RIGHT, StepFigures, caption
 from iris_studio.review.rules.measures import measure
 
 TITLES = ("Both right", "Both cut", "Only one cut", "Centre shifted")
@@ -25,7 +28,7 @@ _SKETCH_IMAGES, _SKETCH_EYES = 250, 8
 
 
 @dataclass(frozen=True)
-class PairView:
+class DistortedPair:
     """The two eyes in one step."""
 
     segmentations: tuple[Segmentation, Segmentation]
@@ -42,23 +45,31 @@ class Spread:
     """The whole set in one step."""
 
     genuine: np.ndarray
-    """The number of genuine pairs at each score."""
+    """The number of matched genuine pairs at each score."""
     imposter: np.ndarray
     rates: Rates
-    failed: int
+    """With failed pairs rejected."""
+    coverage: Coverage
     exact: bool
     """False for a sketch from some of the eyes."""
 
+    @property
+    def failed(self) -> int:  # BRIDGE
+        return self.coverage.failed
+
+    @property
+    def excluded(self) -> int:  # BRIDGE
+        return self.coverage.excluded
+
 
 @dataclass(frozen=True)
-class Step(PairView, Spread):
+class Step(DistortedPair, Spread):
     number: int
     title: str
     caption: str
     pair: tuple[int, int]
     rule: str
     """How the pair was chosen."""
-    excluded: int
 
 
 class ConsistencyDemo:
@@ -74,25 +85,29 @@ class ConsistencyDemo:
         pair: tuple[int, int] | None = None,
         progress: Progress = silent,
     ) -> None:
-        """Raises StudioError if no eye has two segmented captures."""
+        """Raises StudioError if no eye has two segmented captures, or the scores contradict guessed identities."""
         self.matcher = matcher
-        self._store, self._contents = project.store, project.contents
+        self._contents = project.contents
+        self._read = reader(project, self._contents)
         self._layer = project.layer(layer).name
         self._truth = None if truth is None else project.layer(truth).name
-        scored = score(project, Scenario(layer, matcher), contents=self._contents, progress=progress)
-        whole, gallery = scored.verification(self._contents), scored.gallery
-        self._side, self._excluded = gallery.side(), whole.excluded
-        self._right = Spread(whole.genuine, whole.imposter, whole.rates, whole.failed, exact=True)
+        scored = score_layer(project, self._contents, Scenario(layer, matcher), progress)
+        if doubt := doubt_about(project, self._contents, layer, scored, progress):
+            raise StudioError(doubt)
+        whole, gallery = Verification.of(scored, self._contents), scored.gallery
+        self._side = gallery.side()
+        self._right = Spread(whole.genuine, whole.imposter, whole.rates, whole.coverage, exact=True)
         self.threshold = whole.rates.threshold
         """The score at the undistorted set's EER. The pair is judged by it in every step."""
         self._spreads = {(UNDISTORTED, UNDISTORTED, True): self._right}
         self._encoded: dict[bool, tuple[Distortion, Side]] = {}
         chosen, rule = self._choose(gallery.tally().genuine_pairs)
+        pair = (project.number(pair[0]), project.number(pair[1])) if pair else None
         if pair and not gallery.encoded[list(pair)].all():
             raise StudioError(f"The layer “{layer}” has no boundaries for one image of this pair.")
         self.pair = pair or chosen
         self.rule = rule if self.pair == chosen else "The pair that you chose."
-        self._pixels = [self._store.pixels(self._contents, image) for image in self.pair]
+        self._pixels = [self._read(image) for image in self.pair]
         covered = all(self._region(self._truth, image) is not None for image in self.pair)
         self.reference = self._truth if self._truth and covered else self._layer
         """The layer that F is measured against."""
@@ -100,18 +115,20 @@ class ConsistencyDemo:
             region for image in self.pair if (region := self._region(self.reference, image)) is not None
         ]
 
-    def view(self, number: int, cut: float = COLLARETTE) -> PairView:
+    def view(self, number: int, cut: float = COLLARETTE) -> DistortedPair:
         """The pair alone, quickly enough for each frame of a slider."""
         first, second = (
             distortion.apply(self._segmentation(image))
             for distortion, image in zip(_distortions(number, cut), self.pair, strict=True)
         )
-        distance = self.matcher.feature.levels
-        if usable(first) and usable(second):
+        distance, matched = self.matcher.feature.levels, bool(usable(first) and usable(second))
+        if matched:
             probe, other = map(self.matcher.template, self._pixels, (first, second))
             distance = int(self.matcher.compare(probe, other[None])[0])
         f = _f(first, self._references[0]), _f(second, self._references[1])
-        return PairView((first, second), f, distance, None if self.threshold is None else distance <= self.threshold)
+        return DistortedPair(
+            (first, second), f, distance, None if self.threshold is None else matched and distance <= self.threshold
+        )
 
     def step(self, number: int, cut: float = COLLARETTE, *, sketch: bool = False, progress: Progress = silent) -> Step:
         """One step. A sketch takes only some of a large set's eyes, unless the exact figures are at hand."""
@@ -121,16 +138,15 @@ class ConsistencyDemo:
             self._spreads[*sides, exact] = self._spread(*sides, exact, progress)
         view, spread = self.view(number, cut), self._spreads[*sides, exact]
         truth = self._truth if self.reference == self._truth else None
-        outcomes = self._outcome(view, spread), self._outcome(self.view(BOTH_RIGHT), self._right)
+        figures = self._figures(view, spread), self._figures(self.view(BOTH_RIGHT), self._right)
         return Step(
             **vars(view),
             **vars(spread),
             number=number,
             title=TITLES[number],
-            caption=caption(number, *outcomes, cut=cut, shift=SHIFT.shift_x, truth=truth),
+            caption=caption(number, *figures, cut=cut, shift=SHIFT.shift_x, truth=truth),
             pair=self.pair,
             rule=self.rule,
-            excluded=self._excluded,
         )
 
     def _segmentation(self, image: int) -> Segmentation:
@@ -152,7 +168,7 @@ class ConsistencyDemo:
 
         def quality(image: int) -> float:
             if self._truth is None:
-                look = measure(self._store.pixels(self._contents, image), self._segmentation(image))
+                look = measure(self._read(image), self._segmentation(image))
                 return min(look.pupil_edge, look.limbus_edge) * max(look.coverage - look.foreign, 0)
             region = self._region(self._truth, image)
             return 0 if region is None else _f(self._segmentation(image), region)
@@ -165,31 +181,29 @@ class ConsistencyDemo:
         side = self._side
         if not exact:
             eyes = np.unique(side.eyes)
-            side = side[
-                np.isin(side.eyes, eyes[:: max(min(len(side) // _SKETCH_IMAGES, len(eyes) // _SKETCH_EYES), 1)])
-            ]
+            step = max(min(len(side) // _SKETCH_IMAGES, len(eyes) // _SKETCH_EYES), 1)
+            side = side.within(np.isin(side.protocol.eyes, eyes[::step]))
         if exact not in self._encoded or self._encoded[exact][0] != second:
             self._encoded[exact] = second, self._distorted(side, second, part_of(progress, 0, 0.4))
         distorted = self._encoded[exact][1]
         probes, others = (distorted, None) if first == second else (side, distorted)
         tally = tally_pairs(self.matcher, probes, others, part_of(progress, 0.4, 1))
-        failed = self._right.failed + len(side) - len(distorted)
-        return Spread(tally.genuine, tally.imposter, rates(tally.genuine, tally.imposter), failed, exact)
+        failed = side.protocol.failed_pairs(tally.genuine, tally.imposter, ordered=others is not None)
+        coverage = replace(self._right.coverage, failed=self._right.coverage.failed + len(side) - len(distorted))
+        return Spread(tally.genuine, tally.imposter, rates(tally.genuine, tally.imposter, failed), coverage, exact)
 
     def _distorted(self, side: Side, distortion: Distortion, progress: Progress) -> Side:
-        def encode(image: int) -> np.ndarray | None:
-            found = usable(distortion.apply(self._segmentation(image)))
-            try:
-                return self.matcher.template(self._store.pixels(self._contents, image), found) if found else None
-            except StudioError:
-                return None
+        encoder, entries = self.matcher.encoder, {image: self._segmentation(image) for image in side.images.tolist()}
+        templates, unreadable = encode_entries(self._read, entries, [encoder], distortion, progress)
+        if unreadable:
+            # The first step had this image, so leaving it out now would compare two different sets.
+            raise StudioError(next(iter(unreadable.values())))
+        return Side.of([templates[encoder].get(image) for image in range(len(side.protocol.eyes))], side.protocol.eyes)
 
-        chunk = 1 if self.matcher.feature.slow else 32
-        kept = Side.of(list(map_threads(encode, side.images.tolist(), progress, chunk=chunk)), side.eyes)
-        return replace(kept, images=side.images[kept.images])
-
-    def _outcome(self, view: PairView, spread: Spread) -> Outcome:
-        return Outcome(view.f, view.score / self.matcher.feature.levels, view.accepted, spread.rates.eer, spread.exact)
+    def _figures(self, view: DistortedPair, spread: Spread) -> StepFigures:
+        return StepFigures(
+            view.f, view.score / self.matcher.feature.levels, view.accepted, spread.rates.eer, spread.exact
+        )
 
 
 def _distortions(number: int, cut: float) -> tuple[Distortion, Distortion]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.geometry.segmentation import Segmentation, usable
+from iris_studio.recognition.pairs.protocol import linked_sets
 from iris_studio.review.rules.measures import measure
 
 LIMBUS_STEP = 0.14
@@ -32,14 +33,14 @@ def geometry_groups(
         return []
     places = np.array([_place(segmentation) for segmentation in found.values()])
     near = _near(places / _STEPS)
-    if pixels and len(components(near)) > 1:
+    if pixels and not near.all() and len(linked_sets(*near.nonzero())) > 1:
         proportions = np.column_stack([(places[:, 1] - places[:, 0]) / LIMBUS_STEP, places[:, 2:] / OFFSET_STEP])
         if (zoomed := _near(proportions) & ~near).any():
             asked = zip(zoomed.any(axis=1), found.items(), strict=True)
             clear = np.array([bool(wanted) and _on_edges(pixels, *capture) for wanted, capture in asked])
             near |= zoomed & clear & clear[:, None]
     images = list(found)
-    return [[images[row] for row in rows] for rows in components(near)]
+    return [images] if near.all() else [[images[row] for row in rows] for rows in linked_sets(*near.nonzero())]
 
 
 def describe_group(segmentations: Mapping[int, Segmentation | None], group: Sequence[int]) -> str:
@@ -54,21 +55,6 @@ def describe_group(segmentations: Mapping[int, Segmentation | None], group: Sequ
         f"pupil radius {np.exp(pupil):.0f} px",
         f"pupil {np.hypot(*offset) * np.exp(limbus):.0f} px off centre",
     )[int(np.argmax([abs(gaps[0]), abs(gaps[1]), np.hypot(*gaps[2:])]))]
-
-
-def components(linked: np.ndarray) -> list[list[int]]:
-    """The connected sets of a symmetric boolean matrix, the largest first."""
-    left = np.ones(len(linked), bool)
-    sets = []
-    while left.any():
-        members = [int(left.argmax())]
-        left[members[0]] = False
-        for member in members:
-            reached = np.flatnonzero(linked[member] & left)
-            left[reached] = False
-            members += reached.tolist()
-        sets.append(sorted(members))
-    return sorted(sets, key=len, reverse=True)
 
 
 def _near(places: np.ndarray) -> np.ndarray:

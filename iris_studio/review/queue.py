@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from iris_studio.analysis.accuracy import Accuracy, measured
-from iris_studio.analysis.verification import Scenario, Scored, score
+from iris_studio.analysis.scenario import Scenario
+from iris_studio.analysis.scored import Scored, score
+from iris_studio.analysis.templates import FAILED, checked_contents
 from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.evaluation.outliers import LIMIT, find_outliers
 from iris_studio.geometry.segmentation import failure_reason
@@ -17,9 +19,9 @@ from iris_studio.review.rules import appearance
 from iris_studio.review.rules.duplicates import duplicate_findings
 from iris_studio.review.rules.measures import measure_layer
 from iris_studio.review.rules.misplaced import misplaced_findings
-from iris_studio.review.rules.other_layers import best_other_layer, disagreement_signal
-from iris_studio.review.rules.reasons import KINDS, Finding, Reason, Signal
-from iris_studio.review.rules.scores import Matches
+from iris_studio.review.rules.other_layers import best_other_layer, disagreement_suspicion
+from iris_studio.review.rules.reasons import KINDS, Finding, Reason, Suspicion
+from iris_studio.review.rules.scores import ScoreRules
 
 __all__ = ["KINDS", "QueueItem", "Reason", "best_other_layer", "review_queue"]
 
@@ -27,7 +29,7 @@ _STRONGEST = 8
 """No estimate counts for more. What is known, an outlying F or a failure, comes before all estimates."""
 _OUTLIER, _FAILED = 100, 1000
 _SUPPORTING = 0.25
-"""The weight of each signal but an image's strongest."""
+"""The weight of each suspicion but an image's strongest."""
 _TOGETHER = 1.3
 _POOR_F = 0.8
 
@@ -50,27 +52,42 @@ def review_queue(
     matcher: Matcher | None = None,
     progress: Progress = silent,
 ) -> list[QueueItem]:
-    """Rank a layer's images. `accuracy`, if the caller has it, is the layer's against `truth`."""
-    contents, store = project.contents, project.store
+    """Rank a layer's images. Those that it does not cover come last, since there is nothing to review.
+
+    Parameters
+    ----------
+    truth
+        A layer to score against, if there is one.
+    accuracy
+        The layer's against `truth`, if the caller has it.
+    matcher
+        For the rules on scores; by default `Matcher.of()`.
+    """
+    contents, store = checked_contents(project), project.store
     count = len(contents.images)
     layer, truth = project.layer(layer).name, truth and project.layer(truth).name
     scenario = Scenario(layer, matcher or Matcher.of())
     scored = score(project, scenario, contents=contents, progress=part_of(progress, 0, 0.5))
     measures = measure_layer(store, contents, layer, part_of(progress, 0.5, 0.6))
 
-    shapes, edges = appearance.geometry_signals(contents, measures), appearance.edge_signals(measures)
-    plausible = Signal.strongest(*shapes).strength < 1
-    matches = Matches(contents, scored.gallery, plausible & (Signal.strongest(*edges).strength < 1))
-    signals = [*shapes, *edges, *appearance.occlusion_signals(measures), appearance.confidence_signal(measures)]
-    signals.append(matches.genuine_signal())
-    signals += (
-        Signal.of(count, findings)
+    shapes, edges = appearance.geometry_suspicions(contents, measures), appearance.edge_suspicions(measures)
+    plausible = Suspicion.strongest(*shapes).strength < 1
+    by_scores = ScoreRules(contents, scored.gallery, plausible & (Suspicion.strongest(*edges).strength < 1))
+    suspicions = [
+        *shapes,
+        *edges,
+        *appearance.occlusion_suspicions(measures),
+        appearance.confidence_suspicion(measures),
+    ]
+    suspicions.append(by_scores.genuine_suspicion())
+    suspicions += (
+        Suspicion.of(count, findings)
         for findings in (
             _failures(contents, layer, scored),
             duplicate_findings(store, contents, scored.gallery.tally()),
             misplaced_findings(store, contents, layer, measures, plausible, part_of(progress, 0.6, 0.63)),
-            matches.shared_eye_findings(part_of(progress, 0.63, 0.68)),
-            matches.split_eye_findings(part_of(progress, 0.68, 0.7)),
+            by_scores.shared_eye_findings(part_of(progress, 0.63, 0.68)),
+            by_scores.split_eye_findings(part_of(progress, 0.68, 0.7)),
         )
     )
 
@@ -78,19 +95,19 @@ def review_queue(
     disagreements = []
     for done, name in enumerate(others):
         part = part_of(part_of(progress, 0.7, 0.9), done / len(others), (done + 1) / len(others))
-        disagreements.append(disagreement_signal(measures, name, measure_layer(store, contents, name, part)))
+        disagreements.append(disagreement_suspicion(measures, name, measure_layer(store, contents, name, part)))
     if disagreements:
-        signals.append(Signal.strongest(*disagreements))
+        suspicions.append(Suspicion.strongest(*disagreements))
 
     if truth and accuracy is None:
         accuracy = measured(contents, layer, truth, part_of(progress, 0.9, 1))
     if accuracy is not None:
-        signals.append(_accuracy_signal(accuracy, truth))
-    return _ranked(signals)
+        suspicions.append(_accuracy_suspicion(accuracy, truth))
+    return sorted(_ranked(suspicions), key=lambda item: contents.entry(layer, item.image) is None)
 
 
-def _ranked(signals: list[Signal]) -> list[QueueItem]:
-    strengths = np.nan_to_num([signal.strength for signal in signals]).clip(0)
+def _ranked(suspicions: list[Suspicion]) -> list[QueueItem]:
+    strengths = np.nan_to_num([suspicion.strength for suspicion in suspicions]).clip(0)
     strengths = np.where(strengths >= _OUTLIER, strengths, np.minimum(strengths, _STRONGEST))
     strongest = strengths.max(axis=0)
     support = np.minimum(strengths, strengths**2)
@@ -104,7 +121,7 @@ def _ranked(signals: list[Signal]) -> list[QueueItem]:
     def reasons(image: int) -> tuple[Reason, ...]:
         own = strengths[:, image]
         rows = np.argsort(-own, kind="stable") if remarkable[image] else ()
-        return tuple(signals[row].explain(image) for row in rows if own[row] >= least[image])
+        return tuple(suspicions[row].explain(image) for row in rows if own[row] >= least[image])
 
     return [
         QueueItem(image, float(urgency[image]), reasons(image))
@@ -113,9 +130,11 @@ def _ranked(signals: list[Signal]) -> list[QueueItem]:
 
 
 def _failures(contents: Contents, layer: str, scored: Scored) -> Iterator[Finding]:
-    for image in np.flatnonzero(~scored.gallery.encoded).tolist():
-        cause = failure_reason(contents.entry(layer, image)) or scored.unreadable.get(image, "it cannot be read")
+    for image in np.flatnonzero(scored.keys == FAILED).tolist():
+        cause = str(failure_reason(contents.entry(layer, image)))
         yield Finding(image, _FAILED, Reason("failed", f"Failed: {cause.rstrip('.')}."))
+    for image, cause in scored.unreadable.items():
+        yield Finding(image, _FAILED, Reason("unreadable", cause))
 
 
 def _independent(contents: Contents, layer: str, truth: str | None) -> list[str]:
@@ -125,7 +144,7 @@ def _independent(contents: Contents, layer: str, truth: str | None) -> list[str]
     return [name for name in contents.layers if name not in bases and contents.lineage(name)[-1].name not in taken]
 
 
-def _accuracy_signal(accuracy: Accuracy, truth: str | None) -> Signal:
+def _accuracy_suspicion(accuracy: Accuracy, truth: str | None) -> Suspicion:
     f = np.where(accuracy.failures, np.nan, accuracy.column("f"))
     found = find_outliers(accuracy.column("f"), [None] * len(f))
     # In a small set no z can pass the limit, and in a poor one too few do.
@@ -136,4 +155,4 @@ def _accuracy_signal(accuracy: Accuracy, truth: str | None) -> Signal:
         z = f"{found.z[image]:.1f}".replace("-", "−")
         return Reason("accuracy", f"F is {f[image]:.1%}{against} (z = {z}).")
 
-    return Signal(strength, explain)
+    return Suspicion(strength, explain)

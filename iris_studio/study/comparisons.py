@@ -1,4 +1,4 @@
-"""Intervals for each system's EER, and tests between systems on the pairs that both have."""
+"""Intervals for each system's EER, and tests between systems. All have the same pairs, failed ones included."""
 
 from __future__ import annotations
 
@@ -8,24 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from iris_studio.base.parallel import Progress, part_of
+from iris_studio.analysis.labels import group_labels
+from iris_studio.base.parallel import Progress
 from iris_studio.evaluation.bootstrap import (
-    difference_interval,
+    FAILED_BIN,
+    eer_difference_interval,
     eer_interval,
     grid_bins,
     resampled_eers,
     subject_weights,
 )
-from iris_studio.evaluation.rates import rates
 from iris_studio.evaluation.significance import kolmogorov_smirnov, mcnemar
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs.blocks import OUT, Side, Tally
+from iris_studio.recognition.pairs.blocks import Side
+from iris_studio.recognition.pairs.protocol import Protocol
+from iris_studio.recognition.pairs.reducers import Tally
 from iris_studio.study.execution.engine import Engine
-from iris_studio.study.execution.pair_counts import Census, View
-from iris_studio.study.plan import StudyPlan, System
-
-Question = tuple[System, ...]
-"""One system, for its interval, or two, for the tests between them."""
+from iris_studio.study.execution.measurement import Measurement
+from iris_studio.study.execution.paired_counts import Contender, PairedSystems
+from iris_studio.study.plan import Question, StudyPlan, System
 
 
 @dataclass(frozen=True)
@@ -36,97 +37,66 @@ class Baseline:
     side: Side
     tally: Tally
 
+    def histograms(self) -> np.ndarray:
+        """(2, levels + 2) genuine and imposter counts, with the failed pairs after the worst score."""
+        matched = self.tally.genuine, self.tally.imposter
+        return np.column_stack([matched, self.side.protocol.failed_pairs(*matched)])
 
-def questions(plan: StudyPlan) -> list[Question]:
-    if "significance" not in plan.experiments:
-        return []
-    return [*((system,) for system in plan.systems), *plan.contrasts]
+    def distributions(self) -> np.ndarray:
+        """(2, levels + 1): the same with the failed pairs at the worst score, which is a distance of 1."""
+        return np.add.reduceat(self.histograms(), np.arange(len(self.tally.genuine)), axis=1)
 
 
 def answer(
     engine: Engine, plan: StudyPlan, baselines: Mapping[System, Baseline], asked: Sequence[Question], progress: Progress
 ) -> list[dict[str, Any]]:
-    """The value to store for each question."""
-    contents, eyes = engine.material.contents, engine.material.eyes
-    known = np.flatnonzero(eyes != OUT)
-    names = [identity.subject for image in known.tolist() if (identity := contents.identities[image])]
-    subjects = np.unique(names, return_inverse=True)[1]
-    order, subjects = known[np.argsort(subjects, kind="stable")], np.sort(subjects)
-    systems = list(dict.fromkeys(system for question in asked for system in question))
-
-    views: list[View] = []
-    histograms: list[np.ndarray] = []
-    numbers: dict[tuple[System, bytes], int | None] = {}
-
-    def view_of(system: System, kept: np.ndarray) -> int | None:
-        if (key := (system, kept.tobytes())) not in numbers:
-            counts = _histograms(engine, baselines[system], order[kept], part_of(progress, 0, 0))
-            threshold = rates(*counts).threshold
-            numbers[key] = None if threshold is None else len(views)
-            if threshold is not None:
-                views.append(View(systems.index(system), kept, grid_bins(*counts), threshold))
-                histograms.append(counts)
-        return numbers[key]
-
-    chosen: dict[Question, tuple[int, ...]] = {}
-    for question in asked:
-        kept = np.all([np.isin(order, baselines[system].side.images) for system in question], axis=0)
-        if found := tuple(number for system in question if (number := view_of(system, kept)) is not None):
-            chosen[question] = found
-    if not chosen:
+    """The value to store for each question. `baselines` has just the systems that they are about."""
+    protocol, systems = engine.material.protocol, list(baselines)
+    genuine, imposter = protocol.pair_counts()
+    if not (genuine and imposter):
         return [{} for _ in asked]
+    images, names = np.array(engine.material.images), group_labels(engine.material.contents, "subject")
+    subjects = np.unique([str(names[image]) for image in images], return_inverse=True)[1]
+    order = images[np.argsort(subjects, kind="stable")]
+    people = len({names[captures[0]] for captures in protocol.captures().values() if len(captures) > 1})
 
-    contrasts = [(found[0], found[1]) for found in chosen.values() if len(found) == 2]
-    census = Census(
-        [baselines[system].matcher for system in systems],
-        [_in_order(baselines[system].side, order) for system in systems],
-        subjects,
-        eyes[order],
-        subject_weights(int(subjects[-1]) + 1, plan.resamples, plan.seed),
-        views,
-        contrasts,
+    rates = {system: Measurement.of(each.tally, each.side).rates for system, each in baselines.items()}
+    pairs: list[Question] = [question for question in asked if len(question) == 2]
+    counts = engine.count(
+        PairedSystems(
+            [_contender(baselines[system], order, rates[system].threshold or 0) for system in systems],
+            np.sort(subjects),
+            subject_weights(int(subjects.max()) + 1, plan.resamples, plan.seed),
+            [(systems.index(first), systems.index(second)) for first, second in pairs],
+        ),
+        progress,
     )
-    counts = engine.count(census, progress)
-    samples = [resampled_eers(resampled) for resampled in counts.resampled]
+    resampled = dict(zip(systems, map(resampled_eers, counts.resampled), strict=True))
 
-    def value(found: tuple[int, ...]) -> dict[str, Any]:
-        people = len(np.unique(subjects[views[found[0]].kept]))
-        if len(found) == 1:
-            own = rates(*histograms[found[0]])
-            return {"subjects": people, "interval": eer_interval(own.eer or 0, samples[found[0]], people, own.genuine)}
-        first, second = found
-        only_right = counts.only_right[contrasts.index((first, second))].tolist()
-        genuine, imposter = map(kolmogorov_smirnov, histograms[first], histograms[second])
+    def value(question: Question) -> dict[str, Any]:
+        eers, samples = [rates[system].eer or 0 for system in question], [resampled[system] for system in question]
+        if len(question) == 1:
+            return {"subjects": people, "interval": eer_interval(eers[0], samples[0], people, genuine)}
+        only_right = counts.only_right[pairs.index(question)].tolist()
+        ks_genuine, ks_imposter = map(kolmogorov_smirnov, *(baselines[system].distributions() for system in question))
         return {
             "subjects": people,
-            "pairs": int(histograms[first].sum()),
-            "eers": [rates(*histograms[view]).eer for view in found],
-            "interval": difference_interval(samples[second] - samples[first], people),
+            "pairs": genuine + imposter,
+            "eers": eers,
+            "interval": eer_difference_interval(eers, samples, people, genuine),
             "only_right": only_right,
             "mcnemar": mcnemar(*only_right),
-            "ks_genuine": genuine,
-            "ks_imposter": imposter,
+            "ks_genuine": ks_genuine,
+            "ks_imposter": ks_imposter,
         }
 
-    return [value(chosen[question]) if question in chosen else {} for question in asked]
+    return list(map(value, asked))
 
 
-def _histograms(engine: Engine, baseline: Baseline, images: np.ndarray, progress: Progress) -> np.ndarray:
-    """The genuine and imposter histograms of some of a system's images. Few are left out, as a rule."""
-
-    def tallied(side: Side, other: Side | None = None) -> np.ndarray:
-        tally = engine.tally(baseline.matcher, side, other, progress)
-        return np.array([tally.genuine, tally.imposter])
-
-    whole = np.array([baseline.tally.genuine, baseline.tally.imposter])
-    chosen = np.isin(baseline.side.images, images)
-    if chosen.all():
-        return whole
-    kept, dropped = baseline.side[chosen], baseline.side[~chosen]
-    return tallied(kept) if len(kept) < 2 * len(dropped) else whole - tallied(dropped) - tallied(dropped, kept)
-
-
-def _in_order(side: Side, order: np.ndarray) -> Side:
-    places = np.flatnonzero(np.isin(order, side.images))
-    rows = np.searchsorted(side.images, order[places])
-    return Side(places, side.eyes[rows], side.templates[rows])
+def _contender(baseline: Baseline, order: np.ndarray, threshold: int) -> Contender:
+    """With each image numbered by its place in `order`."""
+    side = baseline.side
+    places = np.flatnonzero(np.isin(order, side.images)).astype(np.int32)
+    templates = side.templates[np.searchsorted(side.images, order[places])]
+    bins = np.r_[grid_bins(*baseline.histograms())[:-1], FAILED_BIN]
+    return Contender(baseline.matcher, Side(Protocol(side.protocol.eyes[order]), places, templates), bins, threshold)

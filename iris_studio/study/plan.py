@@ -8,11 +8,13 @@ from dataclasses import asdict, dataclass, replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from iris_studio.base.errors import StudioError
-from iris_studio.project.contents import Kind
+from iris_studio.project.layers import Role
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.registry import load_feature
+from iris_studio.recognition.registry import FEATURES
 
 EXPERIMENTS = {
     "accuracy": "Segmentation accuracy and outliers",
@@ -34,6 +36,7 @@ FEWEST_RESAMPLES, MOST_RESAMPLES = 100, 10_000
 # The two-sided experiments match every ordered pair 130 times for each layer and feature.
 _TWO_SIDED_PASSES = 130
 _TWO_SIDED_PAIRS = 1e9
+_LEAST_COVERAGE = 0.1
 
 
 class System(NamedTuple):
@@ -44,6 +47,10 @@ class System(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.layer}, {self.feature}"
+
+
+Question = tuple[System, ...]
+"""One system, for its interval, or two, for the tests between them."""
 
 
 def steps(first: float, last: float, step: float) -> tuple[float, ...]:
@@ -60,7 +67,7 @@ def tidy(value: float) -> float:
 
 @dataclass(frozen=True)
 class StudyPlan:
-    """The defaults are the paper's grids and protocol."""
+    """The defaults are the paper's grids and settings."""
 
     layers: tuple[str, ...]
     features: tuple[str, ...] = ("lg", "qsw")
@@ -126,9 +133,14 @@ class StudyPlan:
         chosen += [(a, b) for a, b in pairs if a.layer == b.layer]
         return list(dict.fromkeys(chosen + [pair for pair in self.comparisons if pair in pairs or pair[::-1] in pairs]))
 
+    @property
+    def questions(self) -> list[Question]:
+        wanted = "significance" in self.experiments
+        return [*((system,) for system in self.systems), *self.contrasts] if wanted else []
+
     def matcher(self, feature: str) -> Matcher:
-        """The feature under this plan's protocol, as far as it has the options."""
-        chosen = load_feature(feature)
+        """The feature under this plan's settings, as far as it has the options."""
+        chosen = FEATURES.load(feature)
         shifts = None if chosen.default_shifts is None else self.shifts
         masks = None if chosen.default_masks is None else self.masks
         return Matcher.of(feature, shifts=shifts, masks=masks, enhance=self.enhance)
@@ -143,6 +155,10 @@ class StudyPlan:
             project.layer(layer)
         for feature in self.features:
             self.matcher(feature)
+        masks = {layer: project.contents.covered(layer) for layer in self.layers}
+        if not np.all(list(masks.values()), axis=0).any():
+            counts = ", ".join(f"“{layer}” covers {chosen.sum():,}" for layer, chosen in masks.items())
+            raise StudioError(f"{project.path.name}: these layers have no image in common to be compared on: {counts}.")
         if self.truth is None and self.experiments == ("accuracy",):
             raise StudioError(f"{project.path.name}: accuracy needs a layer to serve as the ground truth.")
 
@@ -172,7 +188,12 @@ class StudyPlan:
 
 
 def default_plan(project: Project) -> StudyPlan:
-    """Every layer, with `lg` and `qsw`. The two-sided experiments cover as many systems as take a few minutes."""
-    truth = next((layer.name for layer in project.layers.values() if layer.kind == Kind.GROUND_TRUTH), None)
-    plan = StudyPlan(tuple(project.layers), truth=truth)
+    """Every layer, with `lg` and `qsw`. The two-sided experiments cover as many systems as take a few minutes.
+
+    A layer that covers under a tenth of what another does is left out, as it would confine all to its few images.
+    """
+    counts = {name: int(project.contents.covered(name).sum()) for name in project.layers}
+    least = _LEAST_COVERAGE * max(counts.values(), default=0)
+    truth = next((layer.name for layer in project.layers.values() if layer.role == Role.GROUND_TRUTH), None)
+    plan = StudyPlan(tuple(name for name, count in counts.items() if count >= least), truth=truth)
     return replace(plan, two_sided=max(1, int(_TWO_SIDED_PAIRS / _TWO_SIDED_PASSES / max(len(project), 1) ** 2)))

@@ -53,12 +53,13 @@ def varied(experiment: str) -> str:
     return experiment.partition("_")[0]
 
 
-def distorted(what: str, value: float) -> Distortion:
+def distortion_of(what: str, value: float) -> Distortion:
     return Distortion(**{"shift_x" if what == "centre" else what: value})
 
 
-def towards_one(scale: float, gap: float) -> float:
-    return tidy(min(scale + gap, 1) if scale < 1 else max(scale - gap, 1))
+def a_gap_apart(scales: tuple[float, ...], gap: float) -> list[tuple[float, float]]:
+    """Each scale with the one that is `gap` nearer to 1. A scale that is too near 1 for that is left out."""
+    return [(x, tidy(x + gap if x < 1 else x - gap)) for x in scales if tidy(abs(x - 1)) >= gap]
 
 
 def tracks(plan: StudyPlan, experiment: str) -> list[Track]:
@@ -69,12 +70,14 @@ def tracks(plan: StudyPlan, experiment: str) -> list[Track]:
     if experiment in SWEEPS:
         lines = {None: [(x, x) for x in (plan.centres if what == "centre" else plan.scales)]}
     elif experiment.endswith("gaps"):
-        lines = {gap: [(x, towards_one(x, gap)) for x in plan.scales] for gap in (0.0, *plan.gaps)}
+        lines = {gap: a_gap_apart(plan.scales, gap) for gap in (0.0, *plan.gaps)}
     else:
         lines = {other: [(x, other) for x in plan.scales] for other in plan.scales}
-    stops = {level: [(x, distorted(what, x), distorted(what, y)) for x, y in line] for level, line in lines.items()}
+    stops = {
+        level: [(x, distortion_of(what, x), distortion_of(what, y)) for x, y in line] for level, line in lines.items()
+    }
     systems = plan.systems if experiment in SWEEPS else plan.two_sided_systems
-    return [Track(system, level, stops[level]) for system in systems for level in stops]
+    return [Track(system, level, stops[level]) for system in systems for level in stops if stops[level]]
 
 
 def trials(plan: StudyPlan) -> list[Trial]:

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cache, cached_property
+from typing import Any
 
+from iris_studio.analysis.accuracy import shared_entries
+from iris_studio.analysis.templates import checked_contents
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.study.comparisons import questions
 from iris_studio.study.plan import StudyPlan, System
 from iris_studio.study.points import Track, Trial, tracks, trials
-from iris_studio.study.result_store import Ledger, Slot
-
-if TYPE_CHECKING:
-    from iris_studio.study.tables import Table
+from iris_studio.study.result_store import ResultStore, Slot
 
 Value = dict[str, Any]
 """A stored result, with the key `stale`."""
@@ -26,7 +24,7 @@ Value = dict[str, Any]
 class Point:
     x: float
     eer: float | None
-    """A fraction; None where no genuine or no imposter pairs are left."""
+    """A fraction; failed pairs count as rejected. None without genuine or without imposter pairs."""
     failed: int
     distortion: Distortion
     stale: bool
@@ -34,6 +32,10 @@ class Point:
     """The second side's distortion. In a one-sided sweep it is the same."""
     genuine: int
     imposter: int
+    matched_eer: float | None
+    """Over the matched pairs alone."""
+    images: int | None
+    """How many it is on, failed ones included. None in a result of version 1.0."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,7 @@ class Curve:
 
 
 class StudyResults:
-    """One plan's results in one state of a project. Ask `stored_results` again for a later state."""
+    """One plan's results in one state of a project. Unlike `stored_results`, it looks at no image file."""
 
     def __init__(self, project: Project, plan: StudyPlan) -> None:
         self.plan, self.path, self.store = plan, project.path, project.store
@@ -61,7 +63,13 @@ class StudyResults:
         }
         self.scores_seen = {layer for layer in self.provenance if project.scores_seen(layer)}
         self.excluded = len(self.contents.excluded())
-        self._ledger = Ledger(self.contents, plan)
+        self._stored = ResultStore(self.contents, plan)
+        self.common = int(self._stored.common.sum())
+        """How many images all the layers cover, less the excluded ones."""
+        self.doubt = self._stored.doubt
+        """Why there are no error rates, if the scores contradict guessed identities."""
+        self.copied = cache(self._count_copies)
+        """For a layer, on how many of those it took its entry from the ground truth, or gave it."""
         self._matchers = {feature: plan.matcher(feature) for feature in plan.features}
 
     @property
@@ -75,34 +83,51 @@ class StudyResults:
         return sum(value is None for value in self._values)
 
     def accuracy(self, layer: str) -> Value | None:
+        """The means, deviations and outliers, with `images`, `failed` and `copied`."""
         wanted = self.plan.truth and "accuracy" in self.plan.experiments
-        return self._ledger.get(self._ledger.accuracy(layer)) if wanted else None
+        value = self._stored.get(self._stored.accuracy(layer)) if wanted else None
+        return value and value | {"copied": self.copied(layer)}
 
     def rates(self, system: System) -> Value | None:
-        """The fields of `Rates`, and `failed`."""
-        return self._ledger.get(self._ledger.trial(Trial(system.layer, self._matchers[system.feature])))
+        """The fields of `Rates`, with `matched`, `failed` and `images`."""
+        return self._rates(Trial(system.layer, self._matchers[system.feature]))
 
     def significance(self, *systems: System) -> Value | None:
         """One system's `interval`, or the tests between two."""
-        wanted = "significance" in self.plan.experiments
-        return self._ledger.get(self._ledger.significance(*systems)) if wanted else None
+        wanted = "significance" in self.plan.experiments and not self.doubt
+        return self._stored.get(self._stored.significance(*systems)) if wanted else None
 
     def curves(self, experiment: str) -> list[Curve]:
         """Every curve of the experiment, with the points that are finished."""
         return [self._curve(experiment, track) for track in tracks(self.plan, experiment)]
 
-    def tables(self) -> list[Table]:
-        """The tables that have a row so far."""
+    def tables(self) -> list:  # BRIDGE
         from iris_studio.study.tables import tables
 
         return tables(self)
 
+    def _count_copies(self, layer: str) -> int:
+        if not {layer, self.plan.truth} <= self.contents.layers.keys():
+            return 0
+        return int(self._stored.common[shared_entries(self.contents, layer, str(self.plan.truth))].sum())
+
+    def _rates(self, trial: Trial) -> Value | None:
+        value = None if self.doubt else self._stored.get(self._stored.trial(trial))
+        # Version 1.0 stored the rates over the matched pairs alone.
+        return value and {"matched": {"eer": value["eer"]}, "images": None} | value
+
     def _curve(self, experiment: str, track: Track) -> Curve:
         layer, matcher = track.system.layer, self._matchers[track.system.feature]
         points = [
-            Point(x, value["eer"], value["failed"], first, value["stale"], second, value["genuine"], value["imposter"])
+            Point(
+                x=x,
+                distortion=first,
+                other=second,
+                matched_eer=value["matched"]["eer"],
+                **{name: value[name] for name in ("eer", "failed", "stale", "genuine", "imposter", "images")},
+            )
             for x, first, second in track.stops
-            if (value := self._ledger.get(self._ledger.trial(Trial.of(layer, matcher, first, second))))
+            if (value := self._rates(Trial.of(layer, matcher, first, second)))
         ]
         label = str(track.system)
         if track.level is not None:
@@ -111,14 +136,18 @@ class StudyResults:
 
     @cached_property
     def _values(self) -> list[Value | None]:
-        return [self._ledger.get(slot) for slot in self._slots()]
+        return [self._stored.get(slot) for slot in self._slots()]
 
     def _slots(self) -> Iterator[Slot]:
         if self.plan.truth and "accuracy" in self.plan.experiments:
-            yield from map(self._ledger.accuracy, self.plan.layers)
-        yield from (self._ledger.significance(*question) for question in questions(self.plan))
-        yield from map(self._ledger.trial, trials(self.plan))
+            yield from map(self._stored.accuracy, self.plan.layers)
+        if self.doubt:
+            return
+        yield from (self._stored.significance(*question) for question in self.plan.questions)
+        yield from map(self._stored.trial, trials(self.plan))
 
 
 def stored_results(project: Project, plan: StudyPlan) -> StudyResults:
+    """What the project holds of a plan's results. Those whose image files have changed are out of date."""
+    checked_contents(project)
     return StudyResults(project, plan)

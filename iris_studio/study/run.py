@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from iris_studio.analysis import accuracy
-from iris_studio.base.errors import StudioError
+from iris_studio.analysis.identity_check import identity_doubt, suspect
+from iris_studio.analysis.labels import eye_numbers, group_labels
+from iris_studio.analysis.templates import checked_contents, find_unreadable, notify, reader, report_unreadable
 from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.evaluation.outliers import find_outliers
-from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
-from iris_studio.review.grouping import group_labels
-from iris_studio.study.comparisons import Baseline, Question, answer, questions
+from iris_studio.recognition.pairs.protocol import Protocol
+from iris_studio.study.comparisons import Baseline, answer
 from iris_studio.study.execution.engine import Engine, Material
-from iris_studio.study.execution.tasks import Measured
-from iris_studio.study.plan import StudyPlan, System
+from iris_studio.study.execution.measurement import Measurement
+from iris_studio.study.plan import Question, StudyPlan, System
 from iris_studio.study.points import Trial, trials
-from iris_studio.study.result_store import Ledger, Slot
-from iris_studio.study.results import StudyResults, stored_results
+from iris_studio.study.result_store import ResultStore, Slot
+from iris_studio.study.results import StudyResults
 
 
 @dataclass(frozen=True)
@@ -37,15 +39,18 @@ class Work:
     """The distorted ones."""
 
     @classmethod
-    def left(cls, ledger: Ledger, unreadable: int = 0) -> Work:
-        plan = ledger.plan
+    def left(cls, stored: ResultStore, unreadable: Sequence[int] = ()) -> Work:
+        plan = stored.plan
         scored = plan.layers if plan.truth and "accuracy" in plan.experiments else ()
-        asked = [one for one in questions(plan) if ledger.lacks(ledger.significance(*one), unreadable)]
-        lacking = [trial for trial in trials(plan) if ledger.lacks(ledger.trial(trial), unreadable)]
+        accuracies = [layer for layer in scored if stored.lacks(stored.accuracy(layer))]
+        if stored.doubt:
+            return cls(accuracies, [], [], [])
+        asked = [one for one in plan.questions if stored.lacks(stored.significance(*one), unreadable)]
+        lacking = [trial for trial in trials(plan) if stored.lacks(stored.trial(trial), unreadable)]
         systems = {system for question in asked for system in question}
         systems |= {System(trial.layer, trial.matcher.name) for trial in lacking if trial.plain}
         return cls(
-            [layer for layer in scored if ledger.lacks(ledger.accuracy(layer))],
+            accuracies,
             [system for system in plan.systems if system in systems],
             asked,
             [trial for trial in lacking if not trial.plain],
@@ -66,53 +71,79 @@ def run_study(
 ) -> StudyResults:
     """Measure all that is missing or out of date, here or on the Dask cluster at `scheduler`.
 
-    `on_point` is called on this thread after each result has been stored.
+    Parameters
+    ----------
+    plan
+        All its results are on the images that all its layers cover.
+    on_point
+        Called on this thread after each result has been stored.
     """
+    contents = checked_contents(project)
     plan.check(project)
-    ledger = Ledger(project.contents, plan)
-    if orphans := ledger.orphans():
+    stored = ResultStore(contents, plan)
+    if orphans := stored.orphans():
         project.remember(results=dict.fromkeys(orphans))
-    material, work = Material(project, ledger.contents), Work.left(ledger)
+    protocol, work = Protocol(eye_numbers(contents)).within(stored.common), Work.left(stored)
+    unreadable: dict[int, str] = {}
     if work.baselines or work.trials:
-        material.find_unreadable(part_of(progress, 0, 0))
-        project.notices += [f"Counted as failed: {cause}" for cause in material.unreadable.values()]
-        work = Work.left(ledger, len(material.unreadable))
+        wanted = np.flatnonzero(protocol.paired).tolist()
+        unreadable = find_unreadable(reader(project, contents), wanted, part_of(progress, 0, 0))
+        report_unreadable(project, unreadable, len(wanted))
+        protocol = protocol.within(~np.isin(np.arange(len(protocol.eyes)), list(unreadable)))
+        work = Work.left(stored, list(unreadable))
 
-    def keep(values: dict[Slot, dict[str, Any]]) -> None:
-        project.remember(results={slot.key: slot.holding(value) for slot, value in values.items()})
-        on_point()
+    with closing(_engine(Material(project, contents, protocol), scheduler)) as engine:
+        for values in _results(engine, stored, work, list(unreadable), progress):
+            changes = [slot.holding(value) for slot, value in values.items()]
+            project.remember(results={place: value for change in changes for place, value in change.items()})
+            on_point()
+            if stored.identities() in values:
+                break
+    results = StudyResults(project, plan)
+    notify(project, filter(None, [results.doubt]))
+    return results
 
-    def keep_rates(trial: Trial, measured: Measured) -> None:
-        counts = {"failed": measured.failed, "unreadable": len(material.unreadable)}
-        keep({ledger.trial(trial): asdict(measured.rates) | counts})
 
+def _results(
+    engine: Engine, stored: ResultStore, work: Work, unreadable: list[int], progress: Progress
+) -> Iterator[dict[Slot, dict[str, Any]]]:
+    """The values to store, as they become known. A doubt about the identities takes the place of rates."""
+    plan, material = stored.plan, engine.material
+    basis = {"images": len(material.images), "unreadable": unreadable}
     # In units of one matching of all pairs.
     costs = [len(work.accuracies), len(work.baselines), len(work.questioned)]
     edges = np.cumsum([0, *costs, sum(1 + trial.two_sided for trial in work.trials)], dtype=float)
     edges /= max(edges[-1], 1)
     stages = [part_of(progress, *edges[index : index + 2]) for index in range(4)]
 
-    with closing(_engine(material, scheduler)) as engine:
-        for index, layer in enumerate(work.accuracies):
-            step = _share(stages[0], index, len(work.accuracies))
-            keep({ledger.accuracy(layer): _accuracy(project, ledger.contents, layer, str(plan.truth), step)})
-        baselines = {}
-        for index, system in enumerate(work.baselines):
-            step, matcher = _share(stages[1], index, len(work.baselines)), plan.matcher(system.feature)
-            (encoded,) = engine.encode(system.layer, [matcher], part_of(step, 0, 0.3))
-            tally = engine.tally(matcher, encoded.side, None, part_of(step, 0.3, 1))
-            if ledger.lacks(ledger.trial(trial := Trial(system.layer, matcher)), len(material.unreadable)):
-                keep_rates(trial, Measured.of(tally, encoded))
-            if system in work.questioned:
-                baselines[system] = Baseline(matcher, encoded.side, tally)
-        if work.questions:
-            answers = zip(work.questions, answer(engine, plan, baselines, work.questions, stages[2]), strict=True)
-            unreadable = {"unreadable": len(material.unreadable)}
-            keep({ledger.significance(*question): value | unreadable for question, value in answers})
-        baselines.clear()
-        for trial, measured in engine.measure(work.trials, stages[3]):
-            keep_rates(trial, measured)
-    return stored_results(project, plan)
+    @cache
+    def doubt_about(layer: str) -> str | None:
+        return identity_doubt(reader(material.project, material.contents), material.contents, layer, material.protocol)
+
+    def rates(trial: Trial, measured: Measurement) -> dict[Slot, dict[str, Any]]:
+        if suspect(material.contents, measured.matched) and (doubt := doubt_about(trial.layer)):
+            return {stored.identities(): {"doubt": doubt}}
+        more = {"matched": asdict(measured.matched), "failed": measured.failed}
+        return {stored.trial(trial): asdict(measured.rates) | more | basis}
+
+    for index, layer in enumerate(work.accuracies):
+        step = _share(stages[0], index, len(work.accuracies))
+        yield {stored.accuracy(layer): _accuracy(material.project, stored, layer, step)}
+    baselines = {}
+    for index, system in enumerate(work.baselines):
+        step, matcher = _share(stages[1], index, len(work.baselines)), plan.matcher(system.feature)
+        side = engine.encode(system.layer, [matcher.encoder], part_of(step, 0, 0.3))[matcher.encoder]
+        tally = engine.tally(matcher, side, None, part_of(step, 0.3, 1))
+        if stored.lacks(stored.trial(trial := Trial(system.layer, matcher)), unreadable):
+            yield rates(trial, Measurement.of(tally, side))
+        if system in work.questioned:
+            baselines[system] = Baseline(matcher, side, tally)
+    if work.questions:
+        answers = zip(work.questions, answer(engine, plan, baselines, work.questions, stages[2]), strict=True)
+        yield {stored.significance(*question): value | basis for question, value in answers}
+    baselines.clear()
+    for trial, measured in engine.measure(work.trials, stages[3]):
+        yield rates(trial, measured)
 
 
 def _share(progress: Progress, index: int, count: int) -> Progress:
@@ -127,16 +158,17 @@ def _engine(material: Material, scheduler: str | None) -> Engine:
     return ClusterEngine(material, scheduler)
 
 
-def _accuracy(project: Project, contents: Contents, layer: str, truth: str, progress: Progress) -> dict[str, Any]:
-    found = accuracy.measured(contents, layer, truth, progress)
-    if not len(found.images):
-        raise StudioError(f"{project.path.name}: the layer “{truth}” has no iris region to score against.")
+def _accuracy(project: Project, stored: ResultStore, layer: str, progress: Progress) -> dict[str, Any]:
+    contents, truth = stored.contents, str(stored.plan.truth)
+    found = accuracy.measured(contents, layer, truth, progress, images=np.flatnonzero(stored.common).tolist())
+    accuracy.require_scored(project, found, layer, truth)
     f = found.column("f")
     outliers = find_outliers(f, group_labels(contents, "eye"))
     lists = {name: getattr(outliers, name) for name in ("low", "high", "low_in_group", "high_in_group")}
     return {
         "images": len(found.images),
         "failed": found.failed,
+        "uncovered": found.uncovered,
         "mean": found.mean._asdict(),
         "deviation": found.deviation._asdict(),
         "outliers": {name: [contents.images[image].name for image in images] for name, images in lists.items()}

@@ -7,15 +7,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from iris_studio.evaluation.significance import order_breaks, rank_agreement
-from iris_studio.project.contents import SCORES_SEEN
+from iris_studio.project.provenance import SCORES_SEEN
 from iris_studio.study.plan import System
 from iris_studio.study.results import StudyResults, Value
 from iris_studio.study.tolerance import Tolerated, tolerances
 
 UNAVAILABLE = "n/a"
-SEEN_SIGN = "†"
+SEEN_SIGN, COPIED_SIGN = "†", "‡"
+_SIGNS = {SEEN_SIGN: SCORES_SEEN.capitalize(), COPIED_SIGN: "Partly copied from or into the ground truth"}
 _RATES = {"eer": True, "auc": False, "frr_at_strict_far": True}
 """Whether lower is better."""
+_BASIS = ("Images", "Of")
+_ON_COMMON_IMAGES = "All are on the images that every layer covers."
 
 
 @dataclass
@@ -41,17 +44,20 @@ class Table:
     @property
     def footnote(self) -> str:
         """The note, and what the signs in the cells mean."""
-        seen = any(SEEN_SIGN in cell for row in self.rows for cell in row[: self.labels])
-        return f"{self.note} {SEEN_SIGN} {SCORES_SEEN.capitalize()}." if seen else self.note
+        names = "".join(cell for row in self.rows for cell in row[: self.labels])
+        return " ".join([self.note, *(f"{sign} {meaning}." for sign, meaning in _SIGNS.items() if sign in names)])
 
 
 def tables(results: StudyResults) -> list[Table]:
+    """The tables that have a row so far."""
     makers = _accuracy, _recognition, _correlations, _differences, _tests, _tolerance, _deviations
     return [table for make in makers if (table := make(results)).rows]
 
 
 def layer_label(results: StudyResults, layer: str) -> str:
-    return f"{layer} {SEEN_SIGN}" if layer in results.scores_seen else layer
+    """The layer's name, with the signs of `Table.footnote`."""
+    signs = SEEN_SIGN * (layer in results.scores_seen) + COPIED_SIGN * bool(results.copied(layer))
+    return f"{layer} {signs}" if signs else layer
 
 
 def system_label(results: StudyResults, system: System) -> str:
@@ -80,6 +86,11 @@ def _span(interval: Sequence[float] | None, sign: str = "") -> list[str]:
     return [percent(end, 3, sign) for end in interval or (None, None)]
 
 
+def _basis(results: StudyResults, value: Value) -> tuple[object, int]:
+    """On how many of how many images a result is."""
+    return UNAVAILABLE if value.get("images") is None else value["images"], len(results.contents.images)
+
+
 def _stale(*values: Value | None) -> bool:
     return any(value["stale"] for value in values if value)
 
@@ -88,17 +99,18 @@ def _accuracy(results: StudyResults) -> Table:
     table = Table(
         "accuracy",
         "Segmentation accuracy",
-        ["Layer", "F (%)", "E1 (%)", "E2 (%)", "Images", "Failed", "Excluded"],
+        ["Layer", "F (%)", "E1 (%)", "E2 (%)", *_BASIS, "Failed", "Copied"],
         1,
         "Against the ground truth, sorted by F. A marked error is higher than that of a layer with a lower F. "
-        "A failed image counts with F = 0.",
+        f"A failed image counts with F = 0. {_ON_COMMON_IMAGES} "
+        "Copied are those whose boundaries came from the ground truth, or went into it, which raises F.",
     )
     found = {layer: value for layer, value in ranked_layers(results).items() if value}
     f, *errors = ([value["mean"][name] for value in found.values()] for name in ("f", "e1", "e2"))
     breaks = [order_breaks(f, error, lower_is_better=True) for error in errors]
     for row, (layer, value) in enumerate(found.items()):
         means = (percent(value["mean"][name]) for name in ("f", "e1", "e2"))
-        cells = [layer_label(results, layer), *means, value["images"], value["failed"], results.excluded]
+        cells = [layer_label(results, layer), *means, *_basis(results, value), value["failed"], value["copied"]]
         table.add(cells, value["stale"], [2 + index for index, broken in enumerate(breaks) if broken[row]])
     return table
 
@@ -115,11 +127,12 @@ def _recognition(results: StudyResults) -> Table:
         "Recognition by feature and layer",
         [
             *("Feature", "Layer", "F (%)", "EER (%)", "95% low", "95% high", "AUC (%)", "FRR at FAR 0.01% (%)"),
-            *("Genuine", "Imposter", "Failed", "Excluded"),
+            *("Matched EER (%)", "Genuine", "Imposter", *_BASIS, "Failed"),
         ],
         2,
         "Sorted by F. A marked rate is worse than that of a layer with a lower F. "
-        "Intervals come from resampling subjects. Failed images stay out of the pairs.",
+        "Intervals come from resampling subjects. A pair with a failed image is always rejected; the matched EER "
+        f"leaves those pairs out. {_ON_COMMON_IMAGES}",
     )
     for feature in results.plan.features:
         found = _by_feature(results, feature)
@@ -133,8 +146,8 @@ def _recognition(results: StudyResults) -> Table:
             cells = [
                 *(feature, layer_label(results, layer), percent(f[row]), percent(rates["eer"], 3)),
                 *(*_span((spread or {}).get("interval")), percent(rates["auc"], 3)),
-                *(percent(rates["frr_at_strict_far"]), rates["genuine"], rates["imposter"]),
-                *(rates["failed"], results.excluded),
+                *(percent(rates["frr_at_strict_far"]), percent(rates["matched"]["eer"], 3)),
+                *(rates["genuine"], rates["imposter"], *_basis(results, rates), rates["failed"]),
             ]
             table.add(cells, _stale(accuracy, rates, spread), [column for column in breaks if breaks[column][row]])
     return table
@@ -162,7 +175,7 @@ def _correlations(results: StudyResults) -> Table:
 
 
 def contrasts(results: StudyResults) -> list[tuple[list[str], Value]]:
-    """Both systems' labels and their tests, for those that have pairs in common."""
+    """Both systems' labels and their tests, where there are pairs to test."""
     return [
         ([system_label(results, system) for system in pair], value)
         for pair in results.plan.contrasts
@@ -176,23 +189,25 @@ def _differences(results: StudyResults) -> Table:
         "Differences in EER, by resampling subjects",
         [
             *("First", "Second", "First EER (%)", "Second EER (%)", "Difference"),
-            *("95% low", "95% high", "Subjects", "Pairs"),
+            *("95% low", "95% high", "Subjects", *_BASIS),
         ],
         2,
-        "On the pairs that both systems have. The difference is the second less the first, in percentage points. "
+        "Failed pairs count as rejected. The difference is the second less the first, in percentage points. "
         "A marked interval leaves out 0. Intervals are not adjusted for the number of comparisons.",
     )
     for names, value in contrasts(results):
         (first, second), interval = value["eers"], value["interval"]
         cells = [*names, percent(first, 3), percent(second, 3), percent(second - first, 3, "+"), *_span(interval, "+")]
         table.add(
-            [*cells, value["subjects"], value["pairs"]], value["stale"], [5, 6] if excludes_zero(interval) else []
+            [*cells, value["subjects"], *_basis(results, value)],
+            value["stale"],
+            [5, 6] if excludes_zero(interval) else [],
         )
     return table
 
 
-def _outcome(outcome: Any, digits: int) -> list[str]:
-    statistic, p = outcome
+def _test_cells(test: Any, digits: int) -> list[str]:
+    statistic, p = test
     return [f"{statistic:.{digits}f}", "<1e-300" if p < 1e-300 else f"{p:.3f}" if p >= 0.001 else f"{p:.0e}"]
 
 
@@ -202,13 +217,13 @@ def _tests(results: StudyResults) -> Table:
         "Kolmogorov–Smirnov and McNemar tests",
         ["First", "Second", "KS genuine", "p", "KS imposter", "p", "B", "C", "χ²", "p"],
         2,
-        "On the pairs that both systems have. At each system's EER point, only the first decides B pairs rightly, and "
+        "Failed pairs have the worst score. At each system's EER point, only the first decides B pairs rightly, and "
         "only the second C; χ² has Edwards' correction. These tests take pairs to be independent. Pairs that share a "
         "subject are not, so the p-values are too small: rely on the intervals.",
     )
     for names, value in contrasts(results):
-        scores = [*_outcome(value["ks_genuine"], 3), *_outcome(value["ks_imposter"], 3)]
-        table.add([*names, *scores, *value["only_right"], *_outcome(value["mcnemar"], 1)], value["stale"])
+        scores = [*_test_cells(value["ks_genuine"], 3), *_test_cells(value["ks_imposter"], 3)]
+        table.add([*names, *scores, *value["only_right"], *_test_cells(value["mcnemar"], 1)], value["stale"])
     return table
 
 
@@ -239,7 +254,7 @@ def _deviations(results: StudyResults) -> Table:
         "Recall, precision and F, with their deviations",
         [
             *("Layer", "Recall (%)", "SD", "Precision (%)", "SD", "F (%)", "SD"),
-            *("Low outliers", "High outliers", "Outlying eyes", "Failed"),
+            *("Low outliers", "High outliers", "Outlying eyes", *_BASIS, "Failed"),
         ],
         1,
         "Mean and standard deviation over the images. An outlier's F lies more than three deviations from the mean.",
@@ -249,5 +264,8 @@ def _deviations(results: StudyResults) -> Table:
             measures = "recall", "precision", "f"
             spreads = (percent(value[kind][name]) for name in measures for kind in ("mean", "deviation"))
             counts = (len(value["outliers"][name]) for name in ("low", "high", "eyes"))
-            table.add([layer_label(results, layer), *spreads, *counts, value["failed"]], value["stale"])
+            table.add(
+                [layer_label(results, layer), *spreads, *counts, *_basis(results, value), value["failed"]],
+                value["stale"],
+            )
     return table

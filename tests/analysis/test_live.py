@@ -8,16 +8,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from iris_studio.analysis import live as live_module
-from iris_studio.analysis import verification as scoring
+from iris_studio.analysis import scored as scoring
 from iris_studio.analysis.live import Live
-from iris_studio.analysis.verification import Scenario, score, verify
+from iris_studio.analysis.scenario import Scenario
+from iris_studio.analysis.scored import score
+from iris_studio.analysis.verification import verify
 from iris_studio.formats.identities import Identity
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
-from iris_studio.project.contents import Change, Mark
+from iris_studio.geometry.segmentation import Failure
+from iris_studio.project.changes import Change
 from iris_studio.project.project import Project
 from iris_studio.project.undo import UndoHistory
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs import blocks as pairs
+from iris_studio.recognition.pairs import reducers as pairs
 from iris_studio.recognition.pairs.search import find_pairs
 from iris_studio.recognition.registry import feature_names
 from tests.analysis.oracle import assert_exact, recomputed
@@ -27,6 +30,8 @@ KINDS = [
     "edit",
     "edit eye",
     "drag",
+    "fail",
+    "sparse layer",
     "undo",
     "redo",
     "exclude",
@@ -50,12 +55,20 @@ def play(live, history, kind, image, distortion):
         change = project.edit_of(scenario.layer, changed, kind)
         history.do(change)
         live.request(replace(scenario, layer=change.layer, previews={}))
+    elif kind == "fail":
+        change = project.edit_of(scenario.layer, {image: Failure("given up")}, kind)
+        history.do(change)
+        live.request(replace(scenario, layer=change.layer, previews={}))
+    elif kind == "sparse layer":
+        change = project.edit_of(None, {each: project.entry("truth", each) for each in range(image + 1)}, kind)
+        history.do(change)
+        live.request(replace(scenario, layer=change.layer, previews={}))
     elif kind == "drag":
         live.request(replace(scenario, previews=changed))
     elif kind in ("undo", "redo") and getattr(history, f"{kind}able"):
         getattr(history, kind)()
     elif kind == "exclude":
-        history.do(Change(kind, marks={image: Mark(excluded=not project.mark(image).excluded)}))
+        history.do(Change(kind, exclusions={image: image not in project.contents.exclusions}))
     elif kind == "identity":
         history.do(
             Change(kind, identities={image: [None, Identity("new", ""), project.identities[image - 4]][image % 3]})
@@ -111,7 +124,7 @@ def test_a_drag_is_exact_at_once_and_a_cancelled_job_is_not(small):
     before = live.figures
     live.request(replace(live.scenario, previews={0: small.entry("truth", 0)}))
     assert_exact(live)
-    assert live.figures.rates.eer < before.rates.eer
+    assert live.figures.matched.eer < before.matched.eer
     live.request(replace(live.scenario, distortion=Distortion(shift_x=0.2)))
     live.cancel()
     live.settle()
@@ -122,19 +135,21 @@ def test_a_drag_is_exact_at_once_and_a_cancelled_job_is_not(small):
 
 
 def test_failed_crossed_and_excluded_images_are_counted(small):
-    small.apply(Change("exclude", marks={5: Mark(excluded=True)}, identities={6: None}))
+    small.apply(Change("exclude", exclusions={5: True}, identities={6: None}))
     result = verify(small, "rough", feature="lg")
     assert (result.failed, result.excluded, result.unidentified) == (1, 1, 1)
-    assert result.rates.genuine + result.rates.imposter == 15 * 14 // 2
+    assert result.rates.genuine + result.rates.imposter == 16 * 15 // 2
+    assert result.matched.genuine + result.matched.imposter == 15 * 14 // 2
+    assert str(result.coverage) == "on 16 of 18 images, of which 1 failed (1 excluded, 1 of unknown identity)"
     assert result.rates.frr_at_strict_far is None
     crossed = verify(small, "rough", feature="lg", distortion=Distortion(limbus=0.01))
-    assert (crossed.failed, crossed.rates.eer) == (17, None)
+    assert (crossed.failed, crossed.rates.eer, crossed.matched.eer) == (16, 1, None)
 
 
 def test_the_cache_is_reused_private_and_safe_to_damage(small, tmp_path, monkeypatch):
     monkeypatch.setenv("IRIS_STUDIO_HOME", str(tmp_path))
     first = verify(small, "rough", feature="lg")
-    (file,) = (tmp_path / "cache").iterdir()
+    file = max((tmp_path / "cache").iterdir(), key=lambda file: file.stat().st_size)
     assert (file.stat().st_mode | file.parent.stat().st_mode) & 0o077 == 0
     change = small.edit_of("rough", {0: small.entry("truth", 0)}, "mend")
     small.apply(change)

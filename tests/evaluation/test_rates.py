@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from iris_studio.evaluation.rates import errors_at, rank_histograms, rates
+from iris_studio.evaluation.rates import equal_error_rate, error_curves, errors_at, rank_histograms, rates
 
 
 def oracle(genuine, imposter):
@@ -61,3 +61,24 @@ def test_rates_that_the_pairs_cannot_support_are_unavailable():
     assert of_scores([1], [5] * 9_999, 9).frr_at_strict_far is None
     assert of_scores([1], [5] * 10_000, 9).frr_at_strict_far == 0
     assert rates(np.zeros(9, int), np.ones(9, int)).eer is None
+
+
+failures = st.tuples(st.integers(0, 80), st.integers(0, 80))
+
+
+@given(tied_scores, tied_scores, failures)
+def test_failed_pairs_rank_after_the_worst_score_and_are_never_accepted(genuine, imposter, failed):
+    counts = np.bincount(genuine, minlength=13), np.bincount(imposter, minlength=13)
+    found, floor = rates(*counts, failed), failed[0] / (failed[0] + len(genuine))
+    eer, auc, _ = oracle(genuine + [13] * failed[0], imposter + [13] * failed[1])
+    assert (found.eer, found.auc) == pytest.approx((max(eer, floor), auc), abs=1e-9)
+    assert errors_at(*counts, 12, failed) == (failed[0], len(imposter))
+    assert found.threshold <= 12
+
+
+def test_a_batch_of_curves_gives_each_ones_eer():
+    counts = np.random.default_rng(0).integers(0, 9, (5, 2, 13))
+    failed = [(0, 0), (3, 9), (900, 900), (0, 50), (50, 0)]
+    curves = np.array([error_curves(*pair, lost) for pair, lost in zip(counts, failed, strict=True)])
+    expected = [rates(*pair, lost).eer for pair, lost in zip(counts, failed, strict=True)]
+    assert equal_error_rate(curves[:, 0], curves[:, 1]).tolist() == expected

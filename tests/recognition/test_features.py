@@ -103,7 +103,7 @@ def test_the_best_shift_is_the_rotation(matcher, texture_of, columns):
 @shifting
 def test_profiles_and_ranges_agree_with_compare(matcher, templates):
     ranges = np.array([0, 1, 3, 7, 8, 22, 256])
-    for shifts, scores in zip(ranges, matcher.compare_ranges(templates[0], templates, ranges), strict=True):
+    for shifts, scores in zip(ranges, matcher.compare_block(templates[:1], templates, ranges)[:, 0], strict=True):
         ranged = replace(matcher, shifts=int(shifts))
         assert (scores == ranged.compare(templates[0], templates)).all()
         profiles = np.array([ranged.profile(templates[0], other) for other in templates])

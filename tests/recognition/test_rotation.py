@@ -27,7 +27,7 @@ def test_rotations_are_recovered(matcher, side):
 @both
 def test_a_stranger_and_a_lone_capture_are_unknown_and_disturb_nothing(matcher, side):
     side = side[2:16]
-    mislabelled = replace(side, eyes=np.r_[1, side.eyes[1:]].astype(np.int32))
+    mislabelled = Side.of(side.templates, np.r_[1, side.eyes[1:]])
     expected = np.r_[np.nan, COLUMNS[1:5].ravel(), np.nan]
     assert estimate_rotations(matcher, mislabelled) == pytest.approx(expected, abs=2, nan_ok=True)
 

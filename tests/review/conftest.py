@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from iris_studio.project.contents import Kind, Layer
 from iris_studio.project.demo import generate_project
+from iris_studio.project.layers import Layer, Role
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 
@@ -33,9 +33,9 @@ def truth(project):
 def add_layer(project, truth):
     """Add a layer that equals the ground truth but for `changes`, where None leaves an image out."""
 
-    def add(name, changes, kind=Kind.ALGORITHM):
+    def add(name, changes, role=Role.RESULT):
         entries = {image: entry for image, entry in (dict(enumerate(truth)) | changes).items() if entry}
-        layers = project.layers | {name: Layer(name, kind, "a test", entries)}
+        layers = project.layers | {name: Layer(name, role, "a test", entries)}
         project.revise(lambda contents: replace(contents, layers=layers))
 
     return add

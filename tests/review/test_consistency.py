@@ -6,9 +6,10 @@ import pytest
 from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import StudioError
 from iris_studio.geometry.distortions import Distortion
+from iris_studio.geometry.segmentation import Failure
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.review import consistency
-from iris_studio.review.captions import BOTH_CUT, BOTH_RIGHT, ONE_CUT, Outcome, caption
+from iris_studio.review.captions import BOTH_CUT, BOTH_RIGHT, ONE_CUT, StepFigures, caption
 from iris_studio.review.consistency import ConsistencyDemo
 
 
@@ -17,14 +18,15 @@ def all_steps(project, layer, **options):
 
 
 def test_the_four_steps_make_the_papers_point(project, truth, add_layer, matcher):
-    add_layer("found", {47: None})
+    add_layer("found", {47: Failure("lost"), 40: None})
     right, both, one, shifted = all_steps(project, "found", truth="truth", matcher=matcher)
     assert project.identities[right.pair[0]] == project.identities[right.pair[1]]
     assert right.f == (1, 1) and max(both.f) < 0.5 and one.f == (1, both.f[1])
     assert both.accepted and "The match holds" in both.caption
     assert one.score > both.score and one.rates.eer > both.rates.eer
     assert shifted.segmentations[0].pupil.x > right.segmentations[0].pupil.x
-    assert [step.failed for step in (right, both, one, shifted)] == [1] * 4
+    assert [step.coverage.failed for step in (right, both, one, shifted)] == [1] * 4
+    assert one.coverage.images == 47 and right.rates.genuine == 11 * 6 + 3 == right.genuine.sum() + 3
     assert all(step.genuine[step.score] for step in (right, both, one, shifted))
     assert (one.rates.genuine, one.rates.imposter) == (2 * right.rates.genuine, 2 * right.rates.imposter)
     options = {"feature": matcher.name, "shifts": matcher.shifts, "masks": matcher.masks}
@@ -59,7 +61,7 @@ def test_one_eye_has_no_verdict_and_no_genuine_pair_is_refused(project):
 
 
 def test_captions_follow_results_that_go_against_the_paper():
-    start, now = Outcome((0.5, 0.5), 0.2, True, 0.02, True), Outcome((0.8, 0.8), 0.5, False, 0.01, True)
+    start, now = StepFigures((0.5, 0.5), 0.2, True, 0.02, True), StepFigures((0.8, 0.8), 0.5, False, 0.01, True)
     assert caption(BOTH_CUT, now, start, cut=0.5, shift=0.3, truth="drawn") == (
         "Both irises are cut at 50% of the ring: F rises from 50% to 80%. "
         "The match breaks: their distance rises from 0.20 to 0.50. "

@@ -1,19 +1,15 @@
 import csv
 
 import cv2
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.sparse.csgraph import connected_components
 
+from iris_studio.analysis.labels import group_labels
 from iris_studio.base.errors import StudioError
 from iris_studio.formats.images import ImageInfo
 from iris_studio.formats.importing import plan_import
 from iris_studio.geometry.boundaries import Ellipse
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.review.eye_groups import components, describe_group, geometry_groups
-from iris_studio.review.grouping import group_labels
+from iris_studio.review.eye_groups import describe_group, geometry_groups
 
 
 def circles(pupil, limbus, offset=0):
@@ -54,14 +50,6 @@ def test_the_papers_two_eyes(shared, layer, eye, expected):
     names = [row[0] for row in csv.reader(path.read_text().splitlines()) if row[0].startswith(eye)]
     entries = plan_import(path, [ImageInfo(name, 320, 280, name) for name in names]).entries
     assert geometry_groups({int(name[6:8]): entry for name, entry in entries.items()}) == expected
-
-
-@given(st.integers(0, 10_000))
-def test_components_agree_with_scipy(seed):
-    linked = np.random.default_rng(seed).random((15, 15)) < 0.06
-    count, labels = connected_components(linked, directed=False)
-    expected = [np.flatnonzero(labels == label).tolist() for label in range(count)]
-    assert sorted(components(linked | linked.T)) == sorted(expected)
 
 
 def test_labels_by_eye_subject_and_regular_expression(project):

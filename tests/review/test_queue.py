@@ -10,8 +10,10 @@ from iris_studio.formats.identities import Identity
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.segmentation import Failure
 from iris_studio.project.catalogue import scan
-from iris_studio.project.contents import Change, Contents, Kind, Layer
+from iris_studio.project.changes import Change
+from iris_studio.project.contents import Contents
 from iris_studio.project.image_files import locate
+from iris_studio.project.layers import Layer, Role
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.registry import feature_names
@@ -39,7 +41,7 @@ def project_of(folder, captures):
     for name, pixels, *_ in captures:
         cv2.imwrite(str(folder / name), pixels)
     path, images = folder / "project.h5", scan(folder).images
-    layer = Layer("truth", Kind.GROUND_TRUTH, "", {image: capture[2] for image, capture in enumerate(captures)})
+    layer = Layer("truth", Role.GROUND_TRUTH, "", {image: capture[2] for image, capture in enumerate(captures)})
     locations = [locate(path, folder / image.name) for image in images]
     identities = [Identity(capture[3], "L") for capture in captures]
     return Project.create(path, Contents(images, locations, identities, {"truth": layer}))
@@ -57,11 +59,9 @@ def test_errors_come_first_without_ground_truth(project, truth, add_layer, match
     add_layer("found", wrong | {30: Distortion(shift_x=0.3).apply(truth[30]), 9: Failure("no pupil"), 40: None})
     keep_only(project, "found")
     queue = review_queue(project, "found", matcher=matcher)
-    assert [item.reasons[0].text for item in queue[:2]] == [
-        "Failed: no pupil.",
-        "Failed: the layer has nothing for this image.",
-    ]
-    assert {item.image for item in queue[2:7]} == {1, 2, 3, 20, 30}
+    assert queue[0].reasons[0].text == "Failed: no pupil."
+    assert {item.image for item in queue[1:6]} == {1, 2, 3, 20, 30}
+    assert (queue[-1].image, queue[-1].reasons) == (40, ())
     assert [item.urgency for item in queue] == sorted((item.urgency for item in queue), reverse=True)
     assert {reason.kind for item in queue for reason in item.reasons} <= KINDS.keys()
     reasons = {item.image: item.reasons for item in queue}
@@ -73,7 +73,7 @@ def test_errors_come_first_without_ground_truth(project, truth, add_layer, match
 
 def test_an_outlying_f_comes_before_every_estimate(project, truth, add_layer):
     add_layer("found", {5: CUT.apply(truth[5])})
-    add_layer("drawn", {5: CUT.apply(truth[5]), 17: CUT.apply(truth[17])}, Kind.GROUND_TRUTH)
+    add_layer("drawn", {5: CUT.apply(truth[5]), 17: CUT.apply(truth[17])}, Role.GROUND_TRUTH)
     queue = review_queue(project, "found", truth="drawn")
     assert [item.image for item in queue[:2]] == [17, 5]
     measured = accuracy(project, "found", "drawn")
@@ -102,7 +102,7 @@ def test_a_ring_that_is_mostly_masked_is_a_reason(project, truth, add_layer):
 def test_swapped_annotations_point_to_their_images(project, truth, add_layer):
     apart = [np.hypot(*np.subtract(truth[0].pupil.centre, other.pupil.centre)) for other in truth]
     far = int(np.argmax(apart))
-    add_layer("drawn", {0: truth[far].curves(), far: truth[0].curves()}, Kind.GROUND_TRUTH)
+    add_layer("drawn", {0: truth[far].curves(), far: truth[0].curves()}, Role.GROUND_TRUTH)
     found = of_kind(review_queue(project, "drawn"), "misplaced")
     assert {image: reason.related for image, reason in found.items()} == {0: (far,), far: (0,)}
 
@@ -167,7 +167,7 @@ def test_without_useful_identities_geometry_still_leads(project, truth, add_laye
 def test_one_image_and_a_layer_that_failed_everywhere(project, truth, add_layer, tmp_path):
     with project_of(tmp_path, [("a.png", np.zeros((280, 320), np.uint8), truth[0], "1")]) as single:
         assert [item.reasons for item in review_queue(single, "truth", truth="truth")] == [()]
-    add_layer("empty", dict.fromkeys(range(48)))
+    add_layer("empty", dict.fromkeys(range(48), Failure("lost")))
     queue = review_queue(project, "empty", truth="truth")
     assert [[reason.kind for reason in item.reasons] for item in queue] == [["failed"]] * 48
 
@@ -176,7 +176,7 @@ def test_one_image_and_a_layer_that_failed_everywhere(project, truth, add_layer,
 def test_every_feature_serves(project, truth, add_layer, feature):
     add_layer("found", dict.fromkeys(range(16, 48)) | {5: CUT.apply(truth[5])})
     queue = review_queue(project, "found", matcher=Matcher.of(feature))
-    assert queue[32].image == 5
+    assert queue[0].image == 5
     assert not any(of_kind(queue, kind) for kind in IDENTITY_KINDS)
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.segmentation import Failure
-from iris_studio.project.contents import Kind, Layer
 from iris_studio.project.demo import generate_project
+from iris_studio.project.layers import Layer, Role
 from iris_studio.project.project import Project
 from iris_studio.study.plan import default_plan
 
@@ -23,7 +23,7 @@ def original(tmp_path_factory):
                 image: Distortion(1 + random.uniform(-error, error), 1, *random.normal(0, error, 2)).apply(entry)
                 for image, entry in enumerate(project.entries("truth"))
             }
-            project.add_layer(Layer(name, Kind.ALGORITHM, "jittered", entries | {failed: Failure("lost")}))
+            project.add_layer(Layer(name, Role.RESULT, "jittered", entries | {failed: Failure("lost")}))
     return path
 
 

@@ -44,9 +44,10 @@ def test_bad_ranges_are_refused(wrong):
         steps(*wrong)
 
 
-def test_the_second_side_goes_towards_one_and_never_past_it():
+def test_the_second_side_goes_towards_one_and_by_the_whole_gap_or_is_left_out():
     widest = tracks(StudyPlan(("a",)), "pupil_gaps")[-1]
-    assert [second.pupil for _, _, second in widest.stops] == [0.7, 0.8, 0.9, 1, 1, 1, 1, 1, 1.1, 1.2, 1.3]
+    assert [x for x, _, _ in widest.stops] == [0.5, 0.6, 0.7, 0.8, 1.2, 1.3, 1.4, 1.5]
+    assert [second.pupil for _, _, second in widest.stops] == [0.7, 0.8, 0.9, 1, 1, 1.1, 1.2, 1.3]
 
 
 def test_curves_share_their_points():

@@ -11,8 +11,9 @@ from typer.testing import CliRunner
 
 from iris_studio.base.errors import StudioError
 from iris_studio.cli.study import study
-from iris_studio.project.contents import SCORES_SEEN, Change, Mark
+from iris_studio.project.changes import Change
 from iris_studio.project.project import Project
+from iris_studio.project.provenance import SCORES_SEEN
 from iris_studio.study.report import write_report
 from iris_studio.study.report.destination import WouldOverwrite
 from iris_studio.study.results import stored_results
@@ -118,7 +119,7 @@ def test_another_projects_report_is_not_replaced(project, rates_only, tmp_path):
 
 def test_out_of_date_and_unfinished_results_say_so(project, rates_only, tmp_path):
     assert "Out of date" not in Page(write_report([rates_only], tmp_path)).text
-    project.apply(Change(marks={0: Mark(excluded=True)}))
+    project.apply(Change(exclusions={0: True}))
     results = stored_results(project, replace(rates_only.plan, experiments=("recognition", "significance")))
     text = Page(write_report([results], tmp_path)).text
     assert "Out of date" in text

@@ -10,12 +10,13 @@ from iris_studio.analysis.accuracy import accuracy
 from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import Cancelled, StudioError
 from iris_studio.evaluation.bootstrap import eer_interval, subject_weights
-from iris_studio.evaluation.rates import rank_histograms, rates
+from iris_studio.evaluation.rates import rates
 from iris_studio.formats.identities import Identity
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.geometry.segmentation import Failure, usable
-from iris_studio.project.contents import Change, Kind, Layer, Mark
+from iris_studio.project.changes import Change
 from iris_studio.project.image_files import locate
+from iris_studio.project.layers import Layer, Role, Verdict
 from iris_studio.project.project import Project
 from iris_studio.recognition.features.lg import LogGabor
 from iris_studio.study.execution.estimate import estimate_seconds
@@ -23,12 +24,14 @@ from iris_studio.study.plan import SWEEPS, System
 from iris_studio.study.report import summary
 from iris_studio.study.results import stored_results
 from iris_studio.study.run import run_study
+from iris_studio.study.tables import tables
 
+FAILED = 10_241
 TABLES = ("accuracy", "recognition", "significance")
 
 
 def pair_scores(project, matcher, layer, pairs, first=UNDISTORTED, second=UNDISTORTED):
-    """(image, image) → score, one pair at a time."""
+    """(image, image) → score, one pair at a time; FAILED where either image has no usable boundaries."""
     one, other = (
         {
             image: matcher.template(project.pixels(image), found)
@@ -37,7 +40,15 @@ def pair_scores(project, matcher, layer, pairs, first=UNDISTORTED, second=UNDIST
         }
         for distortion in (first, second)
     )
-    return {(a, b): int(matcher.compare(one[a], other[b][None])[0]) for a, b in pairs if a in one and b in other}
+    return {
+        (a, b): int(matcher.compare(one[a], other[b][None])[0]) if a in one and b in other else FAILED for a, b in pairs
+    }
+
+
+def rates_of(scores, genuine, weights=None):
+    weights = np.ones(len(scores)) if weights is None else weights
+    counts = [np.bincount(scores[kind], weights[kind], FAILED + 1) for kind in (genuine, ~genuine)]
+    return rates(counts[0][:-1], counts[1][:-1], (int(counts[0][-1]), int(counts[1][-1])))
 
 
 def same_eye(project, pairs):
@@ -51,7 +62,7 @@ def points_run(project, plan):
 
 
 def test_sweeps_and_accuracy_equal_the_commands(project, plan):
-    project.apply(Change(marks={0: Mark(excluded=True)}, identities={7: None}))
+    project.apply(Change(exclusions={0: True}, identities={7: None}))
     plan = replace(plan, layers=("rough",), features=("lg", "qsw"), experiments=("accuracy", *SWEEPS))
     results = run_study(project, plan)
     curves = [curve for name in SWEEPS for curve in results.curves(name)]
@@ -72,12 +83,14 @@ def test_two_sided_points_count_every_ordered_pair(project, plan):
         everyone = permutations(range(len(project)), 2)
         found = pair_scores(project, plan.matcher("lg"), "rough", everyone, point.distortion, point.other)
         scores, genuine = np.array([*found.values()]), same_eye(project, found)
-        assert point.eer == pytest.approx(rates(*rank_histograms(scores[genuine], scores[~genuine])).eer)
+        assert point.eer == pytest.approx(rates_of(scores, genuine).eer)
+        matched = scores < FAILED
+        assert point.matched_eer == pytest.approx(rates_of(scores[matched], genuine[matched]).eer)
         assert (point.genuine + point.imposter) * (1 + (point.distortion == point.other)) == len(found)
 
 
 @pytest.mark.parametrize("lost", [0, 20])
-def test_significance_uses_the_pairs_that_both_have(project, plan, lost):
+def test_significance_counts_failed_pairs_as_rejected(project, plan, lost):
     # A subject whose images are not neighbours.
     project.apply(Change(identities=dict.fromkeys((0, 1, 2), Identity("G006", "X"))))
     project.apply(project.edit_of("poor", dict.fromkeys(range(len(project) - lost, len(project)), Failure("")), ""))
@@ -87,11 +100,12 @@ def test_significance_uses_the_pairs_that_both_have(project, plan, lost):
     first, second = (pair_scores(project, plan.matcher("lg"), layer, everyone) for layer in plan.layers)
     pairs = sorted(first.keys() & second.keys())
     genuine, scores = same_eye(project, pairs), np.array([(first[pair], second[pair]) for pair in pairs]).T
-    own = [rates(*(np.bincount(row[kind], minlength=10241) for kind in (genuine, ~genuine))) for row in scores]
+    own = [rates_of(row, genuine) for row in scores]
     one, other = ((row <= known.threshold) == genuine for row, known in zip(scores, own, strict=True))
-    assert found["pairs"] == len(pairs) < len(first)
+    assert found["pairs"] == len(everyone)
     assert found["eers"] == [known.eer for known in own]
     assert found["only_right"] == [(one & ~other).sum(), (other & ~one).sum()] != [0, 0]
+    scores = scores.clip(max=FAILED - 1)
     assert found["ks_genuine"][0] == pytest.approx(stats.ks_2samp(*scores[:, genuine]).statistic)
     assert found["ks_imposter"][0] == pytest.approx(stats.ks_2samp(*scores[:, ~genuine], method="asymp").statistic)
 
@@ -104,7 +118,7 @@ def test_the_interval_resamples_subjects(project, plan):
     samples = []
     for row in subject_weights(6, plan.resamples, plan.seed):
         counts = row[one] * np.where(one == other, 1, row[other])
-        samples.append(rates(*(np.bincount(scores[kind], counts[kind], 10241) for kind in (genuine, ~genuine))).eer)
+        samples.append(rates_of(scores, genuine, counts).eer)
     expected = eer_interval(results.rates(system)["eer"], np.array(samples), 6, genuine.sum())
     assert results.significance(system)["interval"] == pytest.approx(expected, rel=0.02)
 
@@ -154,9 +168,9 @@ def test_an_edit_outdates_its_own_layer_until_it_is_undone_or_run(project, plan)
 @pytest.mark.parametrize(
     ("change", "stale"),
     [
-        (Change(marks={3: Mark(excluded=True)}), True),
+        (Change(exclusions={3: True}), True),
         (Change(identities={3: Identity("other", "L")}), True),
-        (Change(marks={3: Mark(status="accepted", note="fine")}), False),
+        (Change(layer="truth", verdicts={3: Verdict("accepted", "fine")}), False),
     ],
 )
 def test_a_change_during_a_run_shows_if_it_matters(project, plan, change, stale):
@@ -181,11 +195,12 @@ def test_an_image_that_comes_back_is_taken_up(project, plan, tmp_path):
     plan, system = replace(plan, layers=("truth",), experiments=("recognition",)), System("truth", "lg")
     with Project.create(tmp_path / "linked.h5", contents) as linked:
         hidden = files[5].rename(tmp_path / "elsewhere.png")
-        assert run_study(linked, plan).rates(system)["failed"] == 1
-        assert "5.png" in linked.notices[0]
+        without = run_study(linked, plan).rates(system)
+        assert (without["failed"], without["images"]) == (0, 35)
+        assert "5.png" in linked.notices[-1]
         assert points_run(linked, plan) == 0
         hidden.rename(files[5])
-        assert run_study(linked, plan).rates(system)["failed"] == 0
+        assert run_study(linked, plan).rates(system)["images"] == 36
 
 
 def test_bad_plans_are_refused_before_any_work(project, plan):
@@ -195,9 +210,9 @@ def test_bad_plans_are_refused_before_any_work(project, plan):
     assert not project.contents.results
 
 
-def test_a_layer_that_failed_everywhere_has_no_rates(project, plan):
-    project.add_layer(Layer("none", Kind.ALGORITHM, "", {0: Failure("lost")}))
+def test_a_layer_that_failed_everywhere_rejects_everyone(project, plan):
+    project.add_layer(Layer("none", Role.RESULT, "", dict.fromkeys(range(len(project)), Failure("lost"))))
     results = run_study(project, replace(plan, layers=("none", "truth"), truth=None, two_sided=1))
-    (table,) = results.tables()
-    assert table.rows[0][1:4] + table.rows[0][-2:] == ["none", "n/a", "n/a", str(len(project)), "0"]
+    table = tables(results)[0]
+    assert table.rows[0][1:4] + table.rows[0][-2:] == ["none", "n/a", "100.000", "36", "36"]
     assert not (results.missing or results.stale)

@@ -38,7 +38,7 @@ _RING, _ACROSS, _ALONG = _filters()
 _RING_BITS = (1 << np.arange(RINGS, dtype=np.uint16))[:, None]
 
 
-class Studio(Feature):
+class FourFilters(Feature):
     title = "Studio: four filters, elastic matching"
     levels = elastic.LEVELS
     version = 4

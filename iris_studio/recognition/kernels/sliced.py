@@ -23,26 +23,37 @@ _PLACES = np.arange(TILE).reshape(_DIGITS, _DIGITS).T.ravel()
 """Where each code's count lies once its digits have been gathered."""
 
 
-def least_differences(probes: np.ndarray, gallery: np.ndarray, shifts: int) -> np.ndarray:
-    """(probes, gallery) of the fewest differing bits."""
-    most = np.hstack([counts.max(axis=1)[:, _PLACES] for counts in _overlaps(probes, gallery, shifts)])
+def least_differences(probes: np.ndarray, gallery: np.ndarray, ranges: np.ndarray) -> np.ndarray:
+    """(ranges, probes, gallery) of the fewest differing bits, within each of the ascending ranges of shifts."""
+    tiles = [
+        np.array([counts[:, span].max(axis=1) for span in _spans(ranges)])[..., _PLACES]
+        for counts in _overlaps(probes, gallery, int(ranges[-1]))
+    ]
     own, theirs = (np.bitwise_count(codes).sum(axis=1, dtype=np.uint16) for codes in (probes, gallery))
-    scores = own[:, None] + theirs - 2 * most[:, : len(gallery)]
-    scores[own == 0] = scores[:, theirs == 0] = 64 * gallery.shape[1]
-    return np.ascontiguousarray(scores)
+    scores = own[:, None] + theirs - 2 * np.dstack(tiles)[..., : len(gallery)]
+    scores[:, own == 0] = scores[..., theirs == 0] = 64 * gallery.shape[1]
+    return scores
 
 
-def least_masked_differences(probes: np.ndarray, gallery: np.ndarray, shifts: int, levels: int) -> np.ndarray:
-    """(probes, gallery) of the least share of differing bits among those valid in both, scaled to `levels`."""
-    (code, mask), (codes, masks) = np.hsplit(probes, 2), np.hsplit(gallery, 2)
+def least_masked_differences(probes: np.ndarray, gallery: np.ndarray, ranges: np.ndarray, levels: int) -> np.ndarray:
+    """As `least_differences`, but as a share of the bits valid in both, scaled to `levels`."""
+    (code, mask), (codes, masks), shifts = np.hsplit(probes, 2), np.hsplit(gallery, 2), int(ranges[-1])
     differing = _overlaps(np.hstack([mask & code, mask & ~code]), np.hstack([masks & ~codes, masks & codes]), shifts)
     # Most bits are valid, so it is quicker to count those that the probe hides.
     hidden = _overlaps(~mask, masks, shifts)
     valid = np.pad(np.bitwise_count(masks).sum(axis=1, dtype=np.int32), (0, -len(gallery) % TILE)).reshape(-1, TILE)
     fewest = FEWEST_VALID * 64 * masks.shape[1]
-    tiles = zip(differing, hidden, np.ascontiguousarray(valid[:, _PLACES]), strict=True)
-    scores = np.hstack([_least_shares(*tile, fewest, levels)[:, _PLACES] for tile in tiles])
-    return np.ascontiguousarray(scores[:, : len(gallery)])
+    tiles = [
+        np.array([_least_shares(*tile, span.start, span.stop, fewest, levels) for span in _spans(ranges)])[..., _PLACES]
+        for tile in zip(differing, hidden, np.ascontiguousarray(valid[:, _PLACES]), strict=True)
+    ]
+    return np.dstack(tiles)[..., : len(gallery)]
+
+
+def _spans(ranges: np.ndarray) -> list[slice]:
+    """Where each range lies among the shifts of the widest."""
+    widest = int(ranges[-1])
+    return [slice(widest - shifts, widest + shifts + 1) for shifts in ranges.tolist()]
 
 
 def _overlaps(probes: np.ndarray, gallery: np.ndarray, shifts: int) -> Iterator[np.ndarray]:
@@ -188,12 +199,12 @@ def _count(planes: np.ndarray, places: np.ndarray, ends: np.ndarray, span: int) 
 
 @kernel
 def _least_shares(
-    differing: np.ndarray, hidden: np.ndarray, valid: np.ndarray, fewest: float, levels: int
+    differing: np.ndarray, hidden: np.ndarray, valid: np.ndarray, first: int, end: int, fewest: float, levels: int
 ) -> np.ndarray:
     scores, best = np.empty((len(differing), TILE), np.uint16), np.empty(TILE)
     for probe in range(len(differing)):
         best[:] = 1
-        for shift in range(differing.shape[1]):
+        for shift in range(first, end):
             for code in range(TILE):
                 common = float(np.int32(valid[code] - hidden[probe, shift, code]))
                 share = differing[probe, shift, code] / common

@@ -1,202 +1,139 @@
-"""Scores of all pairs, streamed in blocks. The N × N matrix never exists."""
+"""The one loop over all pairs. It streams their scores in blocks, so the N × N matrix never exists."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
-from iris_studio.base.kernels import kernel
 from iris_studio.base.parallel import Progress, map_threads, silent
-from iris_studio.recognition.bit_code import BitCode
-from iris_studio.recognition.kernels import sliced
 from iris_studio.recognition.matcher import Matcher
+from iris_studio.recognition.pairs.protocol import OUT, Protocol
+from iris_studio.recognition.pairs.reducers import Block, Tally, listed_pairs
 
-OUT = -1
-"""The eye of an image that stays out of the pairs: failed, excluded or of unknown identity."""
-CLOSEST = 5000
-"""How many of the closest imposter pairs are kept, at most."""
-FEWEST_SLICED = 300
-_SLICED_ROWS = 64
+Kept = TypeVar("Kept")
+
+Share = tuple[int, int]
+"""(i, n): the i-th of n like shares of the pairs, worked out on one thread, as a cluster's worker does."""
+
+_ROWS_AT_ONCE = 64
 
 
 @dataclass(frozen=True, slots=True)
 class Side:
-    """The images that take part in the pairs, in ascending order."""
+    """Those of a protocol's images that have a template. Its other images have failed."""
 
+    protocol: Protocol
     images: np.ndarray
-    """int32 indices into the project."""
-    eyes: np.ndarray
-    """int32, equal for images of one eye."""
+    """(rows,) int32 image numbers, ascending."""
     templates: np.ndarray
-    """One row per image."""
+    """(rows, length)."""
 
     @classmethod
     def of(cls, templates: Sequence[np.ndarray | None], eyes: Sequence[int] | np.ndarray) -> Side:
-        """Keep the images that have a template and an eye."""
-        kept = {index: row for index, row in enumerate(templates) if row is not None and eyes[index] != OUT}
-        images = np.array(list(kept), np.int32)
+        """From each image's template, or None where it failed, and its eye as `Protocol.eyes` has it."""
+        kept = {image: row for image, row in enumerate(templates) if row is not None and eyes[image] != OUT}
         rows = np.array(list(kept.values())) if kept else np.empty((0, 0), np.uint64)
-        return cls(images, np.asarray(eyes, np.int32)[images], rows)
+        return cls(Protocol(np.asarray(eyes, np.int32)), np.array(list(kept), np.int32), rows)
+
+    @property
+    def eyes(self) -> np.ndarray:
+        """Each row's eye."""
+        return self.protocol.eyes[self.images]
+
+    @property
+    def failures(self) -> np.ndarray:
+        """(images,) bool: which of the protocol's images have no template."""
+        failures = self.protocol.paired
+        failures[self.images] = False
+        return failures
+
+    def within(self, chosen: np.ndarray) -> Side:
+        """With only the images, failed or not, that an (images,) bool array marks."""
+        rows = chosen[self.images]
+        return Side(self.protocol.within(chosen), self.images[rows], self.templates[rows])
 
     def __len__(self) -> int:
         return len(self.images)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Side:
-        return Side(self.images[rows], self.eyes[rows], self.templates[rows])
+        """Some of the rows, under the same protocol."""
+        return Side(self.protocol, self.images[rows], self.templates[rows])
 
 
-@dataclass(slots=True)
-class Tally:
-    """What is kept of a set of pairs. Lists of pairs are int32 rows of (image, image, score)."""
+def row_blocks(matchers: Sequence[Matcher], count: int) -> list[slice]:
+    """`count` rows in blocks that each take a fraction of a second, so that a cancel is felt at once.
 
-    genuine: np.ndarray
-    """The number of genuine pairs at each score."""
-    imposter: np.ndarray
-    genuine_pairs: np.ndarray
-    closest: np.ndarray
-    """Every imposter pair that scores under `cutoff`."""
-    cutoff: int
-
-    @classmethod
-    def empty(cls, levels: int) -> Tally:
-        genuine, imposter = np.zeros((2, levels + 1), np.int64)
-        return cls(genuine, imposter, np.empty((0, 3), np.int32), np.empty((0, 3), np.int32), levels + 1)
-
-    def add(self, other: Tally) -> None:
-        self.genuine += other.genuine
-        self.imposter += other.imposter
-        self.add_pairs(other.genuine_pairs, other.closest)
-
-    def add_pairs(self, genuine: np.ndarray, closest: np.ndarray) -> None:
-        """List pairs that the histograms already count, and keep the closest imposters within bounds."""
-        self.genuine_pairs = np.concatenate([self.genuine_pairs, genuine])
-        self.cutoff = min(self.cutoff, _cutoff(self.imposter))
-        self.closest = np.concatenate([pairs[pairs[:, 2] < self.cutoff] for pairs in (self.closest, closest)])
-
-
-def row_blocks(matcher: Matcher, side: Side) -> list[range]:
-    """Blocks of rows that each take a fraction of a second, so that a cancel is felt at once."""
-    rows = 1 if matcher.feature.slow else max(2, min(16, 100_000 // max(len(side), 1)))
-    if _sliceable(matcher, len(side)):
-        rows = _SLICED_ROWS
-    return [range(start, min(start + rows, len(side))) for start in range(0, len(side), rows)]
-
-
-def alternating(blocks: list[range]) -> list[range]:
-    """Short and long rows by turns, so that progress is even."""
+    Blocks with few and with many later rows come by turns, so that progress is even.
+    """
+    if any(matcher.feature.slow for matcher in matchers):
+        rows = 1
+    elif any(matcher.compares_at_once(count) for matcher in matchers):
+        rows = _ROWS_AT_ONCE
+    else:
+        rows = max(2, min(16, 100_000 // max(count, 1)))
+    blocks = [slice(start, min(start + rows, count)) for start in range(0, count, rows)]
     return [blocks[step // 2 if step % 2 else -1 - step // 2] for step in range(len(blocks))]
 
 
-def block_scores(
-    matcher: Matcher, side: Side, rows: range, other: Side | None = None
-) -> Iterator[tuple[int, Side, np.ndarray]]:
-    """Yield (row, its partners, their scores). Partners are the later rows of `side`, or else all of `other`."""
-    if other is None:
-        partners = side[rows.start + 1 :]
-        block = _compare_block(matcher, side.templates[rows.start : rows.stop], partners.templates, len(side))
-        yield from ((row, partners[skip:], block[skip, skip:]) for skip, row in enumerate(rows[: len(partners)]))
-    elif len(other):
-        block = _compare_block(matcher, side.templates[rows.start : rows.stop], other.templates, len(side))
-        yield from ((row, other, scores) for row, scores in zip(rows, block, strict=True))
+def score_block(
+    matcher: Matcher, side: Side, rows: slice, other: Side | None = None, ranges: np.ndarray | None = None
+) -> Block:
+    """Some rows of `side` against its later rows, or else against all of `other`. See `map_blocks`."""
+    probes, partners = side[rows], side[rows.start + 1 :] if other is None else other
+    kinds = side.protocol.kinds(probes.images[:, None], partners.images, ordered=other is not None)
+    scores = matcher.compare_block(probes.templates, partners.templates, ranges, among=len(side))
+    return Block(probes.images, partners.images, kinds, scores)
 
 
-def _sliceable(matcher: Matcher, images: int) -> bool:
-    """True for a plain bit code, in a set that is large enough to repay turning it on its side."""
-    kind = type(matcher.feature)
-    plain = issubclass(kind, BitCode) and (kind.compare, kind.least) == (BitCode.compare, BitCode.least)
-    return plain and images >= FEWEST_SLICED
+def map_rows(
+    work: Callable[[slice], Kept], blocks: list[slice], progress: Progress = silent, share: Share | None = None
+) -> Iterator[Kept]:
+    """`work` on each of `row_blocks`, on all cores; or on one share of them."""
+    return map_threads(work, blocks, progress) if share is None else map(work, blocks[share[0] :: share[1]])
 
 
-def _compare_block(matcher: Matcher, probes: np.ndarray, gallery: np.ndarray, images: int) -> np.ndarray:
-    if not len(gallery):
-        return np.empty((len(probes), 0), np.uint16)
-    if not _sliceable(matcher, images):
-        return np.array([matcher.compare(probe, gallery) for probe in probes])
-    if matcher.masks:
-        return sliced.least_masked_differences(probes, gallery, matcher.shifts, matcher.feature.levels)
-    return sliced.least_differences(probes, gallery, matcher.shifts)
+def map_blocks(
+    reducer: Callable[[Block], Kept],
+    matcher: Matcher,
+    side: Side,
+    other: Side | None = None,
+    progress: Progress = silent,
+    *,
+    ranges: np.ndarray | None = None,
+    share: Share | None = None,
+) -> Iterator[Kept]:
+    """Score every pair that has both its templates, and yield what `reducer` keeps of each block.
+
+    Parameters
+    ----------
+    reducer
+        Called from several threads.
+    side, other
+        Without `other`, each unordered pair of `side` comes once. With it, each ordered pair does, under `side`'s
+        protocol. No image meets itself.
+    ranges : (ranges,) ndarray, optional
+        Strictly ascending ranges of shifts, in place of the matcher's own.
+    """
+    blocks = row_blocks([matcher], len(side))
+    return map_rows(lambda rows: reducer(score_block(matcher, side, rows, other, ranges)), blocks, progress, share)
 
 
-def tally_block(matcher: Matcher, side: Side, rows: range, other: Side | None = None) -> Tally:
-    tally = Tally.empty(matcher.feature.levels)
-    scored = [
-        (int(side.images[row]), int(side.eyes[row]), partners.images, partners.eyes, scores)
-        for row, partners, scores in block_scores(matcher, side, rows, other)
-    ]
-    for row in scored:
-        count_row(*row, tally.genuine, tally.imposter, 1)
-    if scored:
-        cutoff = _cutoff(tally.imposter)
-        genuine, closest = zip(*(list_row(*row, cutoff) for row in scored), strict=True)
-        tally.add_pairs(np.concatenate(genuine), np.concatenate(closest))
-    return tally
-
-
-def tally_pairs(matcher: Matcher, side: Side, other: Side | None = None, progress: Progress = silent) -> Tally:
-    """Each unordered pair of `side` once; with `other`, each ordered pair. No image meets itself."""
-    total = Tally.empty(matcher.feature.levels)
-    blocks = alternating(row_blocks(matcher, side))
-    for part in map_threads(lambda rows: tally_block(matcher, side, rows, other), blocks, progress):
+def tally_pairs(
+    matcher: Matcher, side: Side, other: Side | None = None, progress: Progress = silent, share: Share | None = None
+) -> Tally:
+    """The tally of the pairs of `map_blocks`."""
+    levels = matcher.feature.levels
+    total = Tally.empty(levels)
+    for part in map_blocks(partial(Tally.of, levels=levels), matcher, side, other, progress, share=share):
         total.add(part)
     return total
 
 
 def stream_pairs(matcher: Matcher, side: Side, progress: Progress = silent) -> Iterator[np.ndarray]:
-    """Every unordered pair, as blocks of int32 rows of (image, image, score)."""
-
-    def listed(rows: range) -> np.ndarray:
-        parts = [
-            np.column_stack([np.full(len(scores), side.images[row]), partners.images, scores])
-            for row, partners, scores in block_scores(matcher, side, rows)
-        ]
-        return np.concatenate(parts) if parts else np.empty((0, 3), np.int32)
-
-    return map_threads(listed, row_blocks(matcher, side), progress)
-
-
-def _cutoff(imposter: np.ndarray) -> int:
-    return int(np.searchsorted(np.cumsum(imposter), CLOSEST, side="right"))
-
-
-@kernel
-def count_row(
-    image: int,
-    eye: int,
-    images: np.ndarray,
-    eyes: np.ndarray,
-    scores: np.ndarray,
-    genuine: np.ndarray,
-    imposter: np.ndarray,
-    step: int,
-) -> None:
-    """Add one image's scores to the histograms, or with a step of −1 take them out."""
-    for index in range(len(scores)):
-        if images[index] != image and eyes[index] != OUT:
-            if eyes[index] == eye:
-                genuine[scores[index]] += step
-            else:
-                imposter[scores[index]] += step
-
-
-@kernel
-def list_row(
-    image: int, eye: int, images: np.ndarray, eyes: np.ndarray, scores: np.ndarray, cutoff: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """One image's genuine pairs, and its imposter pairs under the cutoff."""
-    pairs = np.empty((len(scores), 3), np.int32)
-    front, back = 0, len(scores)
-    for index in range(len(scores)):
-        if images[index] == image or eyes[index] == OUT:
-            continue
-        if eyes[index] == eye:
-            at = front
-            front += 1
-        elif scores[index] < cutoff:
-            back -= 1
-            at = back
-        else:
-            continue
-        pairs[at, 0], pairs[at, 1], pairs[at, 2] = image, images[index], scores[index]
-    return pairs[:front].copy(), pairs[back:].copy()
+    """Every unordered matched pair, in order, as blocks of int32 rows of (image, image, score)."""
+    blocks = sorted(row_blocks([matcher], len(side)), key=lambda rows: rows.start)
+    return map_rows(lambda rows: listed_pairs(score_block(matcher, side, rows)), blocks, progress)

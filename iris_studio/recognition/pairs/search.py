@@ -6,14 +6,16 @@ import numpy as np
 
 from iris_studio.base.parallel import Progress, silent
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs.blocks import Side, Tally, stream_pairs
+from iris_studio.recognition.pairs.blocks import Side, map_blocks
+from iris_studio.recognition.pairs.protocol import IMPOSTER
+from iris_studio.recognition.pairs.reducers import Block, Tally, listed_pairs
 
 MOST_LISTED = 2000
 
 
 @dataclass(frozen=True, slots=True)
 class FoundPairs:
-    """Rows of (image, image, score), the worst first, beside the number that there are in all."""
+    """Matched pairs as rows of (image, image, score), the worst first, beside the number that there are in all."""
 
     genuine: np.ndarray
     genuine_count: int
@@ -32,11 +34,14 @@ def find_pairs(
     if not total or needed.stop <= tally.cutoff:
         others = _lowest(_within(tally.closest, needed))
     else:
+
+        def wanted(block: Block) -> np.ndarray:
+            inside = (block.scores >= needed.start) & (block.scores < needed.stop)
+            return listed_pairs(block, inside & (block.kinds == IMPOSTER))
+
         others = tally.closest[:0]
-        for block in stream_pairs(matcher, side, progress):
-            pairs = _within(block, needed)
-            eyes = side.eyes[np.searchsorted(side.images, pairs[:, :2])]
-            others = _lowest(np.concatenate([others, pairs[eyes[:, 0] != eyes[:, 1]]]))
+        for pairs in map_blocks(wanted, matcher, side, None, progress):
+            others = _lowest(np.concatenate([others, pairs]))
     return FoundPairs(same[np.argsort(-same[:, 2], kind="stable")[:MOST_LISTED]], len(same), others, total)
 
 

@@ -9,8 +9,8 @@ from iris_studio.base.errors import StudioError
 from iris_studio.base.pixels import to_grey
 from iris_studio.project.contents import Contents
 from iris_studio.project.store.image_store import ImageStore
-from iris_studio.recognition.pairs.blocks import Tally
-from iris_studio.review.rules.appearance import members_of
+from iris_studio.recognition.pairs.protocol import members_of
+from iris_studio.recognition.pairs.reducers import Tally
 from iris_studio.review.rules.reasons import FIRST, FURTHER, MOST_RELATED, Finding, Reason, short_name
 
 _SAME_PICTURE = 0.04
@@ -20,7 +20,7 @@ _PATIENCE = 20
 
 
 def duplicate_findings(store: ImageStore, contents: Contents, tally: Tally) -> Iterator[Finding]:
-    for copies in members_of(image.digest for image in contents.images):
+    for copies in members_of(image.digest for image in contents.images).values():
         for image in copies if len(copies) > 1 else ():
             others = tuple(other for other in copies[: MOST_RELATED + 1] if other != image)
             more = f" and {len(copies) - 2} more" if len(copies) > 2 else ""

@@ -8,8 +8,10 @@ import cv2
 import numpy as np
 
 from iris_studio import __version__
-from iris_studio.analysis.verification import content_key
+from iris_studio.analysis.stored_scores import load_arrays
+from iris_studio.analysis.templates import FAILED, UNREADABLE, content_key
 from iris_studio.base.errors import StudioError
+from iris_studio.base.keys import key
 from iris_studio.base.parallel import Progress, map_threads, silent
 from iris_studio.base.pixels import to_grey
 from iris_studio.geometry.segmentation import Segmentation, usable
@@ -65,6 +67,7 @@ _MISSING = (math.nan,) * len(Measures._fields)
 
 
 def measure(image: np.ndarray, segmentation: Segmentation) -> Measures:
+    """The measures of a segmentation on its uint8 image, grey or RGB."""
     grey = to_grey(image)
     pupil, limbus = segmentation.pupil, segmentation.limbus
     inner, outer = pupil.sample(_RAYS), limbus.sample(_RAYS)
@@ -84,20 +87,21 @@ def measure(image: np.ndarray, segmentation: Segmentation) -> Measures:
 
 
 def measure_layer(store: ImageStore, contents: Contents, layer: str, progress: Progress = silent) -> np.recarray:
-    """The `Measures` of every image, as columns; NaN where the layer failed or the image cannot be read."""
+    """The `Measures` of every image, as columns; NaN where there are no boundaries or no pixels."""
     entries = [contents.entry(layer, image) for image in range(len(contents.images))]
     found = [entry if isinstance(entry, Segmentation) else None for entry in entries]
-    keys = np.array([content_key(contents, image, entry) for image, entry in enumerate(found)], np.uint64)
-    name = repr((__name__, __version__, _VERSION, contents.id, contents.lineage(layer)[-1].name))
+    made_from = zip(contents.images, found, strict=True)
+    keys = np.array([content_key(info, entry) if entry else FAILED for info, entry in made_from], np.uint64)
+    name = key(__name__, __version__, _VERSION, contents.id, contents.root(layer))
     table, stale = np.full((len(keys), len(_MISSING)), np.nan), list(range(len(keys)))
-    if (known := cache.load(name)) and known["table"].shape == table.shape:
+    if known := load_arrays(name, {"keys": (np.uint64, keys.shape), "table": (np.float64, table.shape)}):
         table, stale = known["table"], np.flatnonzero(known["keys"] != keys).tolist()
 
     def row(image: int) -> tuple[float, ...]:
         try:
             return measure(store.pixels(contents, image), entry) if (entry := usable(found[image])) else _MISSING
         except StudioError:
-            keys[image] = 0  # So that it is tried again, after a relink.
+            keys[image] = UNREADABLE  # So that it is tried again, after a relink.
             return _MISSING
 
     for image, values in zip(stale, map_threads(row, stale, progress, chunk=64), strict=True):

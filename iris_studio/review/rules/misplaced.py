@@ -8,10 +8,11 @@ import numpy as np
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.project.contents import Contents, Kind
+from iris_studio.project.contents import Contents
+from iris_studio.project.layers import Role
 from iris_studio.project.store.image_store import ImageStore
 from iris_studio.review.rules.measures import measure
-from iris_studio.review.rules.reasons import Finding, Reason, short_name, usual
+from iris_studio.review.rules.reasons import Finding, Reason, median_and_spread, short_name
 
 _NO_EDGE, _FAINT_EDGE, _GOOD_EDGE = 0.2, 0.7, 0.55
 """Shares of the usual edge."""
@@ -25,17 +26,17 @@ def misplaced_findings(
 ) -> Iterator[Finding]:
     """Boundaries of a `plausible` shape that lie on no edge. The worst are tried on other images."""
     *edits, source = contents.lineage(layer)
-    pupil, limbus = usual(measures.pupil_edge)[0], usual(measures.limbus_edge)[0]
-    if "method" in source.settings or source.kind == Kind.EDITS or not (pupil > 0 and limbus > 0):
+    pupil, limbus = median_and_spread(measures.pupil_edge)[0], median_and_spread(measures.limbus_edge)[0]
+    if "method" in source.settings or source.editable or not (pupil > 0 and limbus > 0):
         return
     adrift = plausible & (measures.pupil_edge < _NO_EDGE * pupil) & (measures.limbus_edge < _FAINT_EDGE * limbus)
-    adrift[[image for edited in edits for image in edited.entries]] = False
+    adrift[[image for edited in edits for image in edited.entries if edited.holds(image)]] = False
     suspects = sorted(np.flatnonzero(adrift).tolist(), key=lambda image: measures.pupil_edge[image])
 
     searched = suspects[:_MOST_SEARCHES]
 
     def owner(image: int) -> int | None:
-        entry, fits = source.entries[image], {}
+        entry, fits = contents.entry(layer, image), {}
         assert isinstance(entry, Segmentation)
         curves = Segmentation(entry.pupil, entry.limbus)
         neighbours = range(max(image - _NEIGHBOURS, 0), min(image + _NEIGHBOURS + 1, len(contents.images)))
@@ -50,7 +51,7 @@ def misplaced_findings(
     found = zip(searched, map_threads(owner, searched, progress), strict=True)
     owners = {image: other for image, other in found if other is not None}
     # An algorithm misses an eye by itself, and its miss may fit another image by chance. A person does neither.
-    if source.kind != Kind.GROUND_TRUTH and _LEAST_FOUND * len(searched) > len(owners):
+    if source.role != Role.GROUND_TRUTH and _LEAST_FOUND * len(searched) > len(owners):
         return
     for image in suspects:
         if image in owners:

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from iris_studio.base.errors import StudioError
+from iris_studio.analysis.templates import encode_entries, reader
 from iris_studio.geometry.segmentation import usable
-from iris_studio.project.contents import Kind
+from iris_studio.project.layers import Role
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.review.rules.measures import Measures, measure
-from iris_studio.review.rules.reasons import Reason, Signal, usual
+from iris_studio.review.rules.reasons import Reason, Suspicion, median_and_spread
 
 _LEAST_GAP = 0.12
 """In limbic radii."""
@@ -18,20 +18,20 @@ _CLEARLY_BETTER = 0.25
 _MOST_MATES = 4
 
 
-def disagreement_signal(own: np.recarray, name: str, theirs: np.recarray) -> Signal:
+def disagreement_suspicion(own: np.recarray, name: str, theirs: np.recarray) -> Suspicion:
     """Where another layer's boundaries lie elsewhere, and on clearly better edges."""
     limbus, pupil = _gaps(own, theirs)
     gap = np.maximum(limbus, pupil)
     relative = gap / np.maximum(own.limbus, theirs.limbus)
-    middle, spread = usual(relative)
-    edges = usual(own.pupil_edge)[0], usual(own.best_edge)[0]
+    middle, spread = median_and_spread(relative)
+    edges = median_and_spread(own.pupil_edge)[0], median_and_spread(own.best_edge)[0]
     better = _support(theirs, *edges) - _support(own, *edges) > _CLEARLY_BETTER
 
     def explain(image: int) -> Reason:
         part = "limbus" if limbus[image] >= pupil[image] else "pupil"
         return Reason("disagreement", f"“{name}” has the {part} {gap[image]:.0f} px away, on a better edge.")
 
-    return Signal(better * relative / np.maximum(middle + 4 * spread, _LEAST_GAP), explain)
+    return Suspicion(better * relative / np.maximum(middle + 4 * spread, _LEAST_GAP), explain)
 
 
 def best_other_layer(project: Project, layer: str, image: int, matcher: Matcher) -> str | None:
@@ -39,24 +39,21 @@ def best_other_layer(project: Project, layer: str, image: int, matcher: Matcher)
 
     A ground truth is offered only when no other layer is, as taking from it spoils the accuracy measured against it.
     """
-    contents = project.contents
+    contents, image = project.contents, project.number(image)
     current = contents.entry(project.layer(layer).name, image)
     offers = {
         name: found for name in contents.layers if (found := usable(contents.entry(name, image))) != current and found
     }
-    fair = {name: found for name, found in offers.items() if contents.lineage(name)[-1].kind != Kind.GROUND_TRUTH}
+    fair = {name: found for name, found in offers.items() if contents.layers[name].role != Role.GROUND_TRUTH}
     offers = fair or offers
     if len(offers) < 2:
         return next(iter(offers), None)
     pixels = project.store.pixels(contents, image)
     looks = {name: measure(pixels, found) for name, found in offers.items()}
-    mates: list[np.ndarray] = []
-    for mate in project.captures(image):
-        if mate != image and len(mates) < _MOST_MATES and (found := usable(contents.entry(layer, mate))):
-            try:
-                mates.append(matcher.template(project.store.pixels(contents, mate), found))
-            except StudioError:
-                continue
+    captures = [mate for mate in project.captures(image) if mate != image and usable(contents.entry(layer, mate))]
+    entries = {mate: contents.entry(layer, mate) for mate in captures[:_MOST_MATES]}
+    encoded = encode_entries(reader(project, contents), entries, [matcher.encoder])
+    mates = list(encoded.templates[matcher.encoder].values())
 
     def merit(name: str) -> float:
         distance = 0.0

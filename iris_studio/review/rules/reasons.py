@@ -13,6 +13,7 @@ from iris_studio.project.contents import Contents
 
 KINDS = {
     "failed": "Failed",
+    "unreadable": "File cannot be read",
     "accuracy": "Low F against the ground truth",
     "misplaced": "Boundaries of another image",
     "geometry": "Unusual geometry",
@@ -45,15 +46,15 @@ class Finding(NamedTuple):
     reason: Reason
 
 
-class Signal(NamedTuple):
-    """One rule's verdict on every image."""
+class Suspicion(NamedTuple):
+    """How strongly one rule suspects each image."""
 
     strength: np.ndarray
     """1 or more is worth a reason. NaN where the rule has nothing to go by."""
     explain: Callable[[int], Reason]
 
     @classmethod
-    def of(cls, count: int, findings: Iterable[Finding]) -> Signal:
+    def of(cls, count: int, findings: Iterable[Finding]) -> Suspicion:
         """Each image's strongest finding."""
         strength, reasons = np.zeros(count), {}
         for image, found, reason in findings:
@@ -62,13 +63,13 @@ class Signal(NamedTuple):
         return cls(strength, reasons.__getitem__)
 
     @classmethod
-    def strongest(cls, *signals: Signal) -> Signal:
-        """One signal for rules that would say the same thing twice."""
-        strengths = np.nan_to_num([signal.strength for signal in signals])
-        return cls(strengths.max(axis=0), lambda image: signals[strengths[:, image].argmax()].explain(image))
+    def strongest(cls, *suspicions: Suspicion) -> Suspicion:
+        """One suspicion for rules that would say the same thing twice."""
+        strengths = np.nan_to_num([suspicion.strength for suspicion in suspicions])
+        return cls(strengths.max(axis=0), lambda image: suspicions[strengths[:, image].argmax()].explain(image))
 
 
-def usual(values: np.ndarray) -> tuple[float, float]:
+def median_and_spread(values: np.ndarray) -> tuple[float, float]:
     """The median, and a standard deviation that outliers do not inflate. NaN without values."""
     known = values[np.isfinite(values)]
     if not len(known):

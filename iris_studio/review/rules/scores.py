@@ -7,13 +7,12 @@ from itertools import combinations
 import numpy as np
 
 from iris_studio.base.parallel import Progress
+from iris_studio.evaluation.rates import quantile
 from iris_studio.project.contents import Contents
 from iris_studio.recognition.gallery import Gallery
-from iris_studio.recognition.pairs.blocks import OUT
+from iris_studio.recognition.pairs.protocol import linked_sets
 from iris_studio.recognition.rubber_sheet import COLUMNS
-from iris_studio.review.eye_groups import components
-from iris_studio.review.rules.appearance import members_of
-from iris_studio.review.rules.reasons import FIRST, FURTHER, MOST_RELATED, Finding, Reason, Signal, short_name
+from iris_studio.review.rules.reasons import FIRST, FURTHER, MOST_RELATED, Finding, Reason, Suspicion, short_name
 
 _WIDE_SHIFTS = 40
 _MOST_CAPTURES = 8
@@ -25,7 +24,7 @@ _NO_MATCH, _SUSPECT, _SURE, _LUCK = 3.5, 4.5, 5.5, 3.0
 """Standard deviations under the imposters' median. The median of n scores must pass _SURE + _LUCK / √n."""
 
 
-class Matches:
+class ScoreRules:
     """A layer's scores, beside what is usual for its genuine and imposter pairs."""
 
     def __init__(self, contents: Contents, gallery: Gallery, sound: np.ndarray) -> None:
@@ -35,22 +34,19 @@ class Matches:
         self._levels = matcher.feature.levels
         turns = matcher.feature.default_shifts is not None
         self._wide = replace(matcher, shifts=max(matcher.shifts, _WIDE_SHIFTS)) if turns else matcher
-        self._eyes = {
-            int(gallery.eyes[images[0]]): images
-            for images in members_of(None if eye == OUT else eye for eye in gallery.eyes.tolist())
-        }
-        self._genuine = _quantile(self._tally.genuine, 0.5) if self._tally.genuine.any() else np.nan
+        self._eyes, self._captures = gallery.matched.eyes, gallery.matched.captures()
+        self._genuine = quantile(self._tally.genuine, 0.5) if self._tally.genuine.any() else np.nan
         self._imposter = self._sigma = np.nan
         if self._tally.imposter.sum() >= _FEWEST_IMPOSTERS:
-            self._imposter = _quantile(self._tally.imposter, 0.5)
-            spread = (self._imposter - _quantile(self._tally.imposter, 0.1)) / 1.2816
+            self._imposter = quantile(self._tally.imposter, 0.5)
+            spread = (self._imposter - quantile(self._tally.imposter, 0.1)) / 1.2816
             # Some features give nearly every imposter the same score.
             self._sigma = max(spread, 0.04 * (self._imposter - np.nan_to_num(self._genuine)), 1)
         self._no_match = self._below(_NO_MATCH)
         if not self._no_match > (self._genuine + self._imposter) / 2:
             self._no_match = (self._genuine + self._imposter) / 2
 
-    def genuine_signal(self) -> Signal:
+    def genuine_suspicion(self) -> Suspicion:
         """Each image's median score against its eye's other captures: the sound ones, if there are any."""
         count, pairs = len(self._sound), self._tally.genuine_pairs
         digests = np.unique([image.digest for image in self._contents.images], return_inverse=True)[1]
@@ -65,7 +61,7 @@ class Matches:
         middle[images], mates[images] = (column[kept[starts + (lengths - 1) // 2]] for column in (scores, mate))
         limit = self._no_match
         if np.isnan(limit):
-            limit = self._genuine + 5 * max(self._genuine - _quantile(self._tally.genuine, 0.16), 0.01 * self._levels)
+            limit = self._genuine + 5 * max(self._genuine - quantile(self._tally.genuine, 0.16), 0.01 * self._levels)
         strength = (middle - self._genuine) / max(limit - self._genuine, 1)
 
         def explain(image: int) -> Reason:
@@ -82,7 +78,7 @@ class Matches:
                 )
             return Reason("scores", text, (other,))
 
-        return Signal(strength, explain)
+        return Suspicion(strength, explain)
 
     def shared_eye_findings(self, progress: Progress) -> Iterator[Finding]:
         """Eyes, or single images, that match an eye of another name."""
@@ -90,7 +86,7 @@ class Matches:
         close = close[(close[:, 2] < self._below(_SUSPECT)) & self._sound[close[:, :2]].all(axis=1)]
         suspects: dict[tuple[int, ...], list[int]] = {}
         for pair in close[np.argsort(close[:, 2], kind="stable"), :2].tolist():
-            suspects.setdefault(tuple(sorted(self._gallery.eyes[pair].tolist())), []).extend(pair)
+            suspects.setdefault(tuple(sorted(self._eyes[pair].tolist())), []).extend(pair)
         for done, (eyes, involved) in enumerate(suspects.items()):
             progress(done, len(suspects))
             first, second = (self._witnesses(eye, involved) for eye in eyes)
@@ -106,17 +102,14 @@ class Matches:
         """Eyes whose sound captures fall into sets that match within, and at any rotation not between."""
         pairs = self._tally.genuine_pairs
         pairs = pairs[self._sound[pairs[:, :2]].all(axis=1)]
-        eyes = self._gallery.eyes[pairs[:, 0]]
+        eyes = self._eyes[pairs[:, 0]]
         suspects = np.unique(eyes[pairs[:, 2] > self._no_match]).tolist()
         order = np.argsort(eyes, kind="stable")
         pairs, eyes = pairs[order], eyes[order]
         for done, eye in enumerate(suspects):
             progress(done, len(suspects))
             own = pairs[np.searchsorted(eyes, eye) : np.searchsorted(eyes, eye, "right")]
-            images, ends = np.unique(own[own[:, 2] < self._below(_SURE), :2], return_inverse=True)
-            linked = np.zeros((len(images), len(images)), bool)
-            linked[ends[:, 0], ends[:, 1]] = True
-            sets = [images[rows].tolist() for rows in components(linked | linked.T)]
+            sets = linked_sets(*own[own[:, 2] < self._below(_SURE), :2].T)
             for larger, smaller in combinations(sets[:_MOST_CAPTURES], 2):
                 scores = own[np.isin(own[:, :2], larger).any(axis=1) & np.isin(own[:, :2], smaller).any(axis=1), 2]
                 within = np.median(own[np.isin(own[:, :2], larger).all(axis=1), 2])
@@ -130,7 +123,7 @@ class Matches:
     def _same_eye(self, own: list[int], others: list[int], scores: np.ndarray) -> Iterator[Finding]:
         text = f"Same eye as {self._label(others[0])}? They score {self._shown(np.median(scores))}"
         reason = Reason("same-eye", f"{text}; different eyes, {self._shown(self._imposter)}.", tuple(others))
-        for image in self._eyes[int(self._gallery.eyes[own[0]])]:
+        for image in self._captures[int(self._eyes[own[0]])]:
             yield Finding(image, FIRST if image == own[0] else FURTHER, reason)
 
     def _strays(self, own: list[int], others: list[int], scores: np.ndarray) -> Iterator[Finding]:
@@ -155,8 +148,8 @@ class Matches:
 
     def _witnesses(self, eye: int, involved: list[int]) -> list[int]:
         """Sound captures of an eye: the one with the closest match, and then the others in their order."""
-        closest = next(image for image in involved if self._gallery.eyes[image] == eye)
-        others = [image for image in self._eyes[eye] if self._sound[image] and image != closest]
+        closest = next(image for image in involved if self._eyes[image] == eye)
+        others = [image for image in self._captures[eye] if self._sound[image] and image != closest]
         return [closest, *others[:: len(others) // _MOST_CAPTURES + 1]]
 
     def _cross(self, rows: list[int], columns: list[int]) -> np.ndarray:
@@ -175,7 +168,3 @@ class Matches:
 
     def _shown(self, score: float | np.floating) -> str:
         return f"{score / self._levels:.2f}"
-
-
-def _quantile(histogram: np.ndarray, share: float) -> float:
-    return float(np.searchsorted(np.cumsum(histogram), share * histogram.sum()))

@@ -8,28 +8,30 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import operator
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache, partial
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from iris_studio import __version__
+from iris_studio.analysis.templates import Encoded, encode_entries
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress
 from iris_studio.formats.images import decode_image
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
-from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs.blocks import Side, Tally, row_blocks
+from iris_studio.geometry.segmentation import Entry, usable
+from iris_studio.recognition.matcher import Encoder, Matcher
+from iris_studio.recognition.pairs.blocks import Share, Side, row_blocks, tally_pairs
+from iris_studio.recognition.pairs.reducers import Tally
 from iris_studio.study.execution.engine import Engine, Material, needs
-from iris_studio.study.execution.pair_counts import Census, Counts
-from iris_studio.study.execution.tasks import Encoded, Measured, Templates, assemble, encode_image, tally_share
+from iris_studio.study.execution.measurement import Measurement, Sides, sides_of
+from iris_studio.study.execution.paired_counts import PairedCounts, PairedSystems
 from iris_studio.study.points import Trial
 
 CONNECT_SECONDS = 10
@@ -96,9 +98,9 @@ class Cluster:
                     yield running.pop(future), result
 
     def tally(self, matcher: Matcher, side: Side, other: Side | None, progress: Progress) -> Tally:
-        shares = min(4 * self.threads(progress), len(row_blocks(matcher, side)))
+        shares = min(4 * self.threads(progress), len(row_blocks([matcher], len(side))))
         sides = [self.upload(one) for one in (side, other) if one is not None]
-        futures = (self.submit(_tally, *sides, matcher=matcher, share=share, shares=shares) for share in range(shares))
+        futures = (self.submit(_tally, *sides, matcher=matcher, share=(share, shares)) for share in range(shares))
         total = Tally.empty(matcher.feature.levels)
         for _, part in self.finished(futures, shares, progress):
             total.add(part)
@@ -135,8 +137,8 @@ class ClusterEngine(Engine):
         self._cluster = Cluster(address)
         largest = max((location.size for location in material.contents.locations), default=1)
         size = max(1, min(_PARCEL_IMAGES, _PARCEL_BYTES // max(largest, 1)))
-        count = len(material.eyes)
-        self._parcels = [range(start, min(start + size, count)) for start in range(0, count, size)]
+        images = material.images
+        self._parcels = [tuple(images[start : start + size]) for start in range(0, max(len(images), 1), size)]
         self._images = cache(self._upload_images)
         self._boundaries = cache(self._upload_boundaries)
 
@@ -144,53 +146,52 @@ class ClusterEngine(Engine):
         self._cluster.close()
 
     def encode(
-        self, layer: str, matchers: Sequence[Matcher], progress: Progress, distortion: Distortion = UNDISTORTED
-    ) -> list[Encoded]:
+        self, layer: str, encoders: Sequence[Encoder], progress: Progress, distortion: Distortion = UNDISTORTED
+    ) -> Sides:
         self._cluster.threads(progress)
-        ((_, encoded),) = self._cluster.finished([self._encoded(layer, matchers, distortion)], 1, progress)
+        ((_, encoded),) = self._cluster.finished([self._encoded(layer, encoders, distortion)], 1, progress)
         return encoded
 
     def tally(self, matcher: Matcher, side: Side, other: Side | None, progress: Progress) -> Tally:
         return self._cluster.tally(matcher, side, other, progress)
 
-    def count(self, census: Census, progress: Progress) -> Counts:
+    def count(self, systems: PairedSystems, progress: Progress) -> PairedCounts:
         cluster = self._cluster
-        shares, sent = min(2 * cluster.threads(progress), len(census.blocks())), cluster.upload(census)
-        futures = (cluster.submit(Census.count_share, sent, share=share, shares=shares) for share in range(shares))
-        return sum((part for _, part in cluster.finished(futures, shares, progress)), census.nothing())
+        shares, sent = min(2 * cluster.threads(progress), len(systems.blocks())), cluster.upload(systems)
+        futures = (cluster.submit(PairedSystems.count, sent, share=(share, shares)) for share in range(shares))
+        return sum((part for _, part in cluster.finished(futures, shares, progress)), systems.nothing())
 
-    def measure(self, trials: Sequence[Trial], progress: Progress) -> Iterator[tuple[Trial, Measured]]:
-        matchers = needs(trials)
+    def measure(self, trials: Sequence[Trial], progress: Progress) -> Iterator[tuple[Trial, Measurement]]:
+        encoders = needs(trials)
 
         @lru_cache(maxsize=_KEPT_SIDES)
         def encoded(layer: str, distortion: Distortion) -> Any:
-            return self._encoded(layer, matchers[layer, distortion], distortion)
+            return self._encoded(layer, encoders[layer, distortion], distortion)
 
         def submit(trial: Trial) -> Any:
-            keys = [(trial.layer, distortion) for distortion in dict.fromkeys((trial.first, trial.second))]
-            columns = [matchers[key].index(trial.matcher) for key in keys]
-            sides = (encoded(*key) for key in keys)
-            return self._cluster.submit(_measure, *sides, matcher=trial.matcher, columns=columns)
+            sides = (encoded(trial.layer, distortion) for distortion in dict.fromkeys((trial.first, trial.second)))
+            return self._cluster.submit(_measure, *sides, matcher=trial.matcher)
 
         for index, measured in self._cluster.finished(map(submit, trials), len(trials), progress):
             yield trials[index], measured
 
-    def _encoded(self, layer: str, matchers: Sequence[Matcher], distortion: Distortion) -> Any:
+    def _encoded(self, layer: str, encoders: Sequence[Encoder], distortion: Distortion) -> Any:
         submit = self._cluster.submit
         parts = [
-            submit(_encode, self._images(parcel), self._boundaries(layer, parcel), by=distortion, matchers=matchers)
+            submit(_encode, self._images(parcel), self._boundaries(layer, parcel), by=distortion, encoders=encoders)
             for parcel in self._parcels
         ]
-        return submit(_assemble, *parts, eyes=self.material.eyes, included=self.material.included)
+        return submit(sides_of, *parts, protocol=self.material.protocol)
 
-    def _upload_images(self, parcel: range) -> Any:
-        material = self.material
-        files = [material.store.data(material.contents, image) if material.wanted(image) else None for image in parcel]
+    def _upload_images(self, parcel: tuple[int, ...]) -> Any:
+        store, contents = self.material.project.store, self.material.contents
+        files = {image: (store.data(contents, image), contents.images[image].white) for image in parcel}
         return self._cluster.submit(_decode, files=files)
 
-    def _upload_boundaries(self, layer: str, parcel: range) -> Any:
-        found, wanted = self.material.segmentations(layer), self.material.wanted
-        return self._cluster.upload([found[image] if wanted(image) else None for image in parcel])
+    def _upload_boundaries(self, layer: str, parcel: tuple[int, ...]) -> Any:
+        # A failure's reason may name a file.
+        entries = self.material.entries(layer, parcel)
+        return self._cluster.upload({image: usable(entry) for image, entry in entries.items()})
 
 
 def _worth_logging(record: logging.LogRecord) -> bool:
@@ -215,22 +216,20 @@ def _itself(value: object) -> object:
     return value
 
 
-def _decode(files: list[bytes | None]) -> list[np.ndarray | None]:
-    return [None if data is None else decode_image(data, "an image") for data in files]
+def _decode(files: dict[int, tuple[bytes, float]]) -> dict[int, np.ndarray]:
+    return {image: decode_image(data, "an image", white) for image, (data, white) in files.items()}
 
 
-def _encode(images: list, segmentations: list, by: Distortion, matchers: Sequence[Matcher]) -> list[Templates]:
-    return [encode_image(*case, by, matchers) for case in zip(images, segmentations, strict=True)]
+def _encode(
+    images: dict[int, np.ndarray], entries: dict[int, Entry | None], by: Distortion, encoders: Sequence[Encoder]
+) -> Encoded:
+    return encode_entries(images.__getitem__, entries, encoders, by, threads=1)
 
 
-def _assemble(*parts: list[Templates], eyes: np.ndarray, included: np.ndarray) -> list[Encoded]:
-    return assemble(chain(*parts), eyes, included)
+def _tally(side: Side, other: Side | None = None, *, matcher: Matcher, share: Share = (0, 1)) -> Tally:
+    return tally_pairs(matcher, side, other, share=share)
 
 
-def _tally(side: Side, other: Side | None = None, *, matcher: Matcher, share: int, shares: int) -> Tally:
-    return tally_share(matcher, side, other, share, shares)
-
-
-def _measure(*encodings: list[Encoded], matcher: Matcher, columns: list[int]) -> Measured:
-    first, *second = map(operator.getitem, encodings, columns)
-    return Measured.of(tally_share(matcher, first.side, second[0].side if second else None), first, *second)
+def _measure(*encodings: Sides, matcher: Matcher) -> Measurement:
+    sides = [encoded[matcher.encoder] for encoded in encodings]
+    return Measurement.of(_tally(*sides, matcher=matcher), *sides)

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from iris_studio.analysis.templates import encode_image
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import cores, map_threads
 from iris_studio.evaluation.accuracy import agreement
@@ -14,12 +15,12 @@ from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.raster import iris_region
 from iris_studio.geometry.segmentation import Segmentation, usable
 from iris_studio.project.project import Project
-from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs.blocks import Side, row_blocks, tally_block
+from iris_studio.recognition.matcher import Encoder, Matcher
+from iris_studio.recognition.pairs.blocks import Side, row_blocks, score_block
+from iris_studio.recognition.pairs.reducers import Tally
 from iris_studio.study.execution.engine import needs
-from iris_studio.study.execution.tasks import encode_image
 from iris_studio.study.plan import StudyPlan
-from iris_studio.study.result_store import Ledger
+from iris_studio.study.result_store import ResultStore
 from iris_studio.study.run import Work
 
 _SAMPLE = 8
@@ -33,14 +34,16 @@ def estimate_seconds(project: Project, plan: StudyPlan) -> float:
     """The time for what is not yet stored, from timing a few images and pairs."""
     plan.check(project)
     contents = project.contents
-    work = Work.left(Ledger(contents, plan))
-    count = len(contents.images) - len(contents.excluded())
+    stored = ResultStore(contents, plan)
+    work = Work.left(stored)
+    images = np.flatnonzero(stored.common)
+    count = len(images)
     threads = min(cores(), _ENCODING_THREADS)
 
     @cache
     def sample(layer: str) -> list[tuple[np.ndarray, Segmentation]]:
         found: list[tuple[np.ndarray, Segmentation]] = []
-        for image in np.linspace(0, len(contents.images) - 1, 4 * _SAMPLE).astype(int).tolist():
+        for image in images[:: max(count // (4 * _SAMPLE), 1)].tolist():
             if len(found) < _SAMPLE and (segmentation := usable(contents.entry(layer, image))):
                 with suppress(StudioError):
                     found.append((project.store.pixels(contents, image), segmentation))
@@ -52,8 +55,8 @@ def estimate_seconds(project: Project, plan: StudyPlan) -> float:
         return seconds * count / len(cases) if cases else 0.0
 
     @cache
-    def encoding(layer: str, *matchers: Matcher) -> float:
-        return for_all_images(layer, lambda image, found: encode_image(image, found, _TYPICAL, matchers))
+    def encoding(layer: str, *encoders: Encoder) -> float:
+        return for_all_images(layer, lambda image, found: encode_image(image, _TYPICAL.apply(found), encoders))
 
     def scoring(layer: str) -> float:
         def score(image: np.ndarray, found: Segmentation) -> object:
@@ -70,15 +73,16 @@ def estimate_seconds(project: Project, plan: StudyPlan) -> float:
         size = _SAMPLE if matcher.feature.slow else max(2, min(count, _LONGEST_ROW))
         templates = [matcher.template(*case) for case in cases]
         side = Side.of([templates[row % len(cases)] for row in range(size)], np.arange(size))
-        rows = row_blocks(matcher, side)[0]
-        pairs = sum(size - 1 - row for row in rows)
-        return _quickest(lambda: tally_block(matcher, side, rows)) / pairs * count * (count - 1) / 2 / cores()
+        rows = min(row_blocks([matcher], size), key=lambda rows: rows.start)
+        pairs = sum(size - 1 - row for row in range(rows.stop))
+        seconds = _quickest(lambda: Tally.of(score_block(matcher, side, rows), matcher.feature.levels))
+        return seconds / pairs * count * (count - 1) / 2 / cores()
 
     seconds = sum(map(scoring, work.accuracies))
     for system in work.baselines:
         matcher = plan.matcher(system.feature)
-        seconds += encoding(system.layer, matcher) + matching(matcher) * (1 + (system in work.questioned))
-    seconds += sum(encoding(layer, *matchers) for (layer, _), matchers in needs(work.trials).items())
+        seconds += encoding(system.layer, matcher.encoder) + matching(matcher) * (1 + (system in work.questioned))
+    seconds += sum(encoding(layer, *encoders) for (layer, _), encoders in needs(work.trials).items())
     return float(seconds + sum(matching(trial.matcher) * (1 + trial.two_sided) for trial in work.trials))
 
 

@@ -23,11 +23,12 @@ from iris_studio.study.points import varied
 from iris_studio.study.report.destination import PLAN, REPORT, RESULTS, check_destination, write_files
 from iris_studio.study.report.table_files import as_csv, as_latex, group_starts, side_by_side, typeset
 from iris_studio.study.results import StudyResults
-from iris_studio.study.tables import layer_label
+from iris_studio.study.tables import layer_label, tables
 
 FIGURE_FORMATS = ("pdf", "svg", "png")
 FORMATS = ("html", *FIGURE_FORMATS, "csv", "tex")
 """The HTML report is always written."""
+_POINT_FIELDS = ("eer", "matched_eer", "genuine", "imposter", "images", "failed", "stale")
 _LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "OpenCV": "cv2", "Numba": "numba", "Matplotlib": "matplotlib"}
 
 
@@ -47,7 +48,17 @@ def write_report(
 ) -> Path:
     """Write the report on one or more projects into a folder, and return the HTML file.
 
-    Raises `WouldOverwrite`, and writes nothing, if a file is in the way that is not this report's own, unchanged.
+    Parameters
+    ----------
+    results
+        One for each project.
+    formats
+        Of FORMATS, for the figures and tables beside the page.
+    eye_images
+        Whether to show each layer's worst eyes.
+    overwrite
+        Without it, raises `WouldOverwrite`, and writes nothing, if a file is in the way that is not this
+        report's own, unchanged.
     """
     import jinja2
 
@@ -57,7 +68,7 @@ def write_report(
     check_formats(formats)
     projects, studies = [one.contents.id for one in results], named(results)
     check_destination(out, projects, overwrite=overwrite)
-    tables = side_by_side({name: one.tables() for name, one in studies.items()})
+    joined = side_by_side({name: tables(one) for name, one in studies.items()})
     layers = companions(studies, eye_images=eye_images)
     plots = {
         "recognition": figures.recognition_plots(studies),
@@ -67,8 +78,9 @@ def write_report(
         "layers": [layer.plot for layer in layers if layer.plot],
     }
     every_plot = [plot for group in plots.values() for plot in group]
-    if not (tables or every_plot):
-        raise StudioError("There is nothing to report yet. Run the study first.")
+    if not (joined or every_plot):
+        doubts = [one.doubt for one in results if one.doubt]
+        raise StudioError(doubts[0] if doubts else "There is nothing to report yet. Run the study first.")
 
     files: dict[str, bytes] = {}
     drawings, stale = {}, any(one.stale for one in results)
@@ -78,7 +90,7 @@ def write_report(
         files |= {f"figures/{plot.name}.{kind}": data for kind, data in rendered.items() if kind in formats}
         drawings[plot.name] = rendered["svg"]
     for kind, write in (("csv", as_csv), ("tex", as_latex)):
-        files |= {f"tables/{table.name}.{kind}": write(table) for table in tables if kind in formats}
+        files |= {f"tables/{table.name}.{kind}": write(table) for table in joined if kind in formats}
     numbers = {name: summary(one) for name, one in studies.items()}
     if "csv" in formats:
         outliers = [
@@ -100,7 +112,7 @@ def write_report(
     page = environment.from_string(resource("report.html").read_text("utf-8")).render(
         studies=studies,
         numbers=numbers,
-        tables={table.name: table for table in tables},
+        tables={table.name: table for table in joined},
         plots=plots,
         drawings=drawings,
         layers=layers,
@@ -135,10 +147,14 @@ def summary(results: StudyResults) -> dict[str, Any]:
     plan, known = results.plan, set(filter(None, results.contents.identities))
 
     def public(value: dict[str, Any] | None, *hidden: str) -> dict[str, Any]:
-        return {key: part for key, part in (value or {}).items() if key not in ("inputs", "layers", *hidden)}
+        shown = {key: part for key, part in (value or {}).items() if key not in ("inputs", "layers", *hidden)}
+        return {
+            key: len(part) if key == "unreadable" and isinstance(part, list) else part for key, part in shown.items()
+        }
 
     def rates(value: dict[str, Any] | None) -> dict[str, Any]:
-        return {key.replace("strict_far", "far_1e-4"): part for key, part in public(value).items()}
+        found = {key.replace("strict_far", "far_1e-4"): part for key, part in public(value).items()}
+        return found | ({"matched": rates(found["matched"])} if "matched" in found else {})
 
     points = []
     for experiment in SWEEPS + TWO_SIDED:
@@ -147,7 +163,7 @@ def summary(results: StudyResults) -> dict[str, Any]:
             {"experiment": experiment, **curve.system._asdict()}
             | {"gap": curve.level if experiment.endswith("gaps") else None}
             | {"first": point.x, "second": asdict(point.other)[field]}
-            | {name: getattr(point, name) for name in ("eer", "genuine", "imposter", "failed", "stale")}
+            | {name: getattr(point, name) for name in _POINT_FIELDS}
             for curve in results.curves(experiment)
             for point in curve.points
         ]
@@ -158,6 +174,8 @@ def summary(results: StudyResults) -> dict[str, Any]:
         "subjects": len({identity.subject for identity in known}),
         "unidentified": results.contents.identities.count(None),
         "excluded": results.excluded,
+        "uncovered": len(results.contents.images) - results.excluded - results.common,
+        "doubt": results.doubt,
         "provenance": results.provenance,
         "plan": plan.to_json(),
         "accuracy": {layer: public(value, "f") for layer in plan.layers if (value := results.accuracy(layer))},

@@ -15,10 +15,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from PIL import Image, ImageDraw
 
+from iris_studio.analysis.labels import group_labels
 from iris_studio.base.errors import StudioError
 from iris_studio.evaluation.outliers import LIMIT, find_outliers
 from iris_studio.geometry.segmentation import usable
-from iris_studio.review.grouping import group_labels
 from iris_studio.study.report.style import COLOURS, INK, MUTED, WIDTH, Plot, Studies, legend, short
 from iris_studio.study.results import StudyResults
 from iris_studio.study.tables import layer_label, percent, ranked_layers
@@ -62,7 +62,8 @@ def companions(studies: Studies, *, eye_images: bool) -> list[Companion]:
             if not value["stale"]:
                 caption = (
                     f"The band is the mean ± {LIMIT} standard deviations: of the images above, of the eyes' means "
-                    f"below. Each eye's bar runs from its worst image to its best. Failed images: {value['failed']:,}."
+                    f"below. Each eye's bar runs from its worst image to its best. "
+                    f"On {value['images']:,} of {len(f):,} images, of which {value['failed']:,} failed."
                 )
                 draw = partial(_plot, title, f, group_labels(results.contents, "eye"))
                 file_name = "-".join(["layer", str(len(found) + 1), *re.findall("[a-z0-9]+", short(title).lower())])

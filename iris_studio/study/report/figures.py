@@ -11,7 +11,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from iris_studio.study.plan import SWEEPS, System
+from iris_studio.study.plan import SWEEPS, TWO_SIDED, System
 from iris_studio.study.points import AXES, varied
 from iris_studio.study.report.style import (
     COLOURS,
@@ -49,13 +49,13 @@ def recognition_plots(studies: Studies) -> list[Plot]:
         for system in results.plan.systems
     ):
         return []
-    caption = "Bars, where there are any, are 95% intervals from resampling subjects."
+    caption = f"Bars, where there are any, are 95% intervals from resampling subjects. {_basis(studies)}"
     return [Plot("eer-against-f", "EER against segmentation accuracy", caption, partial(_against_f, studies))]
 
 
 def difference_plots(studies: Studies) -> list[Plot]:
     found = {name: rows for name, results in studies.items() if (rows := contrasts(results))}
-    caption = "On the pairs that both systems have. Right of 0, the second system is the worse one."
+    caption = f"Right of 0, the second system is the worse one. {_basis(studies)}"
     return [Plot("differences", "Differences in EER", caption, partial(_differences, found))] if found else []
 
 
@@ -64,8 +64,8 @@ def sweep_plots(studies: Studies) -> list[Plot]:
         Plot(
             name,
             f"EER against the {'centre shift' if name == 'centre' else f'area of the {name}'}",
-            f"{_SWEEP_CAPTIONS[name]} Below are the images that stay out of the pairs, because the layer failed on "
-            "them or their boundaries cross.",
+            f"{_SWEEP_CAPTIONS[name]} Below are the failed images, whose pairs are all rejected: the layer has no "
+            f"boundaries for them, or the boundaries cross. {_basis(swept)}",
             partial(_sweep, swept, name),
         )
         for name in SWEEPS
@@ -78,13 +78,14 @@ def two_sided_plots(studies: Studies) -> list[Plot]:
     for boundary in ("limbus", "pupil"):
         if groups := _groups(studies, name := f"{boundary}_gaps"):
             caption = (
-                f"One side of each pair has the {boundary} area on the axis. The other's is a step towards 1, and "
-                f"never past it. {_failures(groups)}"
+                f"One side of each pair has the {boundary} area on the axis. The other's is a step towards 1. "
+                f"Where that would pass 1 there is no point. {_failures(groups)} {_basis(studies)}"
             )
             title = f"EER with {boundary} scales a step apart"
             plots.append(Plot(f"{boundary}-gaps", title, caption, partial(_gaps, groups, name)))
         if groups := _groups(studies, name := f"{boundary}_matrix"):
-            caption = f"On the diagonal both sides are scaled alike: wrong, but consistent. {_failures(groups)}"
+            caption = "On the diagonal both sides are scaled alike: wrong, but consistent. "
+            caption += f"{_failures(groups)} {_basis(studies)}"
             title = f"EER with every {boundary} scale against every other"
             plots.append(Plot(f"{boundary}-matrix", title, caption, partial(_matrices, groups, name)))
     return plots
@@ -112,6 +113,20 @@ class _Looks:
     def explain(self, figure: Figure) -> None:
         layers = [(short(label), self.layer(label) | {"linewidth": 3}) for label in self._layers]
         legend(figure, layers + [(short(name), self.feature(name) | {"color": INK}) for name in self._features])
+
+
+def _basis(studies: Studies) -> str:
+    """On how many images the error rates are."""
+    parts = []
+    for name, results in studies.items():
+        counts = {(results.rates(system) or {}).get("images") for system in results.plan.systems}
+        counts |= {
+            point.images for each in SWEEPS + TWO_SIDED for curve in results.curves(each) for point in curve.points
+        }
+        if known := sorted(filter(None, counts)):
+            part = f"{' or '.join(f'{count:,}' for count in known)} of {len(results.contents.images):,} images"
+            parts.append(f"{part} of {name}" if len(studies) > 1 else part)
+    return f"On {', and '.join(parts)}." if parts else ""
 
 
 def _distinct(names: Any) -> list[str]:
@@ -225,7 +240,10 @@ def _gaps(groups: list[Group], experiment: str) -> Figure:
     }
     for axes, (title, curves) in zip(places, groups, strict=True):
         for curve in reversed(curves):
-            axes.plot(*_eers(curve), **looks[curve.level or 0])
+            x, eers = _eers(curve)
+            # No line may bridge the scales about 1, which have no partner so far away.
+            for part in np.split(np.array([x, eers]), [np.searchsorted(x, 1)] if curve.level else [], axis=1):
+                axes.plot(*part, **looks[curve.level or 0])
         axes.set(title=title, xlabel=AXES[varied(experiment)], ylabel=_EER)
         _from_zero(axes, 0.1)
     legend(figure, [(f"{gap:g} apart" if gap else "the same scale", look) for gap, look in looks.items()])

@@ -11,6 +11,8 @@ from iris_studio.formats.tables import table_lines
 from iris_studio.study.tables import Table
 
 _ROWS_PER_PAGE = 42
+# Not bold, which readers take for the best value.
+_MARK = r"\rlap{$^*$}"
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -23,6 +25,7 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "†": r"\dag{}",
+        "‡": r"\ddag{}",
         "–": "--",
         "−": "$-$",
         "≥": r"$\geq$",
@@ -78,13 +81,13 @@ def as_latex(table: Table) -> bytes:
     starts, rows = group_starts(table), []
     for row, cells in enumerate(typeset(table)):
         texts = [cell.translate(_LATEX) for cell in cells]
-        texts = [rf"\textbf{{{text}}}" if (row, at) in table.marked else text for at, text in enumerate(texts)]
+        texts = [text + _MARK * ((row, at) in table.marked) for at, text in enumerate(texts)]
         texts[0] += " (out of date)" * (row in table.stale_rows)
         rule = "\\midrule\n" if row in starts or row % _ROWS_PER_PAGE == 0 else ""
         rows.append(rule + " & ".join(texts) + r" \\")
     lines = [r"% Needs \usepackage{booktabs,graphicx}."]
     for start in range(0, len(rows), _ROWS_PER_PAGE):
-        marks = " Marks are in bold." if table.marked else ""
+        marks = " Marked cells have an asterisk." if table.marked else ""
         caption = f"{table.title}, continued." if start else f"{table.title}. {table.footnote}{marks}"
         lines += [
             r"\begin{table*}",

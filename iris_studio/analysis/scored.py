@@ -1,0 +1,143 @@
+"""From a project's layer to the scores of all its pairs, redoing only what has changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from iris_studio.analysis import stored_scores
+from iris_studio.analysis.coverage import Coverage
+from iris_studio.analysis.labels import eye_number, eye_numbers
+from iris_studio.analysis.scenario import Scenario
+from iris_studio.analysis.templates import FAILED, UNCOVERED, UNREADABLE, content_key, encode_entries, reader
+from iris_studio.base.parallel import Progress, part_of, silent
+from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.project.contents import Contents
+from iris_studio.project.project import Project
+from iris_studio.recognition.gallery import Gallery
+from iris_studio.recognition.pairs.blocks import Side, tally_pairs
+from iris_studio.recognition.pairs.protocol import OUT, Protocol
+
+# Replacing a row costs four times an image's share of all pairs.
+_WORTH_UPDATING = 1 / 6
+_WORTH_CACHING = 10
+
+
+@dataclass
+class Scored:
+    """A gallery, and what each of its templates was made from."""
+
+    gallery: Gallery
+    keys: np.ndarray
+    """(images,) uint64 of `template_key`, or UNREADABLE."""
+    eye_numbers: dict[str, int]
+    unreadable: dict[int, str] = field(default_factory=dict)
+    """The causes, as the last `score` found them."""
+
+    def eye(self, contents: Contents, image: int, key: int, included: np.ndarray) -> int:
+        """The image's eye in the protocol, if it has this key."""
+        paired = included[image] and key not in (UNCOVERED, UNREADABLE)
+        return eye_number(contents, image, self.eye_numbers) if paired else OUT
+
+    def put(
+        self, image: int, key: int, eye: int, template: np.ndarray | None, meanwhile: Callable[[], object] = list
+    ) -> None:
+        """Bring one image up to date, unless it is. See `Gallery.update`."""
+        if (self.keys[image], self.gallery.protocol.eyes[image]) != (key, eye):
+            self.gallery.update(image, template, eye, meanwhile)
+            self.keys[image] = key
+
+    def coverage(self, contents: Contents) -> Coverage:
+        included, paired = contents.included(), self.gallery.protocol.paired
+        failed, excluded, uncovered, unreadable, unidentified = (
+            int(np.count_nonzero(chosen))
+            for chosen in (
+                paired & (self.keys == FAILED),
+                ~included,
+                included & (self.keys == UNCOVERED),
+                included & (self.keys == UNREADABLE),
+                included & (self.keys >= FAILED) & ~paired,
+            )
+        )
+        return Coverage(len(included), failed, excluded, uncovered, unreadable, unidentified)
+
+
+def template_key(contents: Contents, scenario: Scenario, image: int, segmentation: Segmentation | None) -> int:
+    """The `content_key` of the scenario's segmentation of an image; FAILED or UNCOVERED if there is none."""
+    if segmentation:
+        return content_key(contents.images[image], segmentation)
+    return UNCOVERED if scenario.entry(contents, image) is None else FAILED
+
+
+def score(
+    project: Project,
+    scenario: Scenario,
+    *,
+    start: Scored | None = None,
+    contents: Contents | None = None,
+    progress: Progress = silent,
+) -> Scored:
+    """Score all pairs.
+
+    Parameters
+    ----------
+    start
+        An earlier result, whose templates and scores are reused as the cache's are. It may be updated in place, and
+        stays sound if the work is cancelled.
+    contents
+        The state of the project to work on; by default its present one.
+    """
+    contents = contents or project.contents
+    matcher, count, included = scenario.matcher, len(contents.images), contents.included()
+    wanted = [scenario.segmentation(contents, image) for image in range(count)]
+    keys = np.array([template_key(contents, scenario, *case) for case in enumerate(wanted)], np.uint64)
+
+    def protocol(numbers: dict[str, int]) -> Protocol:
+        return Protocol(eye_numbers(contents, numbers)).within(included & (keys != UNCOVERED) & (keys != UNREADABLE))
+
+    def outdated(known: Scored) -> list[int]:
+        moved = known.gallery.protocol.eyes != protocol(known.eye_numbers).eyes
+        return np.flatnonzero((known.keys != keys) | moved).tolist()
+
+    def updatable(known: Scored | None) -> bool:
+        return bool(known and known.gallery.matcher == matcher and len(outdated(known)) <= _WORTH_UPDATING * count)
+
+    if start and (start.gallery.matcher.encoder != matcher.encoder or len(start.keys) != count):
+        start = None
+    templates = _unchanged(keys, start.keys, start.gallery.templates) if start else {}
+    distorts_all = scenario.distortion and scenario.scope is None
+    if not (updatable(start) or distorts_all) and (cached := stored_scores.load(contents, scenario)):
+        templates |= _unchanged(keys, cached.keys, cached.templates)
+        start = Scored(cached.gallery, cached.keys, cached.eye_numbers) if cached.gallery else start
+
+    lacking = {image: wanted[image] for image in np.flatnonzero(keys != UNCOVERED).tolist() if image not in templates}
+    # Encoding takes about as long as matching at a few thousand images.
+    split = 2500 / (2500 + count) * len(lacking) / max(count, 1)
+    encoded = encode_entries(
+        reader(project, contents), lacking, [matcher.encoder], progress=part_of(progress, 0, split)
+    )
+    templates |= encoded.templates[matcher.encoder]
+    keys[list(encoded.unreadable)] = UNREADABLE
+
+    if start and updatable(start):
+        scored, images, eyes = start, outdated(start), protocol(start.eye_numbers).eyes
+        for done, image in enumerate(images):
+            part_of(progress, split, 1)(done, len(images))
+            scored.put(image, int(keys[image]), int(eyes[image]), templates.get(image))
+        redone = len(images)
+    else:
+        numbers: dict[str, int] = {}
+        rows, eyes = [templates.get(image) for image in range(count)], protocol(numbers).eyes
+        tally = tally_pairs(matcher, Side.of(rows, eyes), progress=part_of(progress, split, 1))
+        scored, redone = Scored(Gallery(matcher, rows, eyes, tally), keys, numbers), count
+    scored.unreadable = encoded.unreadable
+    if redone > _WORTH_CACHING and not (scenario.distortion or scenario.previews):
+        stored_scores.store(contents, scenario, scored.gallery, scored.keys, scored.eye_numbers)
+    return scored
+
+
+def _unchanged(keys: np.ndarray, known: np.ndarray, templates: np.ndarray) -> dict[int, np.ndarray]:
+    """Those of the templates, by image, that were made from what `keys` stands for."""
+    return {image: templates[image] for image in np.flatnonzero((keys == known) & (keys > FAILED)).tolist()}
