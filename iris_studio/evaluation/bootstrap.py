@@ -193,13 +193,14 @@ def eer_difference_interval(
 
 def _margins(eer: float, samples: np.ndarray, subjects: int, genuine: int) -> tuple[float, float]:
     """How far the interval reaches below and above the EER."""
-    from scipy.special import ndtri
+    from scipy.special import ndtri, stdtrit
 
     if eer > 1 / 2:
         # Here it is the right decisions that may be too few to show.
         return _margins(1 - eer, samples, subjects, genuine)[::-1]
     variance = max(float(samples.var()), eer * (1 - eer) / (_TRIALS_PER_GENUINE_PAIR * genuine))
-    variance *= (_critical_value(subjects) / ndtri(_TAIL)) ** 2
+    # Few subjects give an uncertain variance, so Student's quantile stands in for the normal one.
+    variance *= (stdtrit(subjects - 1, _TAIL) / ndtri(_TAIL)) ** 2
     # At least one whole pair. Its weight varies as in Clopper and Pearson's interval for no errors.
     weight = max(_UNSEEN_REJECTS / (subjects + 1), 1 / (genuine + 1))
     rise = weight * (1 - eer)
@@ -214,26 +215,3 @@ def _beta_quantile(mean: float, variance: float, level: float) -> float:
 
     trials = mean * (1 - mean) / variance - 1
     return float(betaincinv(mean * trials, (1 - mean) * trials, level) if trials > 0 else round(level))
-
-
-def difference_interval(samples: np.ndarray, subjects: int) -> tuple[float, float] | None:
-    """The 95% interval from paired resamples' differences: percentiles, taken a little wider for few subjects.
-
-    None where resampling tells nothing: with too few subjects, or no difference in any resample.
-    """
-    from scipy.special import ndtr
-
-    # Rounding errors must not lift an end off 0.
-    samples = samples[~np.isnan(samples)].round(12)
-    if subjects < FEWEST_SUBJECTS or not samples.any():
-        return None
-    tail = ndtr(_critical_value(subjects) * np.sqrt(subjects / (subjects - 1)))
-    low, high = np.quantile(samples, [tail, 1 - tail])
-    return float(low), float(high)
-
-
-def _critical_value(subjects: int) -> float:
-    """Student's, at the lower tail."""
-    from scipy.special import stdtrit
-
-    return stdtrit(subjects - 1, _TAIL)
