@@ -24,7 +24,7 @@ SUFFIXES = frozenset(
     | {".jp2", ".j2k", ".j2c", ".jpx", ".jpf", ".gif", ".webp"}
 )
 _UNSUPPORTED = frozenset({".heic", ".heif", ".avif", ".jxl", ".dcm", ".raw", ".dng", ".cr2", ".nef", ".psd", ".wsq"})
-_FLAT = 0.85
+_FLAT, _FLAT_IF_FAINT = 0.8, 0.92
 """The share of a mask's pixels that equal their neighbours."""
 
 _Look = Literal["photograph", "blank", "two values", "flat areas"]
@@ -108,8 +108,14 @@ def _look(samples: np.ndarray) -> _Look:
     present = np.flatnonzero(counts)
     if len(present) == 1:
         return "blank"
-    flat = grey[:, 1:] == grey[:, :-1]
-    if flat.sum() >= _FLAT * flat.size and np.sort(counts)[-8:].sum() >= _FLAT * grey.size:
+    low, high = present[0], present[-1]
+    steps = np.abs(np.diff(grey.astype(np.int16)))
+    flat = steps == 0
+    # A dark frame is flat too, but it is speckled, and changes by the smallest of steps.
+    if (
+        flat.mean() >= (_FLAT if high - low > 32 else _FLAT_IF_FAINT)
+        and 3 * steps[5 * steps > high - low].sum() > steps.sum()
+    ):
         if len(present) == 2:
             return "two values"
         # An iris that was cut out of a photograph is flat only around it.
@@ -117,28 +123,30 @@ def _look(samples: np.ndarray) -> _Look:
         if len(present) <= 8 or 2 * (flat & marked).sum() > marked.sum():
             return "flat areas"
     # Compression and a network's doubts blur a mask, but leave it at the two ends of its range.
-    low, high = present[0], present[-1]
     dark, light = counts[: low + (high - low) // 5].sum(), counts[high - (high - low) // 5 :].sum()
     between = grey.size - dark - light
     return "flat areas" if high - low > 100 and min(dark, light) > max(2 * between, grey.size / 50) else "photograph"
 
 
 def _masks_among(pictures: list[_Picture]) -> dict[str, None]:
-    """The masks' names. Flat drawings are eyes if there are no photographs, and blanks go with their namesakes."""
-    photographs = any(each.look == "photograph" for each in pictures)
-    looks = ("two values", "flat areas") if photographs else ("two values",)
-    balance: Counter[tuple[str, ...]] = Counter()
+    """The masks' names. Dropping a bad frame would flatter the figures, so a doubtful one goes with its namesakes."""
+    looks: dict[tuple[str, ...], Counter[_Look]] = defaultdict(Counter)
     for each in pictures:
-        if each.look != "blank":
-            balance.update(dict.fromkeys(_series(each.info.name), 1 if each.look in looks else -1))
+        for series in _series(each.info.name):
+            looks[series][each.look] += 1
+    photographs = any(each.look == "photograph" for each in pictures)
 
-    def is_among_masks(name: str) -> bool:
-        return next((balance[series] > 0 for series in _series(name) if balance[series]), False)
+    def is_mask(picture: _Picture) -> bool:
+        if picture.look in ("photograph", "two values"):
+            return picture.look == "two values"
+        around = next((looks[each] for each in _series(picture.info.name) if {*looks[each]} != {"blank"}), Counter())
+        # Where there are no photographs, flat pictures are drawn eyes.
+        masks = around["two values"] + around["flat areas"] * photographs
+        if picture.look == "blank":
+            return masks > around["photograph"]
+        return photographs and 2 * masks > around["photograph"]
 
-    masks = (
-        each for each in pictures if each.look in looks or (each.look == "blank" and is_among_masks(each.info.name))
-    )
-    return dict.fromkeys(each.info.name for each in masks)
+    return dict.fromkeys(each.info.name for each in pictures if is_mask(each))
 
 
 def _series(name: str) -> list[tuple[str, ...]]:
