@@ -10,7 +10,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from iris_studio.base.kernels import kernel
+from iris_studio.base.kernels import fast_kernel, kernel
 from iris_studio.geometry.boundaries import Ellipse, Parabola, Point, directions
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import ring_less_lids
@@ -36,11 +36,11 @@ _NEVER = math.inf
 
 # First guesses at which points are not on the ellipse: those with y below the first value or above the second,
 # in mean radii from the outline's middle.
-_PUPIL_STARTS = ((-_NEVER, _NEVER), (0.0, _NEVER), (-_NEVER, 0.0))
-_LIMBUS_STARTS = (
+_PUPIL_STARTS = np.array([(-_NEVER, _NEVER), (0.0, _NEVER), (-_NEVER, 0.0)])
+_LIMBUS_STARTS = np.array([
     (-_NEVER, _NEVER), (-0.6, _NEVER), (-0.2, _NEVER), (-_NEVER, 0.6),
     (-0.75, 0.75), (-0.5, 0.7), (-0.5, 0.5), (-0.15, 0.6), (-0.25, 0.25),
-)  # fmt: skip
+])  # fmt: skip
 
 
 def fit_mask(mask: np.ndarray) -> Segmentation | Failure:
@@ -56,11 +56,14 @@ def fit_mask(mask: np.ndarray) -> Segmentation | Failure:
 
 
 def _fit_curves(mask: np.ndarray) -> Segmentation:
-    pixels = _without_specks(mask.view(np.uint8))
+    # The edges are found within the mask's box, and a margin in which they fade out.
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    left, top, right, bottom = max(left - 3, 0), max(top - 3, 0), left + width + 3, top + height + 3
+    pixels = _without_specks(np.ascontiguousarray(mask[top:bottom, left:right]).view(np.uint8))
     seed = _largest_hole(pixels)
     rays = directions(_RAYS)
     first, last = _crossings(pixels, seed[0], seed[1], rays)
-    inner, outer = ((seed + reach[:, None] * rays)[reach > 0] for reach in (first, last))
+    inner, outer = (((seed[0] + left, seed[1] + top) + reach[:, None] * rays)[reach > 0] for reach in (first, last))
     if min(len(inner), len(outer)) < _FEWEST_POINTS:
         raise ValueError("the mask is not a ring")
     pupil, _, _ = _fit_outline(inner, _PUPIL_STARTS, lids=False)
@@ -100,41 +103,56 @@ def _largest_hole(pixels: np.ndarray) -> Point:
 
 
 def _fit_outline(
-    points: np.ndarray, starts: tuple[tuple[float, float], ...], *, lids: bool
+    points: np.ndarray, starts: np.ndarray, *, lids: bool
 ) -> tuple[Ellipse, Parabola | None, Parabola | None]:
     """The ellipse, upper lid and lower lid whose common inside has `points` as its edge."""
-    middle = (points.min(axis=0) + points.max(axis=0)) / 2
-    unit = float(np.hypot(*(points - middle).T).mean())
-    x, y = ((points - middle) / unit).T
-    one, zero = np.ones_like(x), np.zeros_like(x)
-    # For each curve, target − terms · coefficients is about the distance outwards from it.
-    lid_terms = [zero, zero, x * x, x, one]
-    terms = np.array([[(x * x - y * y) / 2, x * y, x, y, one], lid_terms, lid_terms])
-    targets = np.array([(x * x + y * y) / 2, -y, y])
-    fits = []
-    for above, below in starts:
-        owners = np.where(y < above, 1, np.where(y > below, 2, 0))
-        coefficients, misses, used = _settle(terms, targets, owners, 3 if lids else 1, max(0.6 / unit, 0.004))
-        if ellipse := _ellipse_of(coefficients[0], middle, unit):
-            fits.append((ellipse, coefficients, misses, used))
-    if not fits:
+    x, y = points.T
+    middle = float(x.min() + x.max()) / 2, float(y.min() + y.max()) / 2
+    x, y = x - middle[0], y - middle[1]
+    unit = float(np.hypot(x, y).mean())
+    x, y = x / unit, y / unit
+    # For each curve, the last term − the others · coefficients is about the distance outwards from it.
+    terms = np.zeros((3, 6, len(x)))
+    terms[0, :4], terms[0, 5], terms[:, 4] = ((x * x - y * y) / 2, x * y, x, y), (x * x + y * y) / 2, 1
+    terms[1:, 2:4], terms[1:, 5] = (x * x, x), (-y, y)
+    owners = (y < starts[:, :1]) + 2 * (y > starts[:, 1:])
+    coefficients, misses, used = np.zeros((len(starts), 3, 5)), np.zeros(owners.shape), np.zeros((len(starts), 3), bool)
+    for start in range(len(starts)):
+        _settle(
+            terms[: 3 if lids else 1],
+            max(0.6 / unit, 0.004),
+            owners[start],
+            coefficients[start],
+            misses[start],
+            used[start],
+        )
+    rims = {
+        start: rim
+        for start, conic in enumerate(coefficients[:, 0].tolist())
+        if (rim := _ellipse_of(conic, middle, unit))
+    }
+    if not rims:
         raise ValueError("the mask is not a ring")
-    squares = np.square([fit[2] for fit in fits])
-    tolerance = max(1 / unit, 3 * math.sqrt(np.median(squares, axis=1).min()))
-    oddness = [_LID_COST * used.sum() + _FLATNESS_COST * math.log(rim.a / rim.b) ** 2 for rim, _, _, used in fits]
-    costs = (squares / (squares + tolerance**2)).mean(axis=1) + oddness
-    ellipse, coefficients, _, used = fits[int(costs.argmin())]
+    squares = np.square(misses[[*rims]])
+    ordered = np.sort(squares)
+    least = (ordered[:, (len(x) - 1) // 2] + ordered[:, len(x) // 2]).min() / 2  # The median, at a fifth of the cost.
+    tolerance = max(1 / unit, 3 * math.sqrt(least))
+    oddness = [
+        _LID_COST * sum(used[start].tolist()) + _FLATNESS_COST * math.log(rim.a / rim.b) ** 2
+        for start, rim in rims.items()
+    ]
+    best = [*rims][((squares / (squares + tolerance**2)).mean(axis=1) + oddness).argmin()]
 
     def lid(curve: int, sign: int) -> Parabola | None:
-        a, b, c = (sign * coefficients[curve, 2:]).tolist()
-        return Parabola(a / unit, b, c * unit).moved(*middle.tolist()) if used[curve] else None
+        a, b, c = (sign * coefficients[best, curve, 2:]).tolist()
+        return Parabola(a / unit, b, c * unit).moved(*middle) if used[best, curve] else None
 
-    return ellipse, lid(1, -1), lid(2, 1)
+    return rims[best], lid(1, -1), lid(2, 1)
 
 
-def _ellipse_of(coefficients: np.ndarray, middle: np.ndarray, unit: float) -> Ellipse | None:
+def _ellipse_of(coefficients: list[float], middle: Point, unit: float) -> Ellipse | None:
     """None where the conic is no ellipse, or a flatter one than any view of an eye gives."""
-    stretch, shear, p, q, level = coefficients.tolist()
+    stretch, shear, p, q, level = coefficients
     flatness = math.hypot(stretch, shear)
     if not flatness < 0.8:
         return None
@@ -143,9 +161,8 @@ def _ellipse_of(coefficients: np.ndarray, middle: np.ndarray, unit: float) -> El
     square = 2 * level + p * x + q * y
     if not square > 0:
         return None
-    a, b = (unit * math.sqrt(square / (1 + sign * flatness)) for sign in (-1, 1))
-    tilt = math.atan2(shear, stretch) / 2 % math.pi
-    return Ellipse(float(middle[0] + unit * x), float(middle[1] + unit * y), a, b, tilt)
+    a, b = unit * math.sqrt(square / (1 - flatness)), unit * math.sqrt(square / (1 + flatness))
+    return Ellipse(middle[0] + unit * x, middle[1] + unit * y, a, b, math.atan2(shear, stretch) / 2 % math.pi)
 
 
 @kernel
@@ -159,7 +176,12 @@ def _crossings(pixels: np.ndarray, x: float, y: float, rays: np.ndarray) -> tupl
             u, v = x + step * rays[ray, 0], y + step * rays[ray, 1]
             if not (0 <= u < width - 1 and 0 <= v < height - 1):
                 break
-            column, row = int(u), int(v)
+            column, row = np.uint32(u), np.uint32(v)
+            corners = (
+                pixels[row, column] + pixels[row, column + 1] + pixels[row + 1, column] + pixels[row + 1, column + 1]
+            )
+            if corners == 4 * before and (before == 0 or before == 1):
+                continue
             u, v = u - column, v - row
             level = (1 - v) * ((1 - u) * pixels[row, column] + u * pixels[row, column + 1])
             level += v * ((1 - u) * pixels[row + 1, column] + u * pixels[row + 1, column + 1])
@@ -172,50 +194,59 @@ def _crossings(pixels: np.ndarray, x: float, y: float, rays: np.ndarray) -> tupl
     return first, last
 
 
-@kernel
+@fast_kernel
 def _settle(
-    terms: np.ndarray, targets: np.ndarray, owners: np.ndarray, curves: int, finest: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    terms: np.ndarray, finest: float, owners: np.ndarray, coefficients: np.ndarray, misses: np.ndarray, used: np.ndarray
+) -> None:
     """In turn, fit each curve to its points and give each point to the curve that it is farthest outside of.
 
-    Returns the coefficients (3, 5), each point's distance from its curve, and which curves are in use.
+    Fills in the coefficients (3, 5), each point's distance from its curve, and which curves are in use.
+    The innermost loops run along the points, so that they vectorise.
     """
-    count = len(owners)
-    coefficients, misses, used = np.zeros((3, 5)), np.zeros(count), np.zeros(3, np.bool_)
-    weights = np.ones(count)
+    curves, _, count = terms.shape
+    system, weights, own_weights = np.zeros((5, 6)), np.ones(count), np.ones(count)
     tolerance = 0.05
     for turn in range(_ROUNDS):
         for curve in range(curves):
-            system = np.zeros((5, 6))
             members = 0
             for point in range(count):
-                if owners[point] == curve:
-                    members += 1
-                    for i in range(5):
-                        weighted = weights[point] * terms[curve, i, point]
-                        system[i, 5] += weighted * targets[curve, point]
-                        for j in range(5):
-                            system[i, j] += weighted * terms[curve, j, point]
+                own_weights[point] = weights[point] * (owners[point] == curve)
+                members += owners[point] == curve
+            used[curve] = curve == 0 or members >= 6
+            if not used[curve]:
+                continue
+            system[:] = 0
+            for i in range(2 if curve else 0, 5):
+                for j in range(i, 6):
+                    total = 0.0
+                    for point in range(count):
+                        total += own_weights[point] * terms[curve, i, point] * terms[curve, j, point]
+                    system[i, j] = total
+                    if j < 5:
+                        system[j, i] = total
             for i in range(5):
                 system[i, i] += _STIFFNESS * tolerance**2 if i < 2 else 1e-9
             _eliminate(system)
             for i in range(5):
                 coefficients[curve, i] = system[i, 5]
-            lid_like = turn < _ROUNDS // 2 or _MOST_ARCHED < coefficients[curve, 2] < _MOST_SAGGING
-            used[curve] = curve == 0 or (members >= 6 and lid_like)
+            used[curve] = curve == 0 or turn < _ROUNDS // 2 or _MOST_ARCHED < coefficients[curve, 2] < _MOST_SAGGING
+        misses[:] = -np.inf
+        for curve in range(curves):
+            if used[curve]:
+                c, t = coefficients[curve], terms[curve]
+                c0, c1, c2, c3, c4 = c[0], c[1], c[2], c[3], c[4]
+                for point in range(count):
+                    outside = t[5, point] - (
+                        c0 * t[0, point] + c1 * t[1, point] + c2 * t[2, point] + c3 * t[3, point] + c4
+                    )
+                    owners[point] = curve if outside > misses[point] else owners[point]
+                    misses[point] = outside if outside > misses[point] else misses[point]
         spread = 0.0
         for point in range(count):
-            misses[point] = -np.inf
-            for curve in range(curves):
-                outside = targets[curve, point]
-                for i in range(5):
-                    outside -= coefficients[curve, i] * terms[curve, i, point]
-                if used[curve] and outside > misses[point]:
-                    misses[point], owners[point] = outside, curve
-            weights[point] = 1 / (1 + (misses[point] / (2 * tolerance)) ** 2) ** 2
-            spread += min(abs(misses[point]), tolerance) / count
-        tolerance = max(finest, 1.5 * spread, 0.6 * tolerance)
-    return coefficients, misses, used
+            doubt = 1 + misses[point] * misses[point] / (4 * tolerance * tolerance)
+            weights[point] = 1 / (doubt * doubt)
+            spread += abs(misses[point]) if abs(misses[point]) < tolerance else tolerance
+        tolerance = max(finest, 1.5 * spread / count, 0.6 * tolerance)
 
 
 @kernel
