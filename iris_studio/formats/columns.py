@@ -9,7 +9,7 @@ from typing import NoReturn
 from iris_studio.base.errors import StudioError
 from iris_studio.formats.file_names import Match, match_names
 from iris_studio.formats.reading import Unreadable, is_number
-from iris_studio.formats.tables import BLANKS, Row, Table, heading, read_table
+from iris_studio.formats.tables import BLANKS, Row, Table, heading, is_no_value, read_table
 
 StatedColumns = Mapping[str, str | int]
 """For each role, a heading or a number from 1. With 0 or no text, the role stays unfilled."""
@@ -76,16 +76,16 @@ class Columns:
                 self.headed[role].append(column)
 
     def values(self, column: int) -> list[str]:
-        """The first cells of a column, less the blank ones."""
-        return [row[column] for row in self.table.sample if row[column].lower() not in BLANKS]
+        """A sample of a column's cells, less the blank ones."""
+        return [row[column] for row in self.table.sample + self.table.further if row[column].lower() not in BLANKS]
 
     def is_numeric(self, column: int) -> bool:
-        values = self.values(column)
+        values = [value for value in self.values(column) if not is_no_value(value)]
         return 2 * sum(map(is_number, values)) > len(values)
 
     def is_index(self, column: int) -> bool:
         """Whether a column only numbers the rows, as pandas' index does."""
-        values, name = self.values(column), heading(self.table.headings[column])
+        values, name = [row[column] for row in self.table.sample], heading(self.table.headings[column])
         if not re.fullmatch(r"|unnamed\d|index|idx|row|no|nr|n", name) or not all(map(str.isdecimal, values)):
             return False
         counting = any(values == [str(start + step) for step in range(len(values))] for start in (0, 1))

@@ -14,7 +14,7 @@ from iris_studio.formats.columns import StatedColumns
 from iris_studio.formats.label_table import label_columns, read_labels, some_of
 from iris_studio.formats.reading import is_number, naming, number, read_file
 from iris_studio.formats.sides import side_of, sides_in
-from iris_studio.formats.tables import BLANKS, heading
+from iris_studio.formats.tables import BLANKS, heading, is_no_value
 
 _SIDED = re.compile(r"(.*\d)([LR])", re.DOTALL)
 _SIDE_AT_END = re.compile(r"(.*\d|.+(?=[-_ :/]))[-_ :/]*([^\W\d_]+)", re.DOTALL)
@@ -133,8 +133,9 @@ def attribute_values(values: Sequence[Attribute]) -> list[Attribute]:
     """One attribute's values as numbers if all of them are, and else as text. `007` is text."""
     texts = {value: f"{value:.15g}" if isinstance(value, float) else value for value in {*values}}
     known = {value: text for value, text in texts.items() if text is not None and text.lower() not in BLANKS - {"none"}}
-    numeric = all(is_number(text) and not re.match(r"0\d", text) for text in known.values())
-    read = {value: number(text) if numeric else text for value, text in known.items()}
+    numbers = {value: number(text) for value, text in known.items() if is_number(text) and not re.match(r"0\d", text)}
+    numeric = numbers and all(value in numbers or is_no_value(text) for value, text in known.items())
+    read: Mapping[Attribute, Attribute] = {**numbers} if numeric else {**known}
     return [read.get(value) for value in values]
 
 

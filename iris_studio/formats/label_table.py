@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from iris_studio.formats.columns import IMAGE_HEADINGS, Columns, StatedColumns, match_rows, role_by_heading
-from iris_studio.formats.file_names import Match, closest
+from iris_studio.formats.file_names import Match, closest, folded
 from iris_studio.formats.reading import Unreadable
 from iris_studio.formats.sides import side_of
 from iris_studio.formats.tables import BLANKS, Row
@@ -20,6 +20,7 @@ _role_of = role_by_heading(
         "subject": f"(?:id)?(?:{_PERSON}){_NUMBER}|[psu]id",
         "eye": "(?:which)?eye(?:side|position)?|side|laterality|l(?:eft)?(?:or)?r(?:ight)?",
         "label": f"(?:eye|iris)?(?:label|class|target|category)s?{_NUMBER}|(?:eye|iris)?id|y",
+        "attribute": "session|visit|age|sex|gender|sensor|device|camera|split|set|(?:eye)?colou?r|date|quality|notes?",
     }
 )
 _UNKNOWN = BLANKS | {"unknown", "-1"}
@@ -57,7 +58,9 @@ def choose_identity(columns: Columns) -> None:
         )
         return
     labels = [column for column in columns.headed["label"] + columns.headed["image"] if column in free]
-    labels = labels or (free if len(free) == 1 else [])
+    # The only column that is left is the subject, unless it is plainly something else.
+    others = [at for at in free if at not in columns.headed["attribute"] and "." not in "".join(columns.values(at))]
+    labels = labels or (others if len(others) == 1 else [])
     repeating = [column for column in labels if len({*columns.values(column)}) < len(columns.values(column))]
     if not labels and headed and not sided:
         columns.chosen["subject"] = columns.chosen.pop("eye")
@@ -80,8 +83,8 @@ def read_labels(columns: Columns, images: Sequence[str]) -> Labels:
         value = row.cells[columns.chosen[role]] if role in columns.chosen else ""
         if value.lower() in _UNKNOWN:
             return ""
-        first = spellings.setdefault((role, re.sub(r"^0*(\d+)(?:\.0)?$", r"\1", value.casefold())), value)
-        if first.casefold() != value.casefold():
+        first = spellings.setdefault((role, re.sub(r"^0*(\d+)(?:\.0)?$", r"\1", folded(value))), value)
+        if folded(first) != folded(value):
             left_out["Spellings that were taken for one"].append(f"{first} and {value}")
         return (side_of(first) or first) if role == "eye" else first
 

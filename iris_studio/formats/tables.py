@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -19,6 +20,8 @@ _SEPARATORS = ("\t", ";", "|", ",", " ")
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAMPLED_LINES = 200
 _TITLE_LINES = 50
+_FURTHER_SAMPLES = 16
+_SAMPLE_BYTES = 1 << 12
 _BLOCK_CHARACTERS = 1 << 18
 _LINES_IN_A_CELL = 50
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -60,6 +63,8 @@ class Table:
     first_line: int
     sample: list[Sequence[str]] = field(default_factory=list)
     """The first rows."""
+    further: list[Sequence[str]] = field(default_factory=list)
+    """Rows from all through a long table, whose first rows may be all of one kind."""
     sheet: str | None = None
     """Its name, in a workbook that has others."""
 
@@ -140,7 +145,7 @@ class Table:
 
 def heading(text: str) -> str:
     """A heading less its letter case, punctuation and unit of pixels: `Pupil X (px)` gives `pupilx`."""
-    return re.sub(r"[(\[](?:in )?(?:px|pixels?)[)\]]|[\W_]", "", text.casefold())
+    return re.sub(r"[(\[](?:in )?(?:px|pixels?)[)\]]|[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def is_no_value(cell: str) -> bool:
@@ -254,9 +259,17 @@ def _table(data: bytes, encoding: str, separators: Sequence[str], has_role: Call
         raise Unreadable("it is empty")
     headings, first_line = _header(records, separator, has_role)
     table = Table(data, encoding, separator, headings, first_line)
-    blocks = table.blocks(characters=1 << 13)
-    rows = (row for block in islice(blocks, _SAMPLED_LINES) for row in zip(*block.columns, strict=True))
-    return replace(table, sample=list(islice(rows, _SAMPLED_LINES)))
+    sample, further = _first_rows(table), []
+    for part in range(1, _FURTHER_SAMPLES + 1) if len(sample) == _SAMPLED_LINES else ():
+        # A multiple of four is between two characters in every encoding; the lines at both ends are cut.
+        start = max(len(data) - _SAMPLE_BYTES, 0) * part // _FURTHER_SAMPLES // 4 * 4
+        further += _first_rows(replace(table, data=data[start : start + _SAMPLE_BYTES], first_line=2))[:-1][-20:]
+    return replace(table, sample=sample, further=further)
+
+
+def _first_rows(table: Table) -> list[Sequence[str]]:
+    blocks = islice(table.blocks(characters=2 * _SAMPLE_BYTES), _SAMPLED_LINES)
+    return list(islice((row for block in blocks for row in zip(*block.columns, strict=True)), _SAMPLED_LINES))
 
 
 def _separator(lines: list[str], separators: Sequence[str], has_role: Callable[[str], object]) -> str:

@@ -125,9 +125,9 @@ def test_named_folders_are_eyes_only_if_stated_or_many():
 
 
 def test_bad_options_name_their_cause(tmp_path):
-    write(tmp_path, {"t.csv": "image,u,v\na.png,1,2\n"})
+    write(tmp_path, {"t.csv": "image,eye,age\na.png,L,20\n"})
     for options, cause in [
-        ({"table": tmp_path / "t.csv"}, "t.csv: .*subject.*“u”.*--columns"),
+        ({"table": tmp_path / "t.csv"}, "t.csv: .*subject.*“age”.*--columns"),
         ({"pattern": "("}, "not a regular expression"),
         ({"preset": "x"}, "casia"),
         ({"preset": "casia", "pattern": "x"}, "only one"),

@@ -1,8 +1,11 @@
 import json
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from iris_studio.base.errors import StudioError
@@ -75,8 +78,7 @@ def assert_right(scores):
 @pytest.mark.parametrize(("header", "form"), LAYOUTS)
 def test_any_layout_saved_in_any_way(tmp_path, header, form):
     rows = [line.split() for line in lines(header, form)]
-    for name, save in SAVED.items():
-        print(name)
+    for save in SAVED.values():
         assert_right(read(tmp_path, save(rows)))
 
 
@@ -181,6 +183,31 @@ def test_a_heading_that_the_scores_contradict_needs_alike(tmp_path):
     with pytest.raises(StudioError, match="--alike"):
         read(tmp_path, content)
     assert_right(read(tmp_path, content, higher_is_alike=True))
+
+
+def test_a_matchers_decision_is_no_label(tmp_path):
+    rows = [f"{a},{b},{d},{d < 0.41}" for a, b, _, d in PAIRS]
+    assert_right(read(tmp_path, ["img1,img2,distance,predicted", *rows]))
+    with pytest.raises(AmbiguousColumns, match="“match” and the images' names disagree on 1 pair"):
+        read(tmp_path, ["img1,img2,distance,match", *rows])
+    assert_right(read(tmp_path, ["img1,img2,distance,match", *rows], columns={"genuine": ""}))
+
+
+@pytest.mark.parametrize("code", ["-1", "nan"])
+def test_a_long_file_whose_first_image_failed(tmp_path, code):
+    names = [f"S{1000 + image // 2}L0{image % 2}.jpg" for image in range(300)]
+    rows = [f"{names[0]} {name} {code} 0" for name in names[1:]]
+    rows += [f"{a} {b} {0.3 if a[:5] == b[:5] else 0.45} 0" for a, b in combinations(names[2:60], 2)]
+    scores = read(tmp_path, rows)
+    assert (scores.failed, len(scores.genuine), scores.higher_is_alike) == ((1, 298), 29, False)
+
+
+@given(st.sampled_from(LAYOUTS), st.integers(0, 4), st.integers(0, 200), st.text(' ,;"\n9e-x#', max_size=4))
+def test_a_cut_or_damaged_file_is_read_or_refused(tmp_path, layout, count, at, damage):
+    content = "\n".join(lines(*layout)[:count])
+    for copies in (1, 2):
+        with suppress(StudioError):
+            assert len(read(tmp_path, *[content[:at] + damage + content[at:]] * copies).genuine)
 
 
 def test_the_names_stay_available(tmp_path):

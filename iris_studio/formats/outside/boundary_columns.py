@@ -35,7 +35,10 @@ _FIELDS = {
     "angle_rad": f"{_ANGLE}rad(?:ians?)?",
     "contour": "contour",
 }
-_FILLER = re.compile(r"boundary|circle|ellipse|(?<=.)(?:in)?(?:px|pix|pixels?|norm(?:ali[sz]ed)?|rel(?:ative)?)$")
+_FILLER = re.compile(
+    r"^(?:pred(?:icted)?|gt|true|manual)|boundary|circle|ellipse|"
+    r"(?<=.)(?:in)?(?:px|pix|pixels?|norm(?:ali[sz]ed)?|rel(?:ative)?)$"
+)
 _SIZES = (("a", "b"), ("width", "height"), ("r",), ("diameter",))
 _ANGLES = ("angle_rad", "angle_deg", "angle")
 _LENGTHS = ("r", "diameter", "a", "b")
@@ -47,8 +50,8 @@ _OTHER_HEADINGS = IMAGE_HEADINGS | {
     "region_mask": "regionmask",
     "noise_mask": "noisemask",
     "region_curves": "regioncurves",
-    "image_width": "(?:image|img)w(?:idth)?",
-    "image_height": "(?:image|img)h(?:eight)?",
+    "image_width": "(?:image|img)w(?:idth)?|width",
+    "image_height": "(?:image|img)h(?:eight)?|height",
 }
 _other_role = role_by_heading(_OTHER_HEADINGS)
 _field_of = role_by_heading(_FIELDS)
@@ -154,9 +157,9 @@ def _complete(columns: Columns, curve: str, other: str) -> None:
         ]
         if headed:
             columns.take(f"{curve}_{headed[0][0]}", headed[0][1])
-        elif strays:
-            title, handle = columns.title(strays[0]), columns.handle(strays[0])
-            columns.ask(f"{title} may be the {curve}'s tilt", f"{curve}_angle_deg={handle}", f"{curve}_angle=")
+        elif doubtful := strays + [at for field in _ANGLES for at in columns.headed[f"{other}_{field}"]]:
+            title, handle = columns.title(doubtful[0]), columns.handle(doubtful[0])
+            columns.ask(f"{title} may be the {curve}'s tilt", f"{curve}_angle={handle}", f"{curve}_angle=")
     for field in "xy" if own != {"contour"} else "":
         shared = [columns.chosen[role]] if (role := f"{other}_{field}") in columns.chosen and not unknown[1:] else []
         if not columns.take(f"{curve}_{field}", [] if strays[1:] else columns.headed[field] or shared):

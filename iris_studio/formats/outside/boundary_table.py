@@ -162,7 +162,7 @@ def _parts(columns: Columns, row: Row, cells: dict[str, str], image: ImageInfo, 
         raise Unreadable(row.fault)
     for side, size in (("width", image.width), ("height", image.height)):
         if not fractions and is_number(stated := cells.get(f"image_{side}", "")) and number(stated) != size:
-            raise Unreadable(f"it was measured on an image of {side} {stated}, and {image.name} has {size}")
+            raise Unreadable(f"its image_{side} is {stated}, and {image.name} has a {side} of {size}")
     fields = curve_fields(columns, row)
     if missing := [name for name in BOUNDARIES if name not in fields]:
         return {"failure": cells.get("failure") or f"the table gives no {' or '.join(missing)}"}

@@ -18,6 +18,7 @@ LABEL_ROLES = ("label", "genuine", "imposter")
 _GENUINE = "g|gen|genuine|same|match(?:ed|ing)?|mated?|target|client|authentic|intra(?:class)?|pos(?:itive)?"
 _IMPOSTER = f"i|imp|impost[eo]r|diff(?:erent)?|inter(?:class)?|neg(?:ative)?|(?:non?|not|mis|un)(?:{_GENUINE})"
 _TRUE, _FALSE = r"\+?1(?:[.,]0+)?|true|t|yes|y|wahr|vrai", r"(?:0|[-−]1)(?:[.,]0+)?|false|f|no|n|falsch|faux"
+_DECISION = re.compile("pred|decision|result|accept|correct", re.IGNORECASE)
 _FILE = re.compile(r"[/\\]|\.[a-z]\w{1,4}\W?$", re.IGNORECASE)
 _ENDS = {
     "first": "1|a|first|left|(?:bio)?ref(?:erence)?|enroll?(?:ed|ment)?|gallery|claimed|model",
@@ -91,6 +92,8 @@ def holds_labels(columns: Columns, column: int) -> bool:
 
 def choose_score(columns: Columns) -> str:
     """Fill one of `SCORE_ROLES`, and return it."""
+    if not columns.table.sample:
+        raise Unreadable("it has no rows")
     if stated := [role for role in SCORE_ROLES if role in columns.chosen]:
         return _checked(columns, stated[0])
     headed = {at: role for role in SCORE_ROLES for at in columns.headed[role] if not holds_labels(columns, at)}
@@ -104,10 +107,8 @@ def choose_score(columns: Columns) -> str:
     plain = [at for at, caption in captions.items() if not re.search(r"\w[:=]$", caption)]
     captioned = [at for at, caption in captions.items() if _role_of(caption) in SCORE_ROLES]
     candidates = list(headed) or captioned or plain or fractional or numeric
-    if not candidates and columns.table.sample:
-        columns.ask("no column holds scores", "score=COLUMN")
     if not candidates:
-        raise Unreadable("it holds no scores")
+        columns.ask("no column holds scores", "score=COLUMN")
     role = headed.get(candidates[0], "score")
     columns.take(role, candidates)
     return _checked(columns, role)
@@ -122,13 +123,12 @@ def choose_pairs(columns: Columns) -> None:
     headed = {at: role for role in LABEL_ROLES for at in columns.headed[role]}
     free = [at for at in columns.unused() if not columns.is_index(at)]
     unnamed = [at for at in free if not columns.table.headings[at] and not _is_filler(columns, at)]
-    flags = [at for at in free if holds_labels(columns, at)]
+    flags = [at for at in free if holds_labels(columns, at) and not _DECISION.search(columns.table.headings[at])]
     worded = [at for at in flags if len(columns.values(at)[0]) > 1 and _flag(columns.values(at)[0])]
     bob_like = len(unnamed) in (3, 4) and len({columns.is_numeric(at) for at in (unnamed[0], unnamed[-2])}) == 1
     files = [at for at in free if all(map(is_file_name, columns.values(at) or [""]))]
     bob_like = bob_like and unnamed[0] not in files and not worded and (unnamed[-1] not in flags or unnamed[0] in flags)
     if not {*LABEL_ROLES} & {*columns.stated}:
-        # Whole numbers beside two names may be shifts, which the later rows will show.
         labels = (
             [at for at in headed if at in flags] or worded or ([] if bob_like else [a for a in flags if a in unnamed])
         )

@@ -49,13 +49,14 @@ def pair_kinds(rows: ScoreRows, identities: _Identify, stated: bool, higher_is_a
     """For each row, whether it is GENUINE, IMPOSTER or neither. Identities that the user `stated` outrank labels."""
     names, subjects = rows.ends(), rows.ends("_subject")
     label = next((role for role in LABEL_ROLES if role in rows.cells), None)
-    if label == "label" and names and not rows.columns.table.headings[rows.columns.chosen[label]]:
-        # USIT's best shift can pass for a label in the first rows.
-        label = label if len(rows.cells[label].texts) == 2 else None
+    if label and names and label not in rows.columns.stated and len(rows.cells[label].texts) != 2:
+        # USIT's best shift, which has no heading, can pass for a label in a sample of the rows.
+        label = label if rows.columns.table.headings[rows.columns.chosen[label]] else None
     if names and stated:
         kinds = _by_names(rows, *names, identities)
     elif label:
-        kinds = _by_label(rows, label, rows.higher_is_alike if higher_is_alike is None else higher_is_alike, identities)
+        named = _same_eyes(identities(names[0]), *names[1:]) if names else np.full(len(rows.scores), _NEITHER, np.int8)
+        kinds = _by_label(rows, label, named, rows.higher_is_alike if higher_is_alike is None else higher_is_alike)
     elif subjects:
         kinds = _by_subjects(rows, *subjects)
     elif names:
@@ -66,7 +67,7 @@ def pair_kinds(rows: ScoreRows, identities: _Identify, stated: bool, higher_is_a
         doubt = "no column is known to say which pairs are genuine, and no imposter file is given"
         rows.columns.ask(doubt, "genuine=COLUMN", "first=COLUMN,second=COLUMN")
     if names and is_file_name(names[0][0]):
-        _leave_out(rows, kinds, names[1] == names[2], "that compare an image with itself")
+        _leave_out(rows, kinds, names[1] == names[2], "of an image against itself")
     if attack := rows.cells.get("attack"):
         _leave_out(
             rows,
@@ -83,40 +84,35 @@ def _leave_out(rows: ScoreRows, kinds: np.ndarray, which: np.ndarray, why: str) 
         rows.notes.append(f"Left out: {counted(count, 'row')} {why}.")
 
 
-def _by_label(rows: ScoreRows, role: str, higher_is_alike: bool | None, identities: _Identify) -> np.ndarray:
-    cells = rows.cells[role]
+def _by_label(rows: ScoreRows, role: str, named: np.ndarray, higher_is_alike: bool | None) -> np.ndarray:
+    """`named` is what the images' names say of each row."""
+    cells, columns = rows.cells[role], rows.columns
     flags = [flag_of(text) for text in cells.texts]
     true, false = (cells.mapped(flag == truth for flag in flags) for truth in ("true", "false"))
+    genuine = "false" if role == "imposter" else "true"
     if role == "label" and true.any() and false.any():
-        true_is_genuine = _true_is_genuine(rows, true, false, higher_is_alike, identities)
-        taken = next(
-            text
-            for text, flag in zip(cells.texts, flags, strict=True)
-            if flag == ("true" if true_is_genuine else "false")
-        )
-        rows.notes.append(f"The label “{taken}” is taken to mark genuine pairs.")
-    else:
-        true_is_genuine = role != "imposter"
-    kinds = cells.mapped(np.int8(flag in ("genuine", "true" if true_is_genuine else "false")) for flag in flags)
+        genuine = "true" if _true_is_genuine(rows, true, false, named, higher_is_alike) else "false"
+        rows.notes.append(f"The label “{list(cells.texts)[flags.index(genuine)]}” is taken to mark genuine pairs.")
+    kinds = cells.mapped(np.int8(flag in ("genuine", genuine)) for flag in flags)
     _leave_out(rows, kinds, cells.mapped(flag is None for flag in flags), "with no known label")
+    if role not in columns.stated and (against := int(((kinds + named == 1) & (kinds >= 0) & (named >= 0)).sum())):
+        column = columns.chosen[role]
+        doubt = f"{columns.title(column)} and the images' names disagree on {counted(against, 'pair')}"
+        columns.ask(f"{doubt}, so it may be the matcher's decision", f"{role}=", f"{role}={columns.handle(column)}")
     return kinds
 
 
 def _true_is_genuine(
-    rows: ScoreRows, true: np.ndarray, false: np.ndarray, higher_is_alike: bool | None, identities: _Identify
+    rows: ScoreRows, true: np.ndarray, false: np.ndarray, named: np.ndarray, higher_is_alike: bool | None
 ) -> bool:
-    """Which way round a label is, whose heading does not say: most files mark genuine pairs, and some imposters."""
-    columns, column = rows.columns, rows.columns.chosen["label"]
-    if {"-1", "0"} <= {*rows.cells["label"].texts}:
-        columns.ask(f"{columns.title(column)} holds −1, 0 and 1, so it is no label", "genuine=COLUMN")
-    if "-1" in rows.cells["label"].texts:
-        return True
-    if names := rows.ends():
-        eyes = _eye_numbers(identities(names[0]))
-        same = (eyes[names[1]] == eyes[names[2]]) & (eyes[names[1]] >= 0)
-        if same.any() and not same.all():
-            return bool(same[true].mean() >= same[false].mean())
-    if true.sum() < false.sum():
+    """Which way round a label is whose heading does not say: most files mark genuine pairs, and some imposters."""
+    columns, column, texts = rows.columns, rows.columns.chosen["label"], rows.cells["label"].texts
+    if {"-1", "0"} <= {*texts}:
+        columns.ask(f"{columns.title(column)} holds −1, 0 and 1, so it may be no label", "label=", "genuine=COLUMN")
+    if (same := named == GENUINE).any():
+        return bool(same[true].mean() >= same[false].mean())
+    # A protocol has at least as many imposter pairs as genuine ones.
+    if "-1" in texts or true.sum() < false.sum():
         return True
     if higher_is_alike is not None:
         return (share_higher(rows.scores[true], rows.scores[false]) >= 0.5) == higher_is_alike
@@ -138,7 +134,7 @@ def _by_subjects(rows: ScoreRows, subjects: list[str], first: np.ndarray, second
         sides = np.array([("L" in side) - ("R" in side) for side in sides_in(names[0])], np.int8)
         same &= sides[names[1]] * sides[names[2]] >= 0
     kinds, blank = same.astype(np.int8), np.array([not subject for subject in subjects])
-    _leave_out(rows, kinds, blank[first] | blank[second], "that lack a subject")
+    _leave_out(rows, kinds, blank[first] | blank[second], "with no subject")
     return kinds
 
 
@@ -146,32 +142,42 @@ def _by_names(
     rows: ScoreRows, names: list[str], first: np.ndarray, second: np.ndarray, identities: _Identify
 ) -> np.ndarray:
     found = identities(names)
-    keys = np.minimum(first, second).astype(np.int64) * len(names) + np.maximum(first, second)
-    once = np.zeros(len(keys), bool)
-    once[np.unique(keys, return_index=True)[1]] = True
+    repeated = _repeats(first, second)
     if not any(found.identities):
         columns, itself = rows.columns, first == second
         if is_file_name(names[0]):
             raise Unreadable(f"names such as {names[0]} do not tell the eye; give --identity or --labels")
         # Only subjects meet themselves more than once.
-        if (itself & ~once).any() and len(np.unique(rows.scores[itself])) > 1:
+        if (itself & repeated).any() and len(np.unique(rows.scores[itself])) > 1:
             return _by_subjects(rows, names, first, second)
         example = ",".join(f"{end}_subject={columns.handle(columns.chosen[end])}" for end in ("first", "second"))
         columns.ask(
             f"names such as {names[0]} may be of subjects, or of images that need --identity or --labels", example
         )
     rows.notes.extend([f"Identities from {found.source}.", *found.notes])
-    eyes = _eye_numbers(found)
-    kinds = (eyes[first] == eyes[second]).astype(np.int8)
-    _leave_out(rows, kinds, first == second, "that compare an image with itself")
-    _leave_out(rows, kinds, ~once, "that repeat a pair")
-    _leave_out(rows, kinds, (eyes[first] < 0) | (eyes[second] < 0), "with an image of unknown identity")
+    kinds = _same_eyes(found, first, second)
+    if unknown := int((kinds == _NEITHER).sum()):
+        rows.notes.append(f"Left out: {counted(unknown, 'row')} with an image of unknown identity.")
+    _leave_out(rows, kinds, first == second, "of an image against itself")
+    _leave_out(rows, kinds, repeated, "of a pair that came before")
     return kinds
 
 
-def _eye_numbers(found: Identification) -> np.ndarray:
+def _same_eyes(found: Identification, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     numbers = {identity: key for key, identity in enumerate(dict.fromkeys(found.identities))}
-    return np.array([numbers[identity] if identity else -1 for identity in found.identities], np.int32)
+    eyes = np.array([numbers[identity] if identity else -1 for identity in found.identities], np.int32)
+    return np.where((eyes[first] < 0) | (eyes[second] < 0), np.int8(_NEITHER), eyes[first] == eyes[second])
+
+
+def _repeats(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Whether each pair came before, either way round. USIT lists all of them twice."""
+    keys = np.minimum(first, second).astype(np.int64) << 32
+    keys |= np.maximum(first, second)
+    order = np.argsort(keys, kind="stable")
+    keys.sort()
+    repeated = np.zeros(len(keys), bool)
+    repeated[order[1:][keys[1:] == keys[:-1]]] = True
+    return repeated
 
 
 def share_higher(first: np.ndarray, second: np.ndarray) -> float:
