@@ -44,4 +44,5 @@ def rates(
     for note in found.notes:
         say(note)
     histograms = rating.rank_histograms(*found.distances())
-    report(as_json, *described(rating.rates(*histograms, found.failed)))
+    matched = rating.rates(*histograms)
+    report(as_json, *described(rating.rates(*histograms, found.failed) if any(found.failed) else matched, matched))

@@ -9,7 +9,8 @@ from typing import NoReturn
 from iris_studio.base.errors import StudioError
 from iris_studio.formats.file_names import Match, match_names
 from iris_studio.formats.reading import Unreadable, is_number
-from iris_studio.formats.tables import BLANKS, Row, Table, heading, is_no_value, read_table
+from iris_studio.formats.reading import BLANKS, is_no_value
+from iris_studio.formats.tables import Row, Table, heading, read_table
 
 StatedColumns = Mapping[str, str | int]
 """For each role, a heading or a number from 1. With 0 or no text, the role stays unfilled."""

@@ -14,7 +14,8 @@ from iris_studio.formats.columns import StatedColumns
 from iris_studio.formats.label_table import label_columns, read_labels, some_of
 from iris_studio.formats.reading import is_number, naming, number, read_file
 from iris_studio.formats.sides import side_of, sides_in
-from iris_studio.formats.tables import BLANKS, heading, is_no_value
+from iris_studio.formats.reading import BLANKS, is_no_value
+from iris_studio.formats.tables import heading
 
 _SIDED = re.compile(r"(.*\d)([LR])", re.DOTALL)
 _SIDE_AT_END = re.compile(r"(.*\d|.+(?=[-_ :/]))[-_ :/]*([^\W\d_]+)", re.DOTALL)

@@ -9,7 +9,8 @@ from iris_studio.formats.columns import IMAGE_HEADINGS, Columns, StatedColumns, 
 from iris_studio.formats.file_names import Match, closest, folded
 from iris_studio.formats.reading import Unreadable
 from iris_studio.formats.sides import side_of
-from iris_studio.formats.tables import BLANKS, Row
+from iris_studio.formats.reading import BLANKS
+from iris_studio.formats.tables import Row
 
 LABEL_TABLE_ROLES = ("image", "folder", "subject", "eye")
 _PERSON = "subject|subj|sub|person|participant|user|patient|individual|volunteer|identity"

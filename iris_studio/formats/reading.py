@@ -10,9 +10,13 @@ from pathlib import Path
 
 from iris_studio.base.errors import StudioError
 
+BLANKS = frozenset({"", "-", "?", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
+"""How programs write a missing value, in lower case."""
+
 MAX_FILE_BYTES = 1 << 30
 TOO_LARGE = f"it is over the limit of {MAX_FILE_BYTES >> 30} GiB for one file"
 _BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"
+_FAILED = re.compile(r"[-+]?inf(?:inity)?|fail\w*|err(?:or)?|ft[acem]|#[\w/]+[!?]", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,.])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
 
 
@@ -56,6 +60,11 @@ def decoded(data: bytes) -> tuple[str, str]:
     if found.unicode_markup is None or "\0" in found.unicode_markup:
         raise Unreadable("it is not a text file")
     return found.unicode_markup, str(found.original_encoding)
+
+
+def is_no_value(cell: str) -> bool:
+    """Whether a cell is blank, or is what a program writes in place of a number when it fails."""
+    return cell.lower() in BLANKS or bool(_FAILED.fullmatch(cell))
 
 
 def is_number(text: str) -> bool:

@@ -108,6 +108,7 @@ def test_printed_lines(tmp_path, header, form):
         lambda values: "\n".join(map(str, ["0", *values])),
         lambda values: "\n".join(map(str, ["My scores, run 3", *values])),
         lambda values: text([["", 0], *enumerate(values)]),
+        lambda values: text([*(["pair", value] for value in values), ["Mean", 0.4]]),
         lambda values: text([["", "x"], *enumerate(values, 1)]),
         lambda values: text([["a", "b", value, row % 5] for row, value in enumerate(values)], " "),
         lambda values: "\n".join(f"{'my ' * (row % 3)}a.jpg b.jpg {value}" for row, value in enumerate(values)),
@@ -115,6 +116,11 @@ def test_printed_lines(tmp_path, header, form):
 )
 def test_two_lists(tmp_path, listed):
     assert_right(read(tmp_path, listed(GENUINE), listed(IMPOSTER)))
+
+
+def test_whole_scores_after_an_index_are_no_decimals(tmp_path):
+    scores = read(tmp_path, ",0\n0,41\n1,38\n2,57\n", ",0\n0,12\n1,13\n2,9\n")
+    assert scores.genuine.tolist() == [41, 38, 57]
 
 
 def test_two_lists_side_by_side(tmp_path):
@@ -138,7 +144,7 @@ def test_rates_count_failures_as_rejections(tmp_path):
     write(tmp_path, {"g": "0.1\n0.2\n0.3\n-1\n", "i": "0.5\n0.6\n0.7\n0.8\n"})
     result = CliRunner().invoke(app, ["rates", str(tmp_path / "g"), str(tmp_path / "i"), "--json", "--alike", "lower"])
     found = json.loads(result.stdout)
-    assert (found["eer"], found["genuine"]) == (0.25, 4)
+    assert (found["eer"], found["genuine"], found["matched"]["eer"]) == (0.25, 4, 0)
 
 
 @pytest.mark.parametrize("bad", ["oops", "x.jpg,y.jpg,zero point four", 'x.jpg,"y.jpg,1,2,3', "Total,36"])

@@ -9,7 +9,8 @@ from iris_studio.formats.claims import BOUNDARIES, LIDS
 from iris_studio.formats.columns import IMAGE_HEADINGS, Columns, StatedColumns, role_by_heading
 from iris_studio.formats.images import ImageInfo
 from iris_studio.formats.reading import Unreadable, is_number, number
-from iris_studio.formats.tables import BLANKS, Row, heading
+from iris_studio.formats.reading import BLANKS
+from iris_studio.formats.tables import Row, heading
 
 CURVES = {
     "pupil": "pupil(?:lary)?|pup|inner",

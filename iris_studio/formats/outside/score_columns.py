@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -11,7 +12,8 @@ import numpy as np
 from iris_studio.base.wording import counted
 from iris_studio.formats.columns import IMAGE_WORDS, Columns, StatedColumns, role_by_heading
 from iris_studio.formats.reading import Unreadable, is_number, number
-from iris_studio.formats.tables import Row, heading, is_no_value, refuse_thousands
+from iris_studio.formats.reading import is_no_value
+from iris_studio.formats.tables import Row, heading, refuse_thousands
 
 SCORE_ROLES = ("score", "distance", "similarity")
 LABEL_ROLES = ("label", "genuine", "imposter")
@@ -209,10 +211,10 @@ def _is_filler(columns: Columns, column: int) -> bool:
 def _numbers(cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The cells as numbers, with NaN for a failed comparison, and whether each is either."""
     kept = np.ones(len(cells), bool)
-    try:
-        return np.fromiter(map(float, cells), float, len(cells)), kept
-    except ValueError:
-        values = np.full(len(cells), math.nan)
+    for texts in (cells, (cell.replace(",", ".") for cell in cells)):
+        with suppress(ValueError):
+            return np.fromiter(map(float, texts), float, len(cells)), kept
+    values = np.full(len(cells), math.nan)
     for row, cell in enumerate(cells):
         try:
             values[row] = number(cell)
