@@ -8,8 +8,7 @@ from typing import NoReturn
 
 from iris_studio.base.errors import StudioError
 from iris_studio.formats.file_names import Match, match_names
-from iris_studio.formats.reading import Unreadable, is_number
-from iris_studio.formats.reading import BLANKS, is_no_value
+from iris_studio.formats.reading import BLANKS, Unreadable, is_no_value, is_number
 from iris_studio.formats.tables import Row, Table, heading, read_table
 
 StatedColumns = Mapping[str, str | int]

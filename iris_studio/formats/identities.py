@@ -8,14 +8,16 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from iris_studio.base.errors import StudioError
 from iris_studio.base.resources import resource
 from iris_studio.formats.columns import StatedColumns
 from iris_studio.formats.label_table import label_columns, read_labels, some_of
-from iris_studio.formats.reading import is_number, naming, number, read_file
+from iris_studio.formats.reading import BLANKS, is_no_value, is_number, naming, number, read_file
 from iris_studio.formats.sides import side_of, sides_in
-from iris_studio.formats.reading import BLANKS, is_no_value
 from iris_studio.formats.tables import heading
+from iris_studio.recognition.pairs.protocol import OUT, Protocol
 
 _SIDED = re.compile(r"(.*\d)([LR])", re.DOTALL)
 _SIDE_AT_END = re.compile(r"(.*\d|.+(?=[-_ :/]))[-_ :/]*([^\W\d_]+)", re.DOTALL)
@@ -128,6 +130,12 @@ def identity_of(subject: str, eye: str) -> Identity:
     if not eye and (parts := _SIDE_AT_END.fullmatch(subject)) and (side := side_of(parts[2])):
         return Identity(parts[1], side)
     return Identity(subject, side_of(eye) or eye)
+
+
+def protocol_of(identities: Sequence[Identity | None]) -> Protocol:
+    """Every image of known identity against every other."""
+    numbers = {identity: key for key, identity in enumerate(dict.fromkeys(filter(None, identities)))}
+    return Protocol(np.array([numbers[identity] if identity else OUT for identity in identities], np.int32))
 
 
 def attribute_values(values: Sequence[Attribute]) -> list[Attribute]:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from iris_studio.formats.columns import IMAGE_HEADINGS, Columns, StatedColumns, match_rows, role_by_heading
 from iris_studio.formats.file_names import Match, closest, folded
-from iris_studio.formats.reading import Unreadable
+from iris_studio.formats.reading import BLANKS, Unreadable
 from iris_studio.formats.sides import side_of
-from iris_studio.formats.reading import BLANKS
 from iris_studio.formats.tables import Row
 
 LABEL_TABLE_ROLES = ("image", "folder", "subject", "eye")

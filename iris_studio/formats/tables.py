@@ -4,15 +4,21 @@ import csv
 import io
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import NamedTuple
 
 from iris_studio.formats.reading import Unreadable, decoded, is_no_value, is_number, number
-from iris_studio.formats.table_layout import LINES_IN_A_CELL, PARTING_COMMA, find_header, find_separator, is_remark, known_headings, records_of
+from iris_studio.formats.table_layout import (
+    LINES_IN_A_CELL,
+    PARTING_COMMA,
+    find_header,
+    find_separator,
+    is_remark,
+    known_headings,
+    records_of,
+)
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

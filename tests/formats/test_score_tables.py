@@ -147,7 +147,7 @@ def test_rates_count_failures_as_rejections(tmp_path):
     assert (found["eer"], found["genuine"], found["matched"]["eer"]) == (0.25, 4, 0)
 
 
-@pytest.mark.parametrize("bad", ["oops", "x.jpg,y.jpg,zero point four", 'x.jpg,"y.jpg,1,2,3', "Total,36"])
+@pytest.mark.parametrize("bad", ["oops", "x.jpg,y.jpg,zero point four", 'x.jpg,"y.jpg,1,2,3', "Rows,36"])
 def test_one_bad_row_refuses_no_file(tmp_path, bad):
     rows = lines("img1,img2,distance", "{a},{b},{d}")
     scores = read(tmp_path, [*rows[:9], bad, *rows[9:]])

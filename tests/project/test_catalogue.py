@@ -55,7 +55,7 @@ def test_an_unreadable_image_is_listed_and_the_rest_go_on(linked, image_folder):
     file = image_folder / linked.images[4].name
     file.write_bytes(file.read_bytes()[:500])
     check_images(linked)
-    assert verify(linked, "truth", feature="lg").failed == 1
+    assert verify(linked, "truth", feature="lg").coverage.unreadable == 1
     assert "truncated" in linked.notices[-1]
 
 

@@ -8,8 +8,7 @@ from functools import lru_cache, partial
 from iris_studio.formats.claims import BOUNDARIES, LIDS
 from iris_studio.formats.columns import IMAGE_HEADINGS, Columns, StatedColumns, role_by_heading
 from iris_studio.formats.images import ImageInfo
-from iris_studio.formats.reading import Unreadable, is_number, number
-from iris_studio.formats.reading import BLANKS
+from iris_studio.formats.reading import BLANKS, Unreadable, is_number, number
 from iris_studio.formats.tables import Row, heading
 
 CURVES = {

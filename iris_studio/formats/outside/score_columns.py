@@ -11,8 +11,7 @@ import numpy as np
 
 from iris_studio.base.wording import counted
 from iris_studio.formats.columns import IMAGE_WORDS, Columns, StatedColumns, role_by_heading
-from iris_studio.formats.reading import Unreadable, is_number, number
-from iris_studio.formats.reading import is_no_value
+from iris_studio.formats.reading import Unreadable, is_no_value, is_number, number
 from iris_studio.formats.tables import Row, heading, refuse_thousands
 
 SCORE_ROLES = ("score", "distance", "similarity")

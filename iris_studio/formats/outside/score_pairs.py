@@ -7,12 +7,12 @@ import numpy as np
 
 from iris_studio.base.wording import counted
 from iris_studio.formats.columns import Columns
-from iris_studio.formats.identities import Identification
+from iris_studio.formats.identities import Identification, protocol_of
 from iris_studio.formats.outside.score_columns import LABEL_ROLES, Cells, flag_of, is_file_name
 from iris_studio.formats.reading import Unreadable
 from iris_studio.formats.sides import side_of, sides_in
+from iris_studio.recognition.pairs.protocol import GENUINE, IMPOSTER, NO_PAIR
 
-GENUINE, IMPOSTER, _NEITHER = 1, 0, -1
 _COMPARED = 20_000
 
 _Identify = Callable[[list[str]], Identification]
@@ -46,7 +46,7 @@ class ScoreRows:
 
 
 def pair_kinds(rows: ScoreRows, identities: _Identify, stated: bool, higher_is_alike: bool | None) -> np.ndarray:
-    """For each row, whether it is GENUINE, IMPOSTER or neither. Identities that the user `stated` outrank labels."""
+    """For each row, whether it is GENUINE, IMPOSTER or NO_PAIR. Identities that the user `stated` outrank labels."""
     names, subjects = rows.ends(), rows.ends("_subject")
     label = next((role for role in LABEL_ROLES if role in rows.cells), None)
     if label and names and label not in rows.columns.stated and len(rows.cells[label].texts) != 2:
@@ -55,7 +55,9 @@ def pair_kinds(rows: ScoreRows, identities: _Identify, stated: bool, higher_is_a
     if names and stated:
         kinds = _by_names(rows, *names, identities)
     elif label:
-        named = _same_eyes(identities(names[0]), *names[1:]) if names else np.full(len(rows.scores), _NEITHER, np.int8)
+        named = np.full(len(rows.scores), NO_PAIR, np.uint8)
+        if names:
+            named = protocol_of(identities(names[0]).identities).kinds(*names[1:], ordered=True)
         kinds = _by_label(rows, label, named, rows.higher_is_alike if higher_is_alike is None else higher_is_alike)
     elif subjects:
         kinds = _by_subjects(rows, *subjects)
@@ -79,8 +81,8 @@ def pair_kinds(rows: ScoreRows, identities: _Identify, stated: bool, higher_is_a
 
 
 def _leave_out(rows: ScoreRows, kinds: np.ndarray, which: np.ndarray, why: str) -> None:
-    if count := int((kinds[which] != _NEITHER).sum()):
-        kinds[which] = _NEITHER
+    if count := int((kinds[which] != NO_PAIR).sum()):
+        kinds[which] = NO_PAIR
         rows.notes.append(f"Left out: {counted(count, 'row')} {why}.")
 
 
@@ -93,9 +95,10 @@ def _by_label(rows: ScoreRows, role: str, named: np.ndarray, higher_is_alike: bo
     if role == "label" and true.any() and false.any():
         genuine = "true" if _true_is_genuine(rows, true, false, named, higher_is_alike) else "false"
         rows.notes.append(f"The label “{list(cells.texts)[flags.index(genuine)]}” is taken to mark genuine pairs.")
-    kinds = cells.mapped(np.int8(flag in ("genuine", genuine)) for flag in flags)
+    kinds = _kinds(cells.mapped(flag in ("genuine", genuine) for flag in flags))
     _leave_out(rows, kinds, cells.mapped(flag is None for flag in flags), "with no known label")
-    if role not in columns.stated and (against := int(((kinds + named == 1) & (kinds >= 0) & (named >= 0)).sum())):
+    against = int(((kinds != named) & (kinds != NO_PAIR) & (named != NO_PAIR)).sum())
+    if against and role not in columns.stated:
         column = columns.chosen[role]
         doubt = f"{columns.title(column)} and the images' names disagree on {counted(against, 'pair')}"
         columns.ask(f"{doubt}, so it may be the matcher's decision", f"{role}=", f"{role}={columns.handle(column)}")
@@ -133,7 +136,7 @@ def _by_subjects(rows: ScoreRows, subjects: list[str], first: np.ndarray, second
         # A person's left eye is an imposter to their right one.
         sides = np.array([("L" in side) - ("R" in side) for side in sides_in(names[0])], np.int8)
         same &= sides[names[1]] * sides[names[2]] >= 0
-    kinds, blank = same.astype(np.int8), np.array([not subject for subject in subjects])
+    kinds, blank = _kinds(same), np.array([not subject for subject in subjects])
     _leave_out(rows, kinds, blank[first] | blank[second], "with no subject")
     return kinds
 
@@ -155,18 +158,15 @@ def _by_names(
             f"names such as {names[0]} may be of subjects, or of images that need --identity or --labels", example
         )
     rows.notes.extend([f"Identities from {found.source}.", *found.notes])
-    kinds = _same_eyes(found, first, second)
-    if unknown := int((kinds == _NEITHER).sum()):
-        rows.notes.append(f"Left out: {counted(unknown, 'row')} with an image of unknown identity.")
-    _leave_out(rows, kinds, first == second, "of an image against itself")
+    kinds = protocol_of(found.identities).kinds(first, second, ordered=True)
+    if unpaired := int((kinds == NO_PAIR).sum()):
+        rows.notes.append(f"Left out: {counted(unpaired, 'row')} of an image against itself, or of unknown identity.")
     _leave_out(rows, kinds, repeated, "of a pair that came before")
     return kinds
 
 
-def _same_eyes(found: Identification, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    numbers = {identity: key for key, identity in enumerate(dict.fromkeys(found.identities))}
-    eyes = np.array([numbers[identity] if identity else -1 for identity in found.identities], np.int32)
-    return np.where((eyes[first] < 0) | (eyes[second] < 0), np.int8(_NEITHER), eyes[first] == eyes[second])
+def _kinds(genuine: np.ndarray) -> np.ndarray:
+    return np.where(genuine, np.uint8(GENUINE), np.uint8(IMPOSTER))
 
 
 def _repeats(first: np.ndarray, second: np.ndarray) -> np.ndarray:

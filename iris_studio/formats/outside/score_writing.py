@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from iris_studio.base.errors import StudioError
+from iris_studio.formats.identities import protocol_of
 from iris_studio.formats.tables import table_lines
 from iris_studio.formats.writing import ExportSource
+from iris_studio.recognition.pairs.protocol import GENUINE, IMPOSTER, NO_PAIR
 
 PYEER_FILES = ("genuine.txt", "imposter.txt")
 SIMILARITY = "Each score is 1 − distance, so higher means more alike. A pair with a failed image has −1."
@@ -49,11 +51,10 @@ def _joined(*columns: np.ndarray) -> bytes:
 
 def _blocks(source: ExportSource) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
     """The two images of each pair, whether it is genuine, and its score as the end of a line."""
-    numbers = {identity: key for key, identity in enumerate(dict.fromkeys(source.identities))}
-    eyes = np.array([numbers[identity] for identity in source.identities], int)
-    pairs = zip(source.identities, source.entries, strict=True)
-    counted = np.array([identity is not None and entry is not None for identity, entry in pairs], bool)
-    done, total = 0, int(counted.sum() * (counted.sum() - 1) // 2)
+    covered = np.array([entry is not None for entry in source.entries], bool)
+    protocol = protocol_of(source.identities).within(covered)
+    counted = protocol.paired
+    done, total = 0, sum(protocol.pair_counts())
     failed = counted.copy()
     # Scores repeat, so each distinct one is formatted once.
     text: dict[float, bytes] = {}
@@ -65,7 +66,7 @@ def _blocks(source: ExportSource) -> Iterator[tuple[np.ndarray, np.ndarray, np.n
         lines = _objects(
             text.get(value) or text.setdefault(value, b"%.9g\n" % (1 - value)) for value in values.tolist()
         )
-        yield first, second, eyes[first] == eyes[second], lines[which]
+        yield first, second, protocol.kinds(first, second, ordered=True) == GENUINE, lines[which]
         done += len(first)
         source.progress(done, total)
     if not done:
@@ -73,6 +74,7 @@ def _blocks(source: ExportSource) -> Iterator[tuple[np.ndarray, np.ndarray, np.n
     for image in np.flatnonzero(failed):
         counted[image] = False
         others = np.flatnonzero(counted)
-        yield np.full(len(others), image), others, eyes[others] == eyes[image], _objects([b"-1\n"] * len(others))
+        own = np.full(len(others), image)
+        yield own, others, protocol.kinds(own, others, ordered=True) == GENUINE, _objects([b"-1\n"] * len(others))
         done += len(others)
         source.progress(done, total)

@@ -19,9 +19,10 @@ from iris_studio.formats.outside.score_columns import (
     load,
     score_columns,
 )
-from iris_studio.formats.outside.score_pairs import GENUINE, IMPOSTER, ScoreRows, pair_kinds, share_higher
+from iris_studio.formats.outside.score_pairs import ScoreRows, pair_kinds, share_higher
 from iris_studio.formats.outside.score_writing import PYEER_FILES
 from iris_studio.formats.reading import Unreadable, is_number, naming, number, read_file
+from iris_studio.recognition.pairs.protocol import GENUINE, IMPOSTER, NO_PAIR
 
 _MOST_COUNTED = 50_000_000
 _HIGHER_IS_ALIKE = {"similarity": True, "distance": False}
@@ -100,7 +101,7 @@ def read_scores(
                 )
                 others = _repeated(np.arange(len(others), dtype=float), others)
             scores = np.concatenate([genuine, others])
-            kinds = np.repeat(np.array([GENUINE, IMPOSTER], np.int8), [len(genuine), len(others)])
+            kinds = np.repeat(np.array([GENUINE, IMPOSTER], np.uint8), [len(genuine), len(others)])
         return _scores(scores, kinds, parts[0].higher_is_alike, higher_is_alike, notes)
 
 
