@@ -8,7 +8,7 @@ from iris_studio.base.errors import StudioError
 from iris_studio.formats.identities import protocol_of
 from iris_studio.formats.tables import table_lines
 from iris_studio.formats.writing import ExportSource
-from iris_studio.recognition.pairs.protocol import GENUINE, IMPOSTER, NO_PAIR
+from iris_studio.recognition.pairs.protocol import GENUINE
 
 PYEER_FILES = ("genuine.txt", "imposter.txt")
 SIMILARITY = "Each score is 1 − distance, so higher means more alike. A pair with a failed image has −1."

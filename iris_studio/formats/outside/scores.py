@@ -22,7 +22,7 @@ from iris_studio.formats.outside.score_columns import (
 from iris_studio.formats.outside.score_pairs import ScoreRows, pair_kinds, share_higher
 from iris_studio.formats.outside.score_writing import PYEER_FILES
 from iris_studio.formats.reading import Unreadable, is_number, naming, number, read_file
-from iris_studio.recognition.pairs.protocol import GENUINE, IMPOSTER, NO_PAIR
+from iris_studio.recognition.pairs.protocol import GENUINE, IMPOSTER
 
 _MOST_COUNTED = 50_000_000
 _HIGHER_IS_ALIKE = {"similarity": True, "distance": False}
