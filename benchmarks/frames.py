@@ -34,14 +34,14 @@ def drag_frames(app: Driver) -> tuple[np.ndarray, np.ndarray]:
     point = app.shape.limbus.sample(8)[3]
     app.drag(point, point + 3, release=False)
     start = app.spot(point)
-    figures, plots = app.figures, (app.distributions.plot, app.tab("ROC/DET").plot)
+    figures, plots = app.figures, (app.distributions.plot, app.error_curve.plot)
     panels = [app.canvas, app.strips.texture, app.strips.code, app.captures, app.stage.accuracy, figures.errors]
     panels += [*figures.values.values(), *figures.changes.values(), *(plot.viewport() for plot in plots)]
 
     def move(number: int) -> None:
-        before = app.bench.live.figures
+        before = app.viewer.live.figures
         QTest.mouseMove(app.canvas, start + QPoint(5 + number % 30, -(number // 30) - batch))
-        assert app.bench.live.exact and app.bench.live.figures is not before
+        assert app.viewer.live.exact and app.viewer.live.figures is not before
 
     dragged, repainted = [], []
     for batch in range(4):  # noqa: B007

@@ -4,6 +4,7 @@ python benchmarks/live.py [PROJECT LAYER]      by default, 2,639 generated image
 """
 
 import sys
+from itertools import product
 from pathlib import Path
 
 from workplace import command_seconds, copied, forget_cache, generated, scratch, seconds
@@ -23,16 +24,17 @@ def main(path: Path, layer: str) -> None:
     faults.install(QApplication([]))
     sys.excepthook = sys.__excepthook__
     app = Driver(path, frames.SIZE)
-    app.bench.set_layer(layer)
+    app.viewer.set_layer(layer)
     trial = frames.trial_frames(app.project.pixels(0), app.shape)
     app.activate()
     print(f"{len(app.project):,} images\npyqtgraph trial      {summary(trial)}")
-    for matcher in (Matcher.paper(), Matcher.of()):
-        app.bench.set_matcher(matcher)
+    for matcher, page in product((Matcher.paper(), Matcher.of()), ("Review", "Evaluate")):
+        app.page(page)
+        app.viewer.set_matcher(matcher)
         app.settle()
         dragged, repainted = frames.drag_frames(app)
         stepped = frames.next_image_frames(app)
-        print(f"{matcher}\n  repaint only       {summary(repainted)}")
+        print(f"{matcher}, on {page}\n  repaint only       {summary(repainted)}")
         ratios = f"{p95(dragged) / p95(repainted):.2f}× a repaint, {p95(dragged) / p95(trial):.2f}× the trial"
         print(f"  drag               {summary(dragged)}: {ratios}")
         print(f"  next image         {summary(stepped)}: {p95(stepped) / p95(dragged):.1f} drag frames")

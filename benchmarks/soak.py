@@ -30,7 +30,7 @@ def main(minutes: float = 10, seed: float = 0) -> None:
                 actions += 1
             app.canvas.abandon()
             app.settle()
-            assert_exact(app.bench.live)
+            assert_exact(app.viewer.live)
             memory = psutil.Process().memory_info().rss / 1e6
             print(
                 f"{actions:,} actions, {len(app.project.contents.history):,} edits, {memory:.0f} MB, exact", flush=True

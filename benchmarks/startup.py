@@ -29,9 +29,9 @@ from iris_studio.gui.app import faults
 from tests.gui.driver import Driver
 faults.install(QApplication([]))
 app, beats = Driver(), []
-app.window.files.open(Path(sys.argv[1]))
-app.until(lambda: app.window.workspace)
-app.until(lambda: beats.append(time.perf_counter()) or (app.bench.live.exact and app.findings.queue))
+app.window.opener.open(Path(sys.argv[1]))
+app.until(lambda: app.window.pages)
+app.until(lambda: beats.append(time.perf_counter()) or (app.viewer.live.exact and app.assessment.queue))
 gaps = sorted(1000 * (later - earlier) for earlier, later in zip(beats, beats[1:]))
 print(f"first start: ready after {beats[-1] - beats[0]:.1f} s of compiling; the event loop's pauses meanwhile:",
       f"99th percentile {gaps[len(gaps) * 99 // 100]:.0f} ms, longest {gaps[-1]:.0f} ms")

@@ -41,15 +41,15 @@ def generated(path: Path, images: int, seed: int = 1) -> Path:
     import numpy as np
 
     from iris_studio import Distortion
-    from iris_studio.project.contents import Kind, Layer
     from iris_studio.project.demo import generate_project
+    from iris_studio.project.layers import Layer, Role
 
     dice = np.random.default_rng(seed)
     captures = 7 if images % 7 == 0 else 5
     with generate_project(path, images // captures, captures, seed) as project:
         errors = (Distortion(*np.exp(dice.normal(0, (0.08, 0.04))), *dice.normal(0, 0.01, 2)) for _ in range(images))
         entries = {image: error.apply(project.entry("truth", image)) for image, error in enumerate(errors)}
-        project.add_layer(Layer("rough", Kind.ALGORITHM, "the truth with random errors", entries))
+        project.add_layer(Layer("rough", Role.RESULT, "the truth with random errors", entries))
     return path
 
 

@@ -1,1 +1,4 @@
-"""The window. The only package that imports Qt."""
+"""The window. The only package that imports Qt.
+
+Its folders import downwards: app, pages, panels, editor and dialogs, state, widgets.
+"""

@@ -23,7 +23,7 @@ def launch(qtbot, tmp_path_factory, monkeypatch):
 def app(launch, small_path):
     """The small project under the paper's protocol, on its badly cut first image."""
     driver = launch(small_path)
-    driver.choose(driver.settings.feature, "lg")
-    driver.settle()
+    driver.set_feature("lg")
+    driver.viewer.show(0)
     driver.canvas.setFocus()
     return driver

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QTabWidget
 
 from iris_studio.gui.app.window import MainWindow
 
@@ -17,24 +17,49 @@ PLAIN = Qt.KeyboardModifier.NoModifier
 class Driver:
     def __init__(self, path=None, size=(1366, 740)):
         self.window = MainWindow()
+        self.window.setWindowState(Qt.WindowState.WindowNoState)
         self.window.resize(*size)
         self.window.show()
         self.activate()
         if path:
-            self.window.files.open(path)
+            self.window.opener.open(path)
             self.settle()
 
     def __getattr__(self, name):
-        """The studio's models, the workspace's parts and the workbench's panels, by name."""
+        """The panels, the open project's models and the parts of its pages, by name."""
         window = self.window
-        for holder in (window.studio, window.workspace.workbench, window.workspace, window.studio.bench):
+        # Imported late, as in the program, since the benchmarks time its start with this.
+        from iris_studio.gui.pages.desk import kinds_in
+        from iris_studio.gui.pages.table import PAGES
+
+        for kind in (kind for page in PAGES.values() for kind in kinds_in(page.columns)):
+            if kind.__module__.endswith(f".{name}"):
+                return window.pages.shelf[kind]
+        for holder in (window.opened, window.pages, window.pages.settings.scoring):
             if hasattr(holder, name):
                 return getattr(holder, name)
         raise AttributeError(name)
 
     @property
+    def tabs(self):
+        return next(tabs for tabs in self.window.findChildren(QTabWidget) if tabs.isVisible())
+
+    def tab(self, title):
+        """Click a tab of this page, and return its panel."""
+        bar = self.tabs.tabBar()
+        self.click(bar, bar.tabRect([bar.tabText(index) for index in range(bar.count())].index(title)).center())
+        return self.shelf[self.tabs.currentWidget().kind]
+
+    def page(self, title):
+        self.press(title, self.window.pages)
+
+    def set_feature(self, name):
+        self.choose(self.feature, name)
+        self.settle()
+
+    @property
     def shape(self):
-        return self.project.entry(self.bench.layer, self.bench.image)
+        return self.project.entry(self.viewer.layer, self.viewer.image)
 
     @property
     def dialog(self):
@@ -61,7 +86,7 @@ class Driver:
         window = self.window
         for _ in range(2):
             self.pump()
-            self.until(lambda: window.tasks.idle and not (window.studio and window.studio.bench.live.busy))
+            self.until(lambda: window.tasks.idle and not (window.opened and window.opened.viewer.live.busy))
 
     def key(self, *keys):
         for text in keys:
@@ -89,6 +114,7 @@ class Driver:
             self.activate()
 
     def choose(self, box, text):
+        assert box.findText(text) >= 0, [box.itemText(index) for index in range(box.count())]
         box.showPopup()
         view = box.view()
         view.setCurrentIndex(view.model().index(box.findText(text), 0))

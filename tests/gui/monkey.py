@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog
 from tests.gui.driver import LEFT, PLAIN, RIGHT
 
 KEYS = [*"NNBBAFXTWQQSVRPLUDOCGH0123+-", "Left", "Up", "Shift+Right", "Delete", "Return", "Escape", "Backspace", "F5"]
-KEYS += ["Ctrl+Z"] * 5 + ["Ctrl+Y"] * 3 + ["Ctrl+R", "Ctrl+S", "Ctrl+B", "E", "I"]
+KEYS += ["Ctrl+Z"] * 5 + ["Ctrl+Y"] * 3 + ["Ctrl+R", "Ctrl+S", "Ctrl+B", "Ctrl+1", "Ctrl+2", "Ctrl+3", "E", "I"]
 
 
 def act(driver, dice):
@@ -17,7 +17,7 @@ def act(driver, dice):
 
     canvas, roll = driver.canvas, dice.random()
     if roll < 0.25:
-        shape = driver.bench.view.segmentation
+        shape = driver.viewer.inspection.segmentation
         start = (
             driver.spot(dice.choice(dice.choice([shape.pupil, shape.limbus]).sample(16)))
             if shape
@@ -34,36 +34,26 @@ def act(driver, dice):
         driver.click(canvas, somewhere(canvas), dice.choice([LEFT, LEFT, LEFT, RIGHT]))
     elif roll < 0.72:
         canvas.setFocus()
-        driver.key("Ctrl+B" if driver.bench.blind and dice.random() < 0.3 else dice.choice(KEYS))
+        driver.key("Ctrl+B" if driver.viewer.blind and dice.random() < 0.3 else dice.choice(KEYS))
     elif roll < 0.76:
         driver.choose(driver.settings.layer, dice.choice(list(driver.project.layers)))
-    elif driver.bench.blind:
-        driver.click(driver.queue.list.viewport(), somewhere(driver.queue.list.viewport()))
-    elif roll < 0.78:
-        box = dice.choice([driver.settings.truth, driver.settings.feature, driver.what_if.scope])
+    elif roll < 0.78 and not driver.viewer.blind:
+        box = dice.choice([driver.truth, driver.feature, driver.what_if.scope])
         driver.choose(
             box, dice.choice([box.itemText(index) for index in range(box.count()) if box.itemText(index) != "sift"])
         )
-    elif roll < 0.84:
-        widget = dice.choice(
-            [
-                *driver.what_if.sliders.values(),
-                driver.what_if.apply,
-                driver.what_if.reset,
-                driver.what_if.reset,
-                driver.settings.masks,
-            ]
-        )
+    elif roll < 0.84 and driver.what_if.isVisible():
+        what_if = driver.what_if
+        widget = dice.choice([*what_if.sliders.values(), what_if.apply, what_if.reset, what_if.reset, driver.masks])
         driver.click(widget, somewhere(widget))
     else:
-        holder = dice.choice(
-            [driver.tabs.tabBar(), driver.tabs, driver.tabs, driver.distributions, driver.captures, driver.queue.list]
-        )
+        holders = [driver.tabs.tabBar(), driver.tabs, driver.tabs, driver.distributions, driver.captures]
+        holder = dice.choice([each for each in (*holders, driver.queue.list) if each.isVisible()])
         point = somewhere(holder)
         widget = holder.childAt(point) or holder
         if not widget.inherits("QComboBox"):
             driver.click(widget, widget.mapFrom(holder, point))
-    for window in (*driver.window.findChildren(QDialog), driver.pair_view):
+    for window in (*driver.window.findChildren(QDialog), driver.pair_window):
         if window.isVisible():
             # A message box here would be an error that the user was shown.
             assert not window.inherits("QMessageBox"), window.text()

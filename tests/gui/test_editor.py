@@ -22,8 +22,11 @@ def at_three_o_clock(rim):
 
 
 def test_everything_follows_during_a_drag_and_the_edit_is_kept(app, launch):
-    start, truth, live = app.shape, app.project.entry("truth", 0), app.bench.live
-    before, scores, texture = live.figures.rates.eer, app.bench.view.scores, app.strips.texture.image
+    app.viewer.show(17)
+    app.key("X")  # This failure alone would hold the EER where it is.
+    app.viewer.show(0)
+    start, truth, live = app.shape, app.project.entry("truth", 0), app.viewer.live
+    before, scores, texture = live.figures.rates.eer, app.viewer.inspection.scores, app.strips.texture.image
     app.drag(at_three_o_clock(start.limbus), at_three_o_clock(truth.limbus), release=False)
     assert list(app.project.layers) == ["truth", "rough"]
     assert_exact(live)
@@ -31,30 +34,30 @@ def test_everything_follows_during_a_drag_and_the_edit_is_kept(app, launch):
     assert app.figures.values["eer"].text == percent(live.figures.rates.eer)
     assert app.figures.changes["eer"].text == f"▼ was {percent(before)}"
     assert "false reject" in app.figures.errors.text
-    assert app.bench.view.agreement.f > 0.93
+    assert app.viewer.inspection.agreement.f > 0.93
     assert app.stage.accuracy.text.count("→") == 3
-    assert all(app.bench.view.scores[other] < score - 500 for other, score in scores.items())
+    assert all(app.viewer.inspection.scores[other] < score - 500 for other, score in scores.items())
     assert app.strips.texture.image != texture
     app.release(at_three_o_clock(truth.limbus))
     mended, path = app.shape, app.project.path
-    assert (app.bench.layer, app.project.entry("rough", 0)) == ("rough edited", start)
+    assert (app.viewer.layer, app.project.entry("rough", 0)) == ("rough edited", start)
     assert Project.open(path, write=False).entry("rough edited", 0) == mended
     app.key("Ctrl+W")
     assert launch(path).shape == mended
 
 
 def test_a_click_and_an_abandoned_drag_change_nothing(app):
-    point, figures = at_three_o_clock(app.shape.limbus), app.bench.live.figures
+    point, figures = at_three_o_clock(app.shape.limbus), app.viewer.live.figures
     app.click(app.canvas, app.spot(point))
     app.drag(point, point + 20, release=False)
     app.key("Escape")
     app.release(point + 20)
     assert not app.project.contents.history
-    assert app.bench.live.figures.rates == figures.rates
+    assert app.viewer.live.figures.rates == figures.rates
 
 
 def test_each_handle_does_its_job(app):
-    app.bench.show(1)
+    app.viewer.show(1)
 
     def pull(grip, step):
         before, place = app.shape, handles(app.shape, app.canvas.selected, app.canvas.scale)[grip]
@@ -83,11 +86,11 @@ def test_each_handle_does_its_job(app):
     app.key("O")
     app.click(app.canvas, app.spot(np.add(new.pupil.centre, 9)))
     assert app.shape.origin == pytest.approx(np.add(new.pupil.centre, 9), abs=0.7)
-    assert_exact(app.bench.live)
+    assert_exact(app.viewer.live)
 
 
 def test_an_iris_is_drawn_from_nothing(app):
-    app.bench.show(17)
+    app.viewer.show(17)
     truth = app.project.entry("truth", 17)
     app.key("P")
     for point in truth.pupil.scaled(1.05).sample(3):
@@ -105,12 +108,12 @@ def test_an_iris_is_drawn_from_nothing(app):
     for point in lid_points(truth, Part.LOWER_LID):
         app.click(app.canvas, app.spot(point))
     app.key("A")
-    app.bench.show(17)
+    app.viewer.show(17)
     assert app.shape.pupil.a == app.shape.pupil.b == pytest.approx(truth.pupil.radius, abs=1.5)
     assert app.shape.limbus.a != app.shape.limbus.b
     assert app.shape.upper_lid and app.shape.lower_lid
-    assert app.bench.view.agreement.f > 0.88
-    assert app.bench.live.figures.failed == 0
+    assert app.viewer.inspection.agreement.f > 0.88
+    assert app.viewer.live.figures.failed == 0
 
 
 def test_nudges_undo_together_and_undo_crosses_images(app):
@@ -119,14 +122,14 @@ def test_nudges_undo_together_and_undo_crosses_images(app):
     assert (*app.shape.limbus.centre, app.shape.limbus.radius) == pytest.approx(
         (start.limbus.x + 2, start.limbus.y + 5, start.limbus.radius + 1)
     )
-    app.bench.show(4)
+    app.viewer.show(4)
     app.key("Left", "Ctrl+Z", "Ctrl+Z")
-    assert (app.bench.image, app.shape) == (0, start)
+    assert (app.viewer.image, app.shape) == (0, start)
     app.key("Ctrl+Y", "Ctrl+Shift+Z")
-    assert (app.bench.image, list(app.project.layers["rough edited"].entries)) == (4, [0, 4])
+    assert (app.viewer.image, list(app.project.layers["rough edited"].entries)) == (4, [0, 4])
     app.key("Ctrl+R")
     assert app.shape == app.project.entry("rough", 4)
-    assert_exact(app.bench.live)
+    assert_exact(app.viewer.live)
 
 
 def test_typed_values_preview_and_crossed_ones_are_refused(app):
@@ -137,7 +140,7 @@ def test_typed_values_preview_and_crossed_ones_are_refused(app):
     assert "cross" in app.dialog.problem.text()
     assert not app.dialog.ok.isEnabled()
     app.type(radius, "88")
-    assert app.bench.view.segmentation.limbus.a == 88
+    assert app.viewer.inspection.segmentation.limbus.a == 88
     app.press("Apply")
     assert (app.shape.limbus.a, app.shape.limbus.b, app.shape.pupil) == (88, start.limbus.b, start.pupil)
 
@@ -148,13 +151,13 @@ def test_one_key_mends_a_limbus(app, key):
     if key == "C":
         app.click(app.canvas, app.spot(app.shape.pupil.centre))
     app.settle()
-    assert app.bench.view.agreement.f > 0.9
-    assert app.findings.accuracy.column("f")[0] == app.bench.view.agreement.f
+    assert app.viewer.inspection.agreement.f > 0.9
+    assert app.assessment.accuracy.column("f")[0] == app.viewer.inspection.agreement.f
 
 
 def test_the_texture_and_the_eye_point_at_each_other(app):
     spots = []
-    app.bench.pointed.connect(spots.append)
+    app.viewer.pointed.connect(spots.append)
     x, y = sample_points(app.shape)
     QTest.mouseMove(app.canvas, app.spot((x[40, 128], y[40, 128])))
     assert spots[-1] == pytest.approx((128, 40), abs=2)
@@ -174,34 +177,34 @@ def test_pixel_centres_are_where_the_boundaries_say(app):
 
 @pytest.mark.parametrize("scope", ["this image", "this eye", "all images"])
 def test_what_if_leaves_the_layer_alone_until_applied(app, scope):
+    app.page("Evaluate")
     app.choose(app.what_if.scope, scope)
     slider = app.what_if.sliders["pupil"]
     app.drag(slider.rect().center(), slider.rect().center() - QPoint(12, 0), widget=slider)
     app.settle()
-    assert app.bench.distortion.pupil < 1
-    assert_exact(app.bench.live)
+    assert app.viewer.distortion.pupil < 1
+    assert_exact(app.viewer.live)
     assert not app.project.contents.history
-    tried = app.bench.live.figures
+    tried = app.viewer.live.figures
     app.press("Apply")
     app.settle()
-    assert not app.bench.distortion
+    assert not app.viewer.distortion
     assert len(app.project.layers["rough edited"].entries) == {"this image": 1, "this eye": 3, "all images": 17}[scope]
-    assert np.array_equal(app.bench.live.figures.imposter, tried.imposter)
+    assert np.array_equal(app.viewer.live.figures.imposter, tried.imposter)
 
 
 def test_every_feature_follows_a_drag_and_greys_what_it_lacks(app):
     for step, name in enumerate(feature_names()):
-        app.choose(app.settings.feature, name)
-        app.settle()
-        assert app.settings.shifts.isEnabled() == (name not in ("ko", "dct", "sift"))
+        app.set_feature(name)
+        assert app.shifts.isEnabled() == (name not in ("ko", "dct", "sift"))
         code, point = app.strips.code.image, at_three_o_clock(app.shape.limbus)
         app.drag(point, point + np.array([6 * (-1) ** step, 0]), release=False)
         assert app.strips.code.image != code
-        assert len(app.bench.view.scores) == 2
-        assert app.bench.live.exact == (name != "sift")
+        assert len(app.viewer.inspection.scores) == 2
+        assert app.viewer.live.exact == (name != "sift")
         app.release(point)
         app.settle()
-        assert_exact(app.bench.live)
+        assert_exact(app.viewer.live)
 
 
 def test_random_use_ends_with_exact_figures(app):
@@ -211,10 +214,11 @@ def test_random_use_ends_with_exact_figures(app):
     app.canvas.abandon()
     app.settle()
     assert len(app.project.contents.history) > 30
-    assert_exact(app.bench.live)
+    assert_exact(app.viewer.live)
 
 
 def test_keys_are_commands_again_after_a_typed_number(app):
+    app.page("Evaluate")
     app.type(app.what_if.numbers["limbus"], "1.25")
     app.key("Return", "F")
-    assert (app.bench.distortion.limbus, app.project.mark(0).status) == (1.25, "flagged")
+    assert (app.viewer.distortion.limbus, app.viewer.verdict(0).status) == (1.25, "flagged")

@@ -1,5 +1,8 @@
+import json
 import shutil
+from xml.etree import ElementTree
 
+import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import (
@@ -12,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from iris_studio.analysis.exporting import export
+from iris_studio.formats.label_roles import LABEL_ROLES
 from iris_studio.gui.app import faults
 from iris_studio.gui.dialogs.identities import IdentityChooser
 from iris_studio.gui.widgets import theme
@@ -41,7 +45,7 @@ def test_a_dropped_folder_becomes_a_segmented_project(launch, image_folder):
     app.press("Create")
     app.settle()
     assert app.project.path == image_folder.with_suffix(".h5")
-    assert (app.bench.layer, app.bench.live.figures.rates.genuine) == ("auto", 45)
+    assert (app.viewer.layer, app.viewer.live.figures.rates.genuine) == ("auto", 45)
     app.key("Ctrl+W")
     app.press("images.h5")
     app.settle()
@@ -54,9 +58,65 @@ def test_an_import_shows_what_matched_before_anything_changes(app, tmp_path):
     drop(app, file)
     assert (len(app.dialog.matched.content.rows), len(app.dialog.unmatched.content.rows)) == (17, 1)
     assert "theirs" not in app.project.layers
+    assert app.dialog.fate.text() == "1 image will be in no figure"
+    app.choose(app.dialog.missing, "The tool failed on them")
+    assert app.dialog.fate.text() == "1 image will count as failed"
     app.press("Import")
     app.settle()
-    assert (app.bench.layer, app.bench.live.figures.failed) == ("theirs", 1)
+    assert (app.viewer.layer, app.viewer.live.figures.failed) == ("theirs", 1)
+
+
+def test_the_user_gives_a_tables_columns_their_roles(app, tmp_path):
+    rows = [f"{image.name},160,140,30,161,141,90\n" for image in app.project.images]
+    (tmp_path / "odd.csv").write_text("".join(["picture,a,b,c,d,e,f\n", *rows]))
+    drop(app, tmp_path / "odd.csv")
+    dialog = app.dialog
+    assert (dialog.columns.isVisible(), dialog.ok.isEnabled()) == (True, False)
+    roles = ("pupil x", "pupil y", "pupil r", "limbus x", "limbus y", "limbus r")
+    for box, role in zip(dialog.columns.boxes[1:], roles, strict=True):
+        app.choose(box, role)
+    app.settle()
+    app.press("Import")
+    app.settle()
+    assert (app.viewer.layer, app.shape.pupil.radius, app.shape.limbus.centre) == ("odd", 30, (161, 141))
+
+
+def test_the_user_says_what_unknown_labels_mean(app, tmp_path):
+    shapes = [
+        {"label": label, "shape_type": "circle", "points": [[160, 140], [160 + radius, 140]]}
+        for label, radius in (("klein", 30), ("gross", 90))
+    ]
+    name = app.project.images[0].name
+    (tmp_path / "one.json").write_text(json.dumps({"shapes": shapes, "imagePath": name}))
+    drop(app, tmp_path / "one.json")
+    labels = app.dialog.labels
+    assert (labels.isVisible(), labels.counts) == (True, {"klein": 1, "gross": 1})
+    for box, label in zip(labels.boxes, labels.counts, strict=True):
+        app.choose(box, LABEL_ROLES["pupil" if label == "klein" else "limbus"])
+        app.settle()
+    app.press("Import")
+    app.settle()
+    assert (app.shape.pupil.radius, app.shape.limbus.radius) == pytest.approx((30, 90))
+
+
+def test_identities_come_from_a_table_with_chosen_columns_and_undo_whole(app, tmp_path):
+    rows = [
+        f"{image.name},p{number // 6},q{number // 2},{number % 2}\n" for number, image in enumerate(app.project.images)
+    ]
+    (tmp_path / "who.csv").write_text("".join(["image,alpha,beta,visit\n", *rows]))
+    before = app.project.contents
+    app.commands["identities"].trigger()
+    chooser = app.dialog.findChild(IdentityChooser)
+    app.choose(chooser.source, "A table")
+    chooser.table.set_path(tmp_path / "who.csv")
+    app.choose(chooser.columns.boxes[1], "subject")
+    assert "18 images of 3 eyes" in chooser.summary.text()
+    app.press("Set identities")
+    after = app.project.contents
+    assert (after.attributes["visit"][:2], after.identity_rule.guessed) == ([0, 1], False)
+    app.key("Ctrl+Z")
+    undone = app.project.contents
+    assert (undone.identities, undone.attributes, undone.identity_rule) == (before.identities, {}, before.identity_rule)
 
 
 def test_an_export_asks_before_it_overwrites(app, tmp_path):
@@ -79,8 +139,8 @@ def test_a_segmenter_shows_its_size_limits(app):
     assert app.dialog.limits[2].value() < 196 < app.dialog.limits[3].value()
     app.press("Segment")
     app.settle()
-    assert app.bench.layer == "gst"
-    assert app.findings.accuracy.mean.f > 0.7
+    assert app.viewer.layer == "gst"
+    assert app.assessment.accuracy.mean.f > 0.7
 
 
 def test_moved_images_are_relinked_and_more_are_added(launch, image_folder, small_path, tmp_path, monkeypatch):
@@ -89,29 +149,30 @@ def test_moved_images_are_relinked_and_more_are_added(launch, image_folder, smal
         import_layer(project, small_path, layer="truth", from_layer="truth")
     moved = image_folder.rename(tmp_path / "moved")
     app = launch(project.path)
-    assert "12 of 12 images are missing" in app.notice.text()
+    assert "12 of 12 images are missing" in app.notices.text.text()
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(moved))
     app.press("Find moved images…")
     app.settle()
-    assert not app.notice.isVisible()
-    assert app.bench.live.figures.failed == 0
+    assert not app.notices.isVisible()
+    assert app.viewer.live.figures.failed == 0
     drop(app, later)
     app.press("Add its images")
     app.settle()
     app.press("Add")
     app.settle()
     assert len(app.queue.content.images) == 18
-    assert_exact(app.bench.live)
+    assert_exact(app.viewer.live)
 
 
 def test_a_second_window_is_read_only_and_says_why(app, launch):
     second = launch(app.project.path)
-    assert "another window" in second.notice.text()
+    assert "another window" in second.notices.text.text()
+    second.viewer.show(0)
     point = second.shape.limbus.sample(4)[0]
     second.drag(point, point + 10)
     second.key("Left", "A")
     assert not second.project.contents.history
-    assert second.bench.live.exact
+    assert second.viewer.live.exact
 
 
 def test_the_file_catches_up_when_the_user_pauses(app):
@@ -121,8 +182,8 @@ def test_the_file_catches_up_when_the_user_pauses(app):
 
 
 def test_the_study_fills_in_leads_to_the_sliders_and_goes_stale(app, tmp_path, monkeypatch):
-    app.key("Ctrl+3")
-    page = app.pages["study"].content
+    app.page("Study")
+    page = app.study_page
     for name, box in (*page.boxes["experiments"].items(), ("qsw", page.boxes["features"]["qsw"])):
         if name not in ("limbus", "recognition"):
             box.click()
@@ -142,18 +203,29 @@ def test_the_study_fills_in_leads_to_the_sliders_and_goes_stale(app, tmp_path, m
     point, plot = curve.points[-1], page.curves.plots["limbus"]
     app.click(plot.viewport(), app.plotted(plot, point.x, 100 * point.eer))
     app.settle()
-    assert (app.what_if.numbers["limbus"].value(), app.bench.live.figures.rates.eer) == (1.5, point.eer)
-    app.key("X", "Ctrl+3")
+    assert (app.what_if.numbers["limbus"].value(), app.viewer.live.figures.rates.eer) == (1.5, point.eer)
+    app.key("X", "Ctrl+4")
     app.settle()
     assert "out of date" in page.state.text
 
 
-def test_a_view_is_saved_as_a_picture(app, tmp_path, monkeypatch):
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "view.png"), ""))
+@pytest.mark.parametrize("suffix", ["png", "svg", "pdf"])
+def test_a_plot_is_saved_as_pixels_or_as_lines_and_text(app, tmp_path, monkeypatch, suffix):
+    path = tmp_path / f"view.{suffix}"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    app.page("Evaluate")
     app.key("Ctrl+Shift+E")
-    app.choose(app.dialog.findChild(QComboBox), "Score distributions")
+    app.choose(app.dialog.findChild(QComboBox), "Error curve")
     app.press("Save…")
-    assert QImage(str(tmp_path / "view.png")).size() == app.distributions.plot.size() * 2
+    if suffix == "png":
+        assert QImage(str(path)).size() == app.error_curve.plot.size() * 2
+    elif suffix == "svg":
+        drawing = ElementTree.parse(path)
+        assert "False accept rate, %" in "".join(drawing.getroot().itertext())
+        assert not drawing.findall(".//{*}image")
+    else:
+        assert b"/Type /Font" in path.read_bytes()
+        assert b"/Subtype /Image" not in path.read_bytes()
 
 
 def test_another_theme_keeps_the_work_and_all_fits_a_small_screen(app):
@@ -163,12 +235,14 @@ def test_another_theme_keeps_the_work_and_all_fits_a_small_screen(app):
     assert theme.current is theme.DARK
     app.key("Ctrl+Z")
     assert app.shape == app.project.entry("rough", 0)
-    for index in range(app.tabs.count()):
-        app.tabs.setCurrentIndex(index)
-    app.key("Ctrl+2", "Ctrl+3", "Ctrl+1")
-    app.settle()
+    for page in ("Teach", "Study", "Evaluate", "Annotate", "Review"):
+        app.page(page)
+        for index in range(0 if page == "Teach" else app.tabs.count()):
+            app.tabs.setCurrentIndex(index)
+        app.settle()
+    # A screen of 1920 × 1080 at scale 2, less the title and the task bar.
     least = app.window.minimumSizeHint()
-    assert (least.width(), least.height()) == (min(least.width(), 1366), min(least.height(), 700))
+    assert (least.width(), least.height()) == (min(least.width(), 960), min(least.height(), 470))
     for widget in app.window.findChildren(QWidget):
         if isinstance(widget, QComboBox | QAbstractSpinBox) or widget.inherits("QSlider"):
             assert widget.accessibleName()
@@ -179,7 +253,7 @@ def test_an_unexpected_error_is_logged_and_told_once(app):
         faults.report(KeyError, KeyError("<b>boom"), None)
     assert "boom" in faults.log_path().read_text()
     assert str(faults.log_path()) in app.dialog.text()
-    assert app.dialog.textFormat() == app.notice.textFormat() == Qt.TextFormat.PlainText
+    assert app.dialog.textFormat() == app.notices.text.textFormat() == Qt.TextFormat.PlainText
     app.dialog.close()
     assert app.dialog is None
 

@@ -42,7 +42,7 @@ def launch(path: Path | None) -> int:
         def event(self, event: QEvent) -> bool:
             # macOS hands over a double-clicked file this way, and not as an argument.
             if isinstance(event, QFileOpenEvent):
-                window.files.open(Path(event.file()))
+                window.opener.open(Path(event.file()))
             return super().event(event)
 
     qInstallMessageHandler(listen)
@@ -58,5 +58,5 @@ def launch(path: Path | None) -> int:
     window = MainWindow()
     window.show()
     if path is not None:
-        QTimer.singleShot(0, lambda: window.files.open(path))
+        QTimer.singleShot(0, lambda: window.opener.open(path))
     return application.exec()

@@ -9,7 +9,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import RIGHT, Line, button, described, row
+from iris_studio.gui.widgets.builders import RIGHT, button, described, row
+from iris_studio.gui.widgets.line import Line
 
 _MESSAGE_SECONDS, _SECONDS_BEFORE_A_NEW_HINT = 8, 3
 

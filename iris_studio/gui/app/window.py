@@ -8,27 +8,28 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QTimer
+from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.resources import resource
-from iris_studio.gui.app.files import Files, recent_projects
+from iris_studio.gui.app.opening import Opener, recent_projects
 from iris_studio.gui.app.status import Activity, Status
-from iris_studio.gui.dialogs.help import show_about, show_shortcuts
+from iris_studio.gui.dialogs.help import show_about, show_first_steps, show_shortcuts
 from iris_studio.gui.pages.welcome import Welcome
 from iris_studio.gui.state.tasks import Tasks
 from iris_studio.gui.widgets import preferences, theme
-from iris_studio.gui.widgets.actions import Actions
 from iris_studio.gui.widgets.builders import column, framed, tell
+from iris_studio.gui.widgets.commands import Command, Commands, Menus
 
 if TYPE_CHECKING:
-    from iris_studio.gui.app.workspace import Workspace
-    from iris_studio.gui.state.studio import Studio
+    from iris_studio.gui.app.project_pages import ProjectPages
+    from iris_studio.gui.state.open_project import OpenProject
     from iris_studio.project.project import Project
 
-_THEMES = ("system", "light", "dark")
+_THEMES = {"system": "Follow the system's theme", "light": "Light", "dark": "Dark"}
+_LARGEST_AT_FIRST = 1600, 950
 
 
 class MainWindow(QMainWindow):
@@ -37,78 +38,47 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         theme.apply(theme.wanted())
-        self.tasks, self.commands = Tasks(), Actions(self)
-        self.files = Files(self)
-        self.studio: Studio | None = None
-        self.workspace: Workspace | None = None
-        self.page = QWidget()
-        self.status = Status(self._activities, lambda: self.workspace.hint if self.workspace else "")
-        self._stack = column(self.page, self.status, spacing=2)
+        self.tasks, self.commands = Tasks(), Commands(self)
+        self.opener = Opener(
+            self, self.tasks, self.show_project, lambda: self.opened.project.path if self.opened else None
+        )
+        self.opened: OpenProject | None = None
+        self.pages: ProjectPages | None = None
+        self.content = QWidget()
+        self.status = Status(self._activities, lambda: self.pages.hint if self.pages else "")
+        self._stack = column(self.content, self.status, spacing=2)
         self._stack.setContentsMargins(8, 4, 8, 2)
         self.setCentralWidget(framed(self._stack))
         self.setWindowIcon(QIcon(str(resource("icons/iris-studio.svg"))))
         self.setAcceptDrops(True)
-        self.commands[f"theme {preferences.recall('theme', 'system')}"].setChecked(True)
-        self.commands.menus["recent"].aboutToShow.connect(self._list_recent)
+        self.tasks.changed.connect(self._show_title)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
         if not self.restoreGeometry(QByteArray.fromHex(preferences.recall("layout/window", "").encode())):
-            room = self.screen().availableSize()
-            self.resize(min(room.width(), 1600), min(room.height() - 30, 950))
-        self.rebuild()
+            self._take_first_size()
+        self._rebuild()
 
-    def show_project(self, project: Project, page: str = "workbench") -> None:
-        from iris_studio.gui.state.studio import Studio
+    def show_project(self, project: Project, page: str = "", *, segment: bool = False) -> None:
+        """With `segment`, the default method starts on it."""
+        from iris_studio.gui.state.open_project import OpenProject
 
-        self._close_studio()
-        self.studio = Studio.of(project, self.tasks)
-        self.studio.bench.said.connect(self.status.say)
-        self.commands[f"page {page}"].setChecked(True)
-        self.rebuild()
+        self._close_project()
+        self.opened = OpenProject(project, self.tasks)
+        self.opened.viewer.said.connect(self.status.say)
+        self._rebuild(page)
         QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         self.repaint()
-        self.studio.bench.painted.set()
-
-    def restart(self, change: Callable[[], object]) -> None:
-        """Stop all work on the open project, change it, and show it afresh."""
-        project = self._stop_studio()
-        assert project is not None
-        try:
-            change()
-        finally:
-            self.show_project(project)
+        self.opened.viewer.painted.set()
+        if segment:
+            self.opened.batches.segment("auto", "auto", None)
 
     def close_project(self) -> None:
-        self._close_studio()
-        self.rebuild()
-
-    def rebuild(self) -> None:
-        """Make the page anew, for another project or theme."""
-        self._drop_workspace()
-        handlers = self.files.handlers() | {f"theme {name}": partial(self._choose_theme, name) for name in _THEMES}
-        handlers |= {"quit": self.close, "shortcuts": partial(show_shortcuts, self), "about": partial(show_about, self)}
-        page: QWidget
-        if self.studio:
-            from iris_studio.gui.app.workspace import Workspace
-
-            page = self.workspace = Workspace(self, self.studio, handlers | {"close": self.close_project})
-            project = self.studio.bench.project
-            self.setWindowTitle(f"{project.path.name}{' (read-only)' * bool(project.read_only)} – Iris Studio")
-        else:
-            page = Welcome(self.commands, recent_projects(), self.files.open)
-            self.commands.handle(handlers | {"page lesson": partial(self.files.open_demo, "lesson")})
-            self.setWindowTitle("Iris Studio")
-        self._stack.replaceWidget(self.page, page)
-        self._stack.setStretch(0, 1)
-        self.page.hide()
-        self.page.deleteLater()
-        self.page = page
-        page.show()
-        page.setFocus()
+        self._close_project()
+        self._rebuild()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         preferences.remember("layout/window", bytes(self.saveGeometry().toHex().data()).decode())
         self.hide()
-        self._close_studio()
+        self._close_project()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if [url.isLocalFile() for url in event.mimeData().urls()] == [True]:
@@ -117,49 +87,143 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         path = Path(event.mimeData().urls()[0].toLocalFile())
         # Later, so that the program the drag came from is not kept waiting.
-        QTimer.singleShot(0, self, lambda: (self.workspace.jobs.take_drop if self.workspace else self.files.open)(path))
+        QTimer.singleShot(0, self, lambda: self._take_drop(path))
 
-    def _drop_workspace(self) -> None:
-        if self.workspace:
-            self.workspace.retire()
-            self.workspace = None
-        for name in ("segment one", "take from"):
-            self.commands.menus[name].setEnabled(False)
+    def _take_first_size(self) -> None:
+        room, (width, height) = self.screen().availableSize(), _LARGEST_AT_FIRST
+        self.resize(min(room.width() * 19 // 20, width), min(room.height() * 9 // 10, height))
+        if room.width() < width or room.height() < height:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
-    def _stop_studio(self) -> Project | None:
-        self._drop_workspace()
+    def _rebuild(self, page: str = "") -> None:
+        """Make the menus and the content anew, for another project or theme."""
+        page = page or (self.pages.page if self.pages else "")
+        self._drop_pages()
+        content: QWidget
+        if opened := self.opened:
+            from iris_studio.gui.app.menus import project_menus
+            from iris_studio.gui.app.project_pages import ProjectPages
+
+            content = self.pages = ProjectPages(opened, self.commands, page)
+            self.pages.setParent(self.centralWidget())
+            self.commands.install(self._menus(project_menus(self.pages, self._add_images)), lambda: opened.viewer.blind)
+            self.pages.build()
+            self.pages.canvas.state_changed.connect(self.status.refresh)
+        else:
+            self.commands.install(self._menus({}))
+            content = Welcome(self.commands, recent_projects(), self.opener.open)
+        self._show_title()
+        self._stack.replaceWidget(self.content, content)
+        self._stack.setStretch(0, 1)
+        self.content.hide()
+        self.content.deleteLater()
+        self.content = content
+        content.show()
+        content.setFocus()
+
+    def _show_title(self) -> None:
+        """A save can move the project to another file, if its own holds someone else's work by then."""
+        project = self.opened.project if self.opened else None
+        name = "" if project is None else f"{project.path.name}{' (read-only)' * bool(project.read_only)} – "
+        self.setWindowTitle(f"{name}Iris Studio")
+
+    def _menus(self, inner: Menus) -> Menus:
+        """The window's own commands, around those of a project."""
+        opener, own = self.opener, partial(Command, blind_safe=True)
+
+        def theme_command(name: str, title: str) -> Command:
+            def chosen() -> bool:
+                return preferences.recall("theme", "system") == name
+
+            return own(f"theme {name}", title, partial(self._choose_theme, name), checked=chosen, group="theme")
+
+        def recent() -> dict[str, Callable[[], object]]:
+            return {str(path): partial(opener.open, path) for path in recent_projects()}
+
+        return {
+            **dict.fromkeys(("&File", *inner), ()),
+            **inner,
+            "&File": [
+                own("new", "New project from a folder…", opener.choose_folder, "Ctrl+N"),
+                own("open", "Open project…", opener.choose_project, "Ctrl+O"),
+                own("recent", "Open recent", choices=recent),
+                own("demo", "Open the demo", opener.open_demo),
+                own("lecture", "Consistency demo", partial(opener.open_demo, "teach"), listed=False),
+                None,
+                *inner.get("&File", ()),
+                own("close", "Close project", self.close_project, "Ctrl+W", when=lambda: self.opened),
+                own("quit", "Quit", self.close, "Ctrl+Q"),
+            ],
+            "&View": [
+                *inner.get("&View", ()),
+                own("full screen", "Full screen", self._toggle_full_screen, "F11", checked=self.isFullScreen),
+                *(theme_command(name, title) for name, title in _THEMES.items()),
+            ],
+            "&Help": [
+                own("first steps", "First steps, and what the figures mean", partial(show_first_steps, self)),
+                own("shortcuts", "Shortcuts", lambda: show_shortcuts(self, self.commands.menus), "F1 ?"),
+                own("about", "About Iris Studio", partial(show_about, self)),
+            ],
+        }
+
+    def _add_images(self, folder: Path | None = None) -> None:
+        from iris_studio.gui.dialogs.images import ask_to_add
+
+        assert self.opened
+        ask_to_add(self, self.opened, folder, self._restart)
+
+    def _restart(self, change: Callable[[], str]) -> None:
+        """Stop all work on the open project, change it, and show it afresh with the change's message."""
+        page = self.pages.page if self.pages else ""
+        project = self._stop_project()
+        assert project is not None
+        try:
+            message = change()
+        finally:
+            self.show_project(project, page)
+        self.status.say(message)
+
+    def _take_drop(self, path: Path) -> None:
+        if self.opened:
+            from iris_studio.gui.dialogs.dropping import ask_about_drop
+
+            ask_about_drop(self, self.opened, path, self.opener.open, self._add_images)
+        else:
+            self.opener.open(path)
+
+    def _drop_pages(self) -> None:
+        pages, self.pages = self.pages, None
+        if pages:
+            pages.retire()
+
+    def _stop_project(self) -> Project | None:
+        self._drop_pages()
         self.tasks.close()
-        studio, self.studio = self.studio, None
-        if studio:
-            studio.stop()
-        return studio.bench.project if studio else None
+        opened, self.opened = self.opened, None
+        if opened:
+            opened.stop()
+        return opened.project if opened else None
 
-    def _close_studio(self) -> None:
-        if (project := self._stop_studio()) is not None:
+    def _close_project(self) -> None:
+        if (project := self._stop_project()) is not None:
             # Its images and codes are large, and sit in cycles that might otherwise wait long.
             QTimer.singleShot(1000, self, gc.collect)
+            parent, told = self if self.isVisible() else None, len(project.notices)
             try:
                 project.close()
             except StudioError as error:
-                tell(
-                    self if self.isVisible() else None,
-                    "Not saved",
-                    f"{error} Your edits are safe in the journal beside it.",
-                )
+                tell(parent, "Not saved", f"{error} Your edits are safe in the journal beside it.")
+            if project.notices[told:]:
+                tell(parent, "Saved", "\n\n".join(project.notices[told:]))
 
     def _activities(self) -> list[Activity]:
         running = [Activity(task.title, task.fraction, task.stop.set) for task in self.tasks.titled()]
-        if self.studio and (live := self.studio.bench.live).busy:
+        if self.opened and (live := self.opened.viewer.live).busy:
             running.insert(0, Activity("Matching all pairs", live.progress, live.cancel))
         return running
 
-    def _list_recent(self) -> None:
-        menu = self.commands.menus["recent"]
-        menu.clear()
-        for path in recent_projects():
-            menu.addAction(str(path).replace("&", "&&"), partial(self.files.open, path))
-        if menu.isEmpty():
-            menu.addAction("Nothing yet").setEnabled(False)
+    def _toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def _choose_theme(self, name: str) -> None:
         preferences.remember("theme", name)
@@ -168,4 +232,4 @@ class MainWindow(QMainWindow):
     def _follow_theme(self) -> None:
         if theme.wanted() is not theme.current:
             theme.apply(theme.wanted())
-            self.rebuild()
+            self._rebuild()

@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QWid
 from iris_studio.base.errors import StudioError
 from iris_studio.gui.widgets.builders import button, column, described, label, row
 
+PROJECT_FILTER = "Iris Studio projects (*.h5 *.hdf5 *.iris);;All files (*)"
+
 
 class Form(QDialog):
     """Fields, then a body, then buttons. A StudioError from `submit` is shown in the dialog, which stays open."""
@@ -64,8 +66,12 @@ class PathField(QWidget):
         self.setLayout(row((self.text, 1), *self.buttons))
 
     @property
+    def filled(self) -> bool:
+        return bool(self.text.text().strip())
+
+    @property
     def path(self) -> Path:
-        if not self.text.text().strip():
+        if not self.filled:
             raise StudioError(f"{self.text.accessibleName()}: choose one first.")
         return Path(self.text.text().strip()).expanduser()
 
@@ -88,6 +94,11 @@ class PathField(QWidget):
             path = QFileDialog.getSaveFileName(self, title, start, options=QFileDialog.Option.DontConfirmOverwrite)[0]
         if path:
             self.set_path(path)
+
+
+def ask_folder(parent: QWidget, title: str, start: Path | None = None) -> Path | None:
+    folder = QFileDialog.getExistingDirectory(parent, title, str(start or ""))
+    return Path(folder) if folder else None
 
 
 def ask_text(

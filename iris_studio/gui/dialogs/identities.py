@@ -1,90 +1,113 @@
 """Choosing where identities come from, with a preview; and correcting one image's."""
 
-from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import Identity, identity_of, preset_names
+from iris_studio.formats.identities import Attribute, Identification, identify, identity_of, preset_names
+from iris_studio.formats.previews import preview_table
 from iris_studio.gui.dialogs.form import Form, PathField
-from iris_studio.gui.widgets.builders import chooser, column, described, having, label, row
-from iris_studio.gui.widgets.table import Table
-from iris_studio.project.catalogue import describe_identities, identify_added
-from iris_studio.project.project import LONGEST_NAME, Project
+from iris_studio.gui.dialogs.roles import ColumnRoles
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.widgets.builders import chooser, column, described, having, label, row, tab_set
+from iris_studio.gui.widgets.table import TextTable
+from iris_studio.project.catalogue import describe_identities, identify_new
+from iris_studio.project.contents import Contents
+from iris_studio.project.editing import LONGEST_NAME
 
 _AFTER_TYPING_MS = 250
 
 
 class IdentityChooser(QWidget):
-    def __init__(self, names: list[str], known: list[str] | None = None) -> None:
-        """`known` are names that the project has already. They help to recognise the scheme."""
+    def __init__(self, names: list[str], joining: Contents | None = None) -> None:
+        """`joining` is the project that these images are added to. Its own rule is the first choice."""
         super().__init__()
-        self._names, self._known = names, known or []
-        sources = {"": "Recognise the naming scheme"} | {name: f"Scheme: {name}" for name in preset_names()}
-        self.source = chooser(
-            "Identities from",
-            sources | {"pattern": "A regular expression", "table": "A table"},
-            lambda _: self._preview(),
-        )
+        self._names = names
+        self._identify = partial(identify_new, joining, names) if joining else partial(identify, names)
+        sources = {"": "As the project's other images" if joining else "Recognise the naming scheme"}
+        sources |= {name: f"Scheme: {name}" for name in preset_names()}
+        sources |= {"pattern": "A regular expression", "table": "A table"}
+        self.source = chooser("Identities from", sources, lambda _: self._preview())
         self.pattern = described(QLineEdit(placeholderText=r"(?P<subject>\d+)_(?P<eye>[LR])"), "Regular expression")
         self.table = PathField("A table with the columns image, subject and eye", None, "file")
-        self.summary, self.rows = label("", wrap=True), Table("Identities")
-        self.rows.setMinimumHeight(190)
+        self.summary, self.rows, self.columns = label("", wrap=True), TextTable("Identities"), ColumnRoles()
+        self.tabs = tab_set()
+        self.tabs.setTabBarAutoHide(True)
+        self.tabs.addTab(self.rows, "Identities")
+        self.tabs.setMinimumHeight(200)
         typing = QTimer(self, singleShot=True, interval=_AFTER_TYPING_MS)
         typing.timeout.connect(self._preview)
         self.pattern.textChanged.connect(lambda: typing.start())
-        self.table.chosen.connect(self._preview)
-        self.setLayout(
-            column(
-                row(label("Identities"), self.source, (self.pattern, 9), (self.table, 9), None),
-                (self.rows, 1),
-                self.summary,
-            )
-        )
+        self.table.chosen.connect(self._new_table)
+        self.columns.changed.connect(self._preview)
+        choice = row(label("Identities"), self.source, (self.pattern, 9), (self.table, 9), None)
+        self.setLayout(column(choice, (self.tabs, 1), self.summary))
         self._preview()
 
-    def identities(self) -> list[Identity | None]:
-        return self._identify()[0]
-
-    def _identify(self) -> tuple[list[Identity | None], str]:
+    def identification(self) -> Identification:
         source = self.source.currentData()
-        if source == "pattern" and not self.pattern.text():
+        if source == "table":
+            return self._identify(table=self.table.path, columns=self.columns.stated)
+        if source != "pattern":
+            return self._identify(preset=source or None)
+        if not self.pattern.text():
             raise StudioError("Type a regular expression that finds the subject and the eye in an image's path.")
-        option = {"table": self.table.path} if source == "table" else {"preset": source or None}
-        found = identify_added(
-            self._known, self._names, **({"pattern": self.pattern.text()} if source == "pattern" else option)
-        )
-        return found.identities, " ".join(
-            [f"{describe_identities(found.identities)}, from {found.source}.", *found.notes]
-        )
+        return self._identify(pattern=self.pattern.text())
+
+    def _new_table(self) -> None:
+        self.columns.show_preview(None)
+        with suppress(StudioError):
+            self.columns.show_preview(preview_table(self.table.path, "identities", self._names))
+        self._preview()
 
     def _preview(self) -> None:
-        self.pattern.setVisible(self.source.currentData() == "pattern")
-        self.table.setVisible(self.source.currentData() == "table")
+        source, readable = self.source.currentData(), True
+        self.pattern.setVisible(source == "pattern")
+        self.table.setVisible(source == "table")
         try:
-            identities, summary = self._identify()
+            found = self.identification()
+            summary = " ".join([f"{describe_identities(found.identities)}, from {found.source}.", *found.notes])
         except StudioError as error:
-            identities, summary = [None] * len(self._names), str(error)
+            found, summary, readable = Identification([None] * len(self._names), ""), str(error), False
         self.summary.setText(summary)
+        if source == "table" and self.columns.boxes:
+            if self.tabs.indexOf(self.columns) < 0:
+                self.tabs.addTab(self.columns, "Columns")
+            self.columns.confirming.setVisible(not readable and self.columns.stated is None)
+            if not readable:
+                self.tabs.setCurrentWidget(self.columns)
+        else:
+            self.tabs.removeTab(1)
+        attributes = [[_shown(value) for value in values] for values in found.attributes.values()]
         rows = [
-            (name, *((known.subject, known.eye) if known else ("unknown", "")))
-            for name, known in zip(self._names, identities, strict=True)
+            (name, *((known.subject, known.eye) if known else ("unknown", "")), *values)
+            for name, known, *values in zip(self._names, found.identities, *attributes, strict=True)
         ]
-        self.rows.fill(["Image", "Subject", "Eye"], rows)
+        self.rows.fill(["Image", "Subject", "Eye", *found.attributes], rows)
 
 
-def ask_all_identities(parent: QWidget, project: Project, submit: Callable[[list[Identity | None]], object]) -> Form:
-    source = IdentityChooser([image.name for image in project.images])
-    form = Form(parent, "Set all identities", "Set identities", lambda: submit(source.identities()), width=640)
+def _shown(value: Attribute) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else value or ""
+
+
+def ask_all_identities(parent: QWidget, opened: OpenProject) -> None:
+    source = IdentityChooser([image.name for image in opened.project.images])
+    form = Form(
+        parent,
+        "Set all identities",
+        "Set identities",
+        lambda: opened.edits.identify_all(source.identification()),
+        width=640,
+    )
     form.body.addWidget(source)
     form.open()
-    return form
 
 
-def ask_identity(
-    parent: QWidget, project: Project, image: int, submit: Callable[[list[int], Identity | None], object]
-) -> Form:
+def ask_identity(parent: QWidget, opened: OpenProject) -> None:
+    project, image = opened.project, opened.viewer.image
     known, captures = project.identities[image], project.captures(image)
     subject = described(
         QLineEdit(known.subject if known else "", placeholderText="empty for unknown", maxLength=LONGEST_NAME),
@@ -95,7 +118,7 @@ def ask_identity(
 
     def done() -> None:
         name, side = subject.text().strip(), eye.text().strip()
-        submit(captures if whole.isChecked() else [image], identity_of(name, side) if name else None)
+        opened.edits.identify(captures if whole.isChecked() else [image], identity_of(name, side) if name else None)
 
     form = Form(parent, "Correct the identity", "Set identity", done, width=380)
     for title, field in (
@@ -108,4 +131,3 @@ def ask_identity(
     form.open()
     subject.setFocus()
     subject.selectAll()
-    return form

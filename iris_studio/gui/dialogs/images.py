@@ -3,26 +3,29 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from iris_studio.base.errors import StudioError
+from iris_studio.base.wording import counted
 from iris_studio.formats.folders import Skipped
-from iris_studio.formats.identities import Identity
-from iris_studio.formats.images import ImageInfo
-from iris_studio.gui.dialogs.form import Form, PathField
+from iris_studio.formats.identities import Identification
+from iris_studio.gui.dialogs.form import Form, PathField, ask_folder
 from iris_studio.gui.dialogs.identities import IdentityChooser
+from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.widgets.builders import having, label
-from iris_studio.gui.widgets.table import Table
-from iris_studio.project.catalogue import Scan
-from iris_studio.project.project import Project, refuse_existing
+from iris_studio.gui.widgets.table import TextTable
+from iris_studio.project.catalogue import Scan, add_images, new_images, scan
+from iris_studio.project.project import refuse_existing
 
 
 @dataclass(frozen=True)
 class NewProject:
     path: Path
-    identities: list[Identity | None]
+    named: Identification
     embed: bool
     segment: bool
 
@@ -37,7 +40,7 @@ def ask_new_project(parent: QWidget, found: Scan, submit: Callable[[NewProject],
 
     def done() -> None:
         refuse_existing(path.path)
-        submit(NewProject(path.path, source.identities(), embed.isChecked(), segment.isChecked()))
+        submit(NewProject(path.path, source.identification(), embed.isChecked(), segment.isChecked()))
 
     form = Form(parent, "New project", "Create", done, width=660)
     form.fields.addRow("Project file", path)
@@ -46,22 +49,33 @@ def ask_new_project(parent: QWidget, found: Scan, submit: Callable[[NewProject],
 
 
 def ask_to_add(
-    parent: QWidget,
-    project: Project,
-    images: list[ImageInfo],
-    skipped: list[Skipped],
-    submit: Callable[[list[Identity | None]], object],
-) -> Form:
-    source = IdentityChooser([image.name for image in images], [image.name for image in project.images])
-    form = Form(parent, "Add images", "Add", lambda: submit(source.identities()), width=660)
-    _fill(form, source, skipped)
-    return form
+    parent: QWidget, opened: OpenProject, folder: Path | None, restart: Callable[[Callable[[], str]], object]
+) -> None:
+    """Every array in the window is as long as the project, so `restart` must make the change and start afresh."""
+    project = opened.project
+
+    def offer(found: Scan) -> None:
+        images, locations = new_images(project, found)
+        if not images:
+            raise StudioError(f"The project has all the images of {found.folder} already.")
+
+        def add(named: Identification) -> str:
+            add_images(project, images, locations, named)
+            return f"Added {counted(len(images), 'image')}. Layer ▸ Segment all images finds their irises."
+
+        source = IdentityChooser([image.name for image in images], project.contents)
+        form = Form(parent, "Add images", "Add", lambda: restart(partial(add, source.identification())), width=660)
+        _fill(form, source, found.skipped)
+
+    project.require_writer()
+    if folder := folder or ask_folder(parent, "A folder of more eye images", project.path.parent):
+        opened.viewer.tasks.run("scan", "Reading the images", partial(scan, folder), offer)
 
 
 def _fill(form: Form, source: IdentityChooser, skipped: list[Skipped], *options: QCheckBox) -> None:
     form.body.addWidget(source, 2)
     if skipped:
-        table = Table("Files left out")
+        table = TextTable("Files left out")
         table.fill(["File", "Cause"], [(item.path, item.reason) for item in skipped])
         table.setMaximumHeight(110)
         form.body.addWidget(label(f"Left out: {len(skipped):,}", "heading"))

@@ -10,8 +10,8 @@ from iris_studio.geometry.editing import LIDS, RIMS, Part, lid_points
 from iris_studio.geometry.fitting import fit_parabola
 from iris_studio.geometry.segmentation import Segmentation, usable
 from iris_studio.gui.dialogs.form import Form
-from iris_studio.gui.state.bench import Bench
 from iris_studio.gui.state.edits import Edits
+from iris_studio.gui.state.viewer import Viewer
 from iris_studio.gui.widgets.builders import described, grid_layout, having, label
 
 _RIM_FIELDS = ("x", "y", "Radius a", "Radius b", "Tilt, °")
@@ -19,12 +19,12 @@ _LID_FIELDS = ("Left y", "Middle y", "Right y")
 
 
 class ValuesDialog(Form):
-    def __init__(self, parent: QWidget, bench: Bench, edits: Edits) -> None:
+    def __init__(self, parent: QWidget, viewer: Viewer, edits: Edits) -> None:
         super().__init__(parent, "Exact values, in pixels", "Apply", self._apply)
-        self._bench, self._edits = bench, edits
-        info = bench.project.images[bench.image]
+        self._viewer, self._edits = viewer, edits
+        info = viewer.project.images[viewer.image]
         x, y, side = info.width // 2, info.height // 2, min(info.width, info.height)
-        self._start = start = bench.view.segmentation or Segmentation(
+        self._start = start = viewer.inspection.segmentation or Segmentation(
             Ellipse.circle(x, y, side // 8), Ellipse.circle(x, y, side // 3)
         )
         self.boxes: dict[Part, list[QDoubleSpinBox]] = {}
@@ -43,12 +43,12 @@ class ValuesDialog(Form):
         for part in lids:
             self._add_row(part, _LID_FIELDS, lid_points(start, part)[:, 1].tolist(), label(part.words.capitalize()))
         self._untouched = {part: [box.value() for box in boxes] for part, boxes in self.boxes.items()}
-        self.rejected.connect(lambda: bench.preview(None))
-        bench.begin()
+        self.rejected.connect(lambda: viewer.preview(None))
+        viewer.begin()
         self._preview()
         self.open()
         # Off the middle of the window, where the eye is.
-        self.move(parent.geometry().bottomRight() - self.rect().bottomRight() - QPoint(24, 64))
+        self.move(parent.window().geometry().bottomRight() - self.rect().bottomRight() - QPoint(24, 64))
 
     def _add_heading(self, titles: tuple[str, ...]) -> None:
         line = self._grid.rowCount()
@@ -91,7 +91,7 @@ class ValuesDialog(Form):
         fault = (result := self._result()).fault()
         self.complain(f"This cannot be unwrapped: {fault}." if fault else "")
         self.ok.setEnabled(fault is None)
-        self._bench.preview(usable(result))
+        self._viewer.preview(usable(result))
 
     def _apply(self) -> None:
         self._edits.finish("Type exact values")

@@ -14,6 +14,7 @@ from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.gui.widgets import theme
 from iris_studio.gui.widgets.builders import CENTRED
 from iris_studio.gui.widgets.pictures import polygon, qimage
+from iris_studio.project.project import Project
 
 _ZOOM_RANGE = 0.25, 40
 _SMOOTH_BELOW = 7
@@ -21,11 +22,18 @@ _SMOOTH_BELOW = 7
 
 
 @dataclass(frozen=True)
-class Outline:
+class Overlay:
     segmentation: Segmentation
     colour: str
     dash: tuple[float, ...] = ()
     width: float = 1.5
+
+
+def style_of(project: Project, layer: str | None) -> tuple[str, tuple[float, ...]]:
+    """A layer's colour and dash. Edits keep their base's colour, so that the first does not change the image's look."""
+    names = [*project.layers, None]
+    root = project.contents.root(layer)
+    return theme.layer_style(names.index(root))[0], theme.layer_style(names.index(layer))[1]
 
 
 def curve_points(segmentation: Segmentation, part: Part) -> np.ndarray:
@@ -50,14 +58,14 @@ class EyeView(QWidget):
         self.setMinimumSize(160, 140)
         self.pixels: np.ndarray | None = None
         self.message = ""
-        self._still: list[Outline] = []
-        self._moving: list[Outline] = []
+        self._still: list[Overlay] = []
+        self._moving: list[Overlay] = []
         self._levels: np.ndarray | None = None
         self._zoom, self._focus = 1.0, np.zeros(2)
         self._backdrop: QPixmap | None = None
         self._panned_from: QPointF | None = None
 
-    def show_eye(self, pixels: np.ndarray | None, still: list[Outline], moving: list[Outline]) -> None:
+    def show_eye(self, pixels: np.ndarray | None, still: list[Overlay], moving: list[Overlay]) -> None:
         """The image and the `still` outlines are painted once; only the `moving` ones are painted in each frame."""
         if pixels is not self.pixels or still != self._still:
             self._backdrop = None
@@ -179,7 +187,7 @@ class EyeView(QWidget):
                 self._paint_outlines(painter, self._still)
         return backdrop
 
-    def _paint_outlines(self, painter: QPainter, outlines: list[Outline]) -> None:
+    def _paint_outlines(self, painter: QPainter, outlines: list[Overlay]) -> None:
         for outline in outlines:
             for part in (*RIMS, *LIDS):
                 width = outline.width * (0.75 if part in LIDS else 1)

@@ -8,14 +8,16 @@ from iris_studio.base.parallel import Progress
 from iris_studio.evaluation.rates import percent
 from iris_studio.geometry.distortions import COLLARETTE
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.gui.editor.eye_view import EyeView, Outline
+from iris_studio.gui.editor.eye_view import EyeView, Overlay
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.panels.distributions import DistributionPlot, Tick
 from iris_studio.gui.panels.strips import Strip
-from iris_studio.gui.state.bench import News
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import RIGHT, Line, button, card, column, described, framed, having, label, row
+from iris_studio.gui.widgets.builders import RIGHT, button, column, described, framed, having, label, row
+from iris_studio.gui.widgets.commands import Commands
+from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.pictures import texture_image
 from iris_studio.recognition.rubber_sheet import ROWS, unwrap
 from iris_studio.review.captions import BOTH_CUT, ONE_CUT
@@ -29,8 +31,8 @@ _BACK = (Qt.Key.Key_Left, Qt.Key.Key_PageUp)
 class Lesson(Panel):
     follows = News.SETTINGS | News.EDIT
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
         colours = theme.current
         self.demo: ConsistencyDemo | None = None
         self.step: Step | None = None
@@ -55,7 +57,7 @@ class Lesson(Panel):
         self.score, self.eer = (Line(name, scale=2.2, bold=True) for name in ("This pair's distance", "EER"))
         self._headings = [Line(name, colours.muted, scale=1.25) for name in ("This pair", "The whole set")]
         self.plot = DistributionPlot(counts=False, text_scale=1.3)
-        self.plot.clicked.connect(lambda: self.demo and self.bench.pair_wanted.emit(*self.demo.pair))
+        self.plot.clicked.connect(lambda: self.demo and self.viewer.pair_wanted.emit(*self.demo.pair))
         self.caption = label("", "caption", wrap=True)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._small_print = Line("Settings", colours.muted)
@@ -76,7 +78,7 @@ class Lesson(Panel):
             spacing=14,
         )
         middle = row(*eyes, (column(numbers, (self.plot, 1)), 4), spacing=14)
-        self.setLayout(column(card(column(top, (middle, 1), self.caption, self._small_print, spacing=12, margin=8))))
+        self.setLayout(column(top, (middle, 1), self.caption, self._small_print, spacing=12, margin=8))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -84,18 +86,18 @@ class Lesson(Panel):
         self.refresh(News.SETTINGS) if self.demo is None else super().showEvent(event)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.bench.tasks.drop("lesson ahead")
+        self.viewer.tasks.drop("lesson ahead")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (*_FORWARD, *_BACK):
             self.go(min(max(self.number + (1 if event.key() in _FORWARD else -1), 0), len(TITLES) - 1))
 
     def refresh(self, news: News) -> None:
-        bench, project = self.bench, self.project
+        viewer, project = self.viewer, self.project
         # "Right" is the ground truth where there is one.
-        layer, truth, matcher = bench.truth or bench.layer, bench.truth, bench.matcher
+        layer, truth, matcher = viewer.truth or viewer.layer, viewer.truth, viewer.matcher
         self.demo = self.step = self._first = None
-        bench.tasks.drop("lesson ahead")
+        viewer.tasks.drop("lesson ahead")
         if layer is None:
             self._say("The demo needs boundaries. Segment the images or import a layer first.")
             return
@@ -123,7 +125,7 @@ class Lesson(Panel):
             self._show_pair(demo, cut)
             self.eer.say(self.eer.text, theme.current.faint)
             self.caption.setEnabled(False)
-            self.bench.tasks.drop("lesson ahead")
+            self.viewer.tasks.drop("lesson ahead")
             self._work_out(demo, sketch=True)
 
     def _work_out(self, demo: ConsistencyDemo, *, sketch: bool) -> None:
@@ -162,12 +164,12 @@ class Lesson(Panel):
         view = demo.view(self.number, cut)
         for side, image in enumerate(demo.pair):
             pixels, shape, right = self.project.pixels(image), view.segmentations[side], self._first.segmentations[side]
-            still = [] if shape == right else [Outline(Segmentation(right.pupil, right.limbus), "white", (3, 4), 1.5)]
+            still = [] if shape == right else [Overlay(Segmentation(right.pupil, right.limbus), "white", (3, 4), 1.5)]
             self.eyes[side].show_eye(
-                pixels, still, [Outline(Segmentation(shape.pupil, shape.limbus), theme.layer_style(1)[0], width=3.5)]
+                pixels, still, [Overlay(Segmentation(shape.pupil, shape.limbus), theme.layer_style(1)[0], width=3.5)]
             )
             self._textures[side].show_image(texture_image(unwrap(pixels, shape, masks=False).pixels, None))
-            self._names[side].say(self.bench.name(image))
+            self._names[side].say(self.viewer.name(image))
             self._f[side].say(f"F {view.f[side]:.2f}")
         self.score.say(f"{view.score / demo.matcher.feature.levels:.3f}")
         if self.step:
@@ -190,5 +192,5 @@ class Lesson(Panel):
         self.caption.setText(step.caption)
         self.caption.setEnabled(True)
         pairs = f"{step.rates.genuine:,} genuine and {step.rates.imposter:,} imposter pairs"
-        pairs += f", {step.failed:,} failed, {step.excluded:,} excluded"
-        self._small_print.say(f"Layer {self.bench.truth or self.bench.layer} · {matcher} · {pairs} · {step.rule}")
+        pairs += f", {step.coverage}"
+        self._small_print.say(f"Layer {self.viewer.truth or self.viewer.layer} · {matcher} · {pairs} · {step.rule}")

@@ -43,7 +43,7 @@ class StudyCurves(QObject):
             for title, names in _PAGES.items()
         }
         for name, plot in self.plots.items():
-            plot.setToolTip("Click a point to set the workbench's sliders to it")
+            plot.setToolTip("Click a point to set the what-if sliders to it")
             plot.clicked.connect(partial(self._click, name))
         self.show_curves({})
 

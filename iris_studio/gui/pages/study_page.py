@@ -3,24 +3,23 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QScrollArea, QTabWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress
+from iris_studio.gui.dialogs.form import ask_folder
 from iris_studio.gui.dialogs.overwrite import asking_to_overwrite
 from iris_studio.gui.pages.study_curves import StudyCurves
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.state.bench import News, Scope
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News, Scope
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.actions import Actions
 from iris_studio.gui.widgets.builders import (
-    Line,
     button,
-    card,
     chooser,
     column,
     described,
@@ -28,32 +27,44 @@ from iris_studio.gui.widgets.builders import (
     grid_layout,
     having,
     label,
+    literal,
     offer,
     row,
+    scrolling,
+    tab_set,
 )
-from iris_studio.gui.widgets.table import Table
+from iris_studio.gui.widgets.commands import Commands
+from iris_studio.gui.widgets.line import Line
+from iris_studio.gui.widgets.table import TextTable
+from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.registry import feature_names
 from iris_studio.study.execution.estimate import duration, estimate_seconds
 from iris_studio.study.plan import EXPERIMENTS, StudyPlan, default_plan
 from iris_studio.study.results import Curve, Point, StudyResults, stored_results
 from iris_studio.study.run import run_study
 from iris_studio.study.tables import Table as ResultTable
+from iris_studio.study.tables import tables
 
-_PROTOCOLS = {"paper": "The paper's: ±7, no masks", "own": "Each feature's own defaults"}
+_PROTOCOLS: dict[str, tuple[str, dict[str, Any]]] = {
+    "paper": ("The paper's: ±7, no masks", {"shifts": 7, "masks": False, "enhance": False}),
+    "own": ("Each feature's own defaults", {"shifts": None, "masks": None, "enhance": False}),
+}
 
 
 class StudyPage(Panel):
     follows = News.SETTINGS | News.EDIT
 
-    def __init__(self, studio: Studio, actions: Actions) -> None:
-        super().__init__(studio)
-        self._actions = actions
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
         self.boxes: dict[str, dict[str, QCheckBox]] = {}
         self._tables: list[ResultTable] = []
         self._shown: object = None
-        self._options = QScrollArea(widgetResizable=True)
-        self._options.setProperty("role", "bare")
-        self.protocol = chooser("Protocol", _PROTOCOLS, lambda _: self._replan())
+        self._running = False
+        self._features: tuple[str, ...] = ()
+        """Those of the last run. The matcher's own feature is studied too."""
+        self._options = scrolling(QWidget())
+        self.protocol = chooser("Protocol", {}, self._choose_protocol, "It sets the matcher at the top, and follows it")
+        self.protocol.setMinimumWidth(100)
         self.scheduler = QLineEdit(placeholderText="Dask scheduler (optional)")
         described(
             self.scheduler,
@@ -73,14 +84,13 @@ class StudyPage(Panel):
         self.state = Line("State of the results", theme.current.worse)
         self.curves = StudyCurves()
         self.curves.picked.connect(self._try)
-        self.table, self._note = Table("Results", "Press Run to fill the tables."), label("", "muted", wrap=True)
+        self.table, self._note = TextTable("Results", "Press Run to fill the tables."), label("", "muted", wrap=True)
         self._which = chooser("Table", {}, lambda _: self._show_table())
-        self.tabs = QTabWidget(documentMode=True)
-        self.tabs.tabBar().setDrawBase(False)
+        self.tabs = tab_set()
         for title, page in self.curves.pages.items():
             self.tabs.addTab(page, title)
         self.tabs.addTab(framed(column(row(self._which, None), self._note, (self.table, 1), margin=4)), "Tables")
-        choices = card(
+        choices = framed(
             column(
                 (self._options, 1),
                 self.protocol,
@@ -90,8 +100,8 @@ class StudyPage(Panel):
                 self.eye_images,
             )
         )
-        choices.setFixedWidth(self.fontMetrics().horizontalAdvance(max(EXPERIMENTS.values(), key=len)) + 70)
-        self.setLayout(row(choices, (card(column((self.tabs, 1), self.state)), 1), spacing=8))
+        choices.setFixedWidth(self.fontMetrics().horizontalAdvance(max(EXPERIMENTS.values(), key=len)) + 50)
+        self.setLayout(row(choices, (column((self.tabs, 1), self.state), 1), spacing=16))
         self._ticker = QTimer(self, interval=600)
         self._ticker.timeout.connect(self._follow_run)
         self._ticker.start()
@@ -101,19 +111,46 @@ class StudyPage(Panel):
         chosen = {
             field: tuple(name for name, box in boxes.items() if box.isChecked()) for field, boxes in self.boxes.items()
         }
-        protocol = {} if self.protocol.currentData() == "paper" else {"shifts": None, "masks": None}
-        return replace(default_plan(self.project), truth=self.bench.truth, **chosen, **protocol)  # type: ignore[arg-type]
+        protocol = self._protocols()[self.protocol.currentData()][1]
+        return replace(default_plan(self.project), truth=self.viewer.truth, **chosen, **protocol)  # type: ignore[arg-type]
 
     def refresh(self, news: News) -> None:
+        matcher = self.viewer.matcher
         if list(self.boxes.get("layers", [None])) != list(self.project.layers):
             self._offer_choices()
+        for name, box in self.boxes["features"].items():
+            if name == matcher.name or not box.isEnabled():
+                box.setChecked(name == matcher.name or name in self._features)
+            box.setEnabled(name != matcher.name)
+        protocols = self._protocols()
+        fitting = [name for name in protocols if self._matcher_under(name) == matcher]
+        chosen = self.protocol.currentData() if self.protocol.currentData() in fitting else fitting[0]
+        offer(
+            self.protocol,
+            {name: title for name, (title, _) in protocols.items() if name in _PROTOCOLS or name == chosen},
+            chosen,
+        )
         self._replan()
+
+    def _protocols(self) -> dict[str, tuple[str, dict[str, Any]]]:
+        """By name, each one's title and its fields of a plan."""
+        matcher = self.viewer.matcher
+        options: dict[str, Any] = {"shifts": matcher.shifts, "masks": matcher.masks, "enhance": matcher.enhance}
+        if matcher.feature.default_shifts is None:
+            options["shifts"] = None
+        return _PROTOCOLS | {"bar": (f"All as {matcher}", options)}
+
+    def _matcher_under(self, protocol: str) -> Matcher:
+        return StudyPlan((), **self._protocols()[protocol][1]).matcher(self.viewer.matcher.name)
+
+    def _choose_protocol(self, protocol: str) -> None:
+        self.viewer.set_matcher(self._matcher_under(protocol))
 
     def _offer_choices(self) -> None:
         plan = default_plan(self.project)
         with suppress(StudioError):
             plan = StudyPlan.from_json(self.project.contents.settings.get("study plan"))
-        offer(self.protocol, _PROTOCOLS, "own" if plan.shifts is None else "paper")
+        self._features = plan.features
         layout = column(spacing=3)
         titles = {
             "layers": {name: name for name in self.project.layers},
@@ -122,7 +159,7 @@ class StudyPage(Panel):
         }
         for field, names in titles.items():
             self.boxes[field] = {
-                name: having(QCheckBox(title.replace("&", "&&")), checked=name in getattr(plan, field))
+                name: having(QCheckBox(literal(title)), checked=name in getattr(plan, field))
                 for name, title in names.items()
             }
             boxes = list(self.boxes[field].values())
@@ -149,14 +186,15 @@ class StudyPage(Panel):
         self._load()
 
     def _follow_run(self) -> None:
-        running = self.bench.tasks.running("study")
-        if running != (self.start.text() == "Stop"):
+        running = self.viewer.tasks.running("study")
+        if running != self._running:
+            self._running = running
             self.start.setText("Stop" if running else "Run")
             self._replan()
         elif (
             self.isVisible()
             and self._shown is not self.project.contents.results
-            and not self.bench.tasks.running("study results")
+            and not self.viewer.tasks.running("study results")
         ):
             self._load()
 
@@ -167,7 +205,7 @@ class StudyPage(Panel):
         def read(_: Progress) -> tuple[StudyResults, dict[str, list[Curve]], list[ResultTable]]:
             plan.check(project)
             results = stored_results(project, plan)
-            return results, {name: results.curves(name) for name in self.curves.experiments}, results.tables()
+            return results, {name: results.curves(name) for name in self.curves.experiments}, tables(results)
 
         def show(found: tuple[StudyResults, dict[str, list[Curve]], list[ResultTable]]) -> None:
             results, curves, self._tables = found
@@ -184,10 +222,17 @@ class StudyPage(Panel):
             self.state.say(
                 "Faded results are out of date: their inputs have changed. Run brings them up to date."
                 if results.stale
-                else ""
+                else results.doubt or ""
             )
 
-        self.background("study results", "", read, show, self.estimate.setText)
+        def refuse(message: str) -> None:
+            self._tables = []
+            self.curves.show_curves({})
+            self._show_table()
+            self.report.setEnabled(False)
+            self.estimate.setText(message)
+
+        self.background("study results", "", read, show, refuse)
 
     def _show_table(self) -> None:
         table = next((table for table in self._tables if table.name == self._which.currentData()), None)
@@ -198,7 +243,7 @@ class StudyPage(Panel):
         self._note.setText(table.footnote if table else "")
 
     def _run(self) -> None:
-        tasks, plan, project, address = self.bench.tasks, self.plan, self.project, self.scheduler.text().strip()
+        tasks, plan, project, address = self.viewer.tasks, self.plan, self.project, self.scheduler.text().strip()
         if tasks.running("study"):
             tasks.cancel("study")
             return
@@ -212,8 +257,8 @@ class StudyPage(Panel):
         self._follow_run()
 
     def _choose_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "A folder for the report", str(self.project.path.parent)):
-            self.write_report(Path(folder))
+        if folder := ask_folder(self, "A folder for the report", self.project.path.parent):
+            self.write_report(folder)
 
     def write_report(self, folder: Path) -> None:
         plan, project, eyes = self.plan, self.project, self.eye_images.isChecked()
@@ -226,17 +271,17 @@ class StudyPage(Panel):
             )
 
         def written(page: Path) -> None:
-            self.bench.said.emit(f"Wrote {page}")
+            self.viewer.said.emit(f"Wrote {page}")
             QDesktopServices.openUrl(QUrl.fromLocalFile(page))
 
-        asking_to_overwrite(self.window(), self.bench.tasks, "Writing the report", write, written)
+        asking_to_overwrite(self.window(), self.viewer.tasks, "Writing the report", write, written)
 
     def _try(self, curve: Curve, point: Point) -> None:
-        self.bench.set_layer(curve.layer)
-        self.bench.set_matcher(curve.matcher)
-        self.bench.set_what_if(point.distortion, Scope.ALL)
-        self._actions["page workbench"].trigger()
+        self.viewer.set_layer(curve.layer)
+        self.viewer.set_matcher(curve.matcher)
+        self.viewer.set_what_if(point.distortion, Scope.ALL)
+        self.commands["page evaluate"].trigger()
         if point.other != point.distortion:
-            self.bench.said.emit(
+            self.viewer.said.emit(
                 "The sliders show this point's first side. The study matched it against another scale."
             )

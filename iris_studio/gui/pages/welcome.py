@@ -10,19 +10,20 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from iris_studio.base.resources import resource
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.actions import Actions
-from iris_studio.gui.widgets.builders import Line, button, column, label, row
+from iris_studio.gui.widgets.builders import button, column, label, literal, row
+from iris_studio.gui.widgets.commands import Commands
+from iris_studio.gui.widgets.line import Line
 
 _CHOICES = {
     "demo": ("Open the demo", "Generated eyes, with no download. Drag a boundary and watch the EER."),
-    "page lesson": ("Consistency demo", "Why two eyes cut alike match better than one right and one wrong."),
+    "lecture": ("Consistency demo", "Why two eyes cut alike match better than one right and one wrong."),
     "new": ("New project from a folder", "Your own eye images. Identities are read from their names."),
     "open": ("Open a project", "An .h5 file. You can also drop a project or a folder here."),
 }
 
 
 class Welcome(QWidget):
-    def __init__(self, actions: Actions, recent: list[Path], open_project: Callable[[Path], object]) -> None:
+    def __init__(self, commands: Commands, recent: list[Path], open_project: Callable[[Path], object]) -> None:
         super().__init__()
         mark = label()
         mark.setPixmap(QIcon(str(resource("icons/iris-studio.svg"))).pixmap(84, 84))
@@ -33,7 +34,7 @@ class Welcome(QWidget):
             None,
             spacing=2,
         )
-        self.choices = {name: _choice(*texts, actions[name].trigger) for name, texts in _CHOICES.items()}
+        self.choices = {name: _choice(*texts, commands[name].trigger) for name, texts in _CHOICES.items()}
         tiles = list(self.choices.values())
         page = column(
             row(mark, words, None, spacing=18),
@@ -43,7 +44,7 @@ class Welcome(QWidget):
         if recent:
             links = [
                 row(
-                    button(path.name.replace("&", "&&"), partial(open_project, path), str(path), "flat"),
+                    button(literal(path.name), partial(open_project, path), str(path), "flat"),
                     (_place(path), 1),
                 )
                 for path in recent[:5]

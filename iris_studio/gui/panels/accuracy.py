@@ -3,31 +3,35 @@
 import numpy as np
 from PySide6.QtWidgets import QLineEdit
 
+from iris_studio.analysis.labels import group_labels
 from iris_studio.base.errors import StudioError
 from iris_studio.evaluation.accuracy import MEASURES
 from iris_studio.evaluation.outliers import LIMIT, Outliers, find_outliers
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.state.bench import News
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import Line, chooser, column, described, row
+from iris_studio.gui.widgets.builders import chooser, column, described, row
+from iris_studio.gui.widgets.commands import Commands
+from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.plots import Plot
-from iris_studio.review.grouping import group_labels
 
 _GROUPINGS = {"image": "by image", "eye": "by eye", "subject": "by subject", "pattern": "by pattern"}
 
 
 class AccuracyPanel(Panel):
-    follows = News.ACCURACY | News.IMAGE | News.SETTINGS
+    title = "Accuracy"
+    follows = News.ACCURACY | News.IMAGE | News.SETTINGS | News.FIGURES
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
         colours = theme.current
         self.measure = chooser("Measure", {name: MEASURES[name] for name in ("f", "precision", "recall")}, self._redraw)
         self.grouping = chooser("Grouping", _GROUPINGS, self._redraw)
         self.pattern = described(QLineEdit(placeholderText=r"such as S(\d{4})"), "Regular expression for the groups")
         self.pattern.editingFinished.connect(self._redraw)
         self.counts = Line("Outliers", colours.muted, scale=0.9)
+        self.state = Line("State of the accuracy", colours.muted, scale=0.9)
         self.means = [Line(f"Mean {title}", scale=0.9) for title in MEASURES.values()]
         self.plot = Plot("Accuracy", "Image", "F")
         self.plot.box.setMouseEnabled(True, False)
@@ -46,16 +50,30 @@ class AccuracyPanel(Panel):
         self._framed: object = None
         self.plot.clicked.connect(self._click)
         controls = row(self.measure, self.grouping, (self.pattern, 1), (self.counts, 1))
-        table = [row(*((line, 1) for line in self.means[:3])), row(*((line, 1) for line in self.means[3:]), None)]
+        table = [
+            row(*((line, 1) for line in self.means[:3])),
+            row(*((line, 1) for line in self.means[3:]), (self.state, 1)),
+        ]
         self.setLayout(column(controls, *table, (self.plot, 1), spacing=2))
 
     def refresh(self, news: News) -> None:
         if news & (News.ACCURACY | News.SETTINGS):
             self._redraw()
-        self._ring_current()
+        if news & News.IMAGE:
+            self._ring_current()
+        self._show_freshness()
+
+    def _show_freshness(self) -> None:
+        viewer, exact, colours = self.viewer, self.assessment.accuracy_exact, theme.current
+        for line in self.means:
+            line.say(line.text, colours.text if exact else colours.faint)
+        for item in (self._ranges, self._points, self._extremes, self._groups):
+            item.setOpacity(1 if exact else 0.3)
+        state = f"what-if on {viewer.scope}" * bool(viewer.distortion) if exact else "updating…"
+        self.state.say(state if self.assessment.accuracy else "")
 
     def _redraw(self, *_: object) -> None:
-        bench, result, by = self.bench, self.findings.accuracy, self.grouping.currentData()
+        viewer, result, by = self.viewer, self.assessment.accuracy, self.grouping.currentData()
         self.pattern.setVisible(by == "pattern")
         for index, (line, title) in enumerate(zip(self.means, MEASURES.values(), strict=True)):
             line.say(
@@ -65,10 +83,11 @@ class AccuracyPanel(Panel):
             )
         self.counts.say("")
         if result is None:
-            waiting = bench.tasks.running("accuracy")
-            self.plot.say(
-                "Comparing…" if waiting else "Choose another layer under “against”, at the top, to score this one."
-            )
+            waiting = viewer.tasks.running("accuracy")
+            advice = "Choose another layer under “against”, at the top, to score this one."
+            if viewer.truth not in (None, viewer.layer):
+                advice = "Nothing was compared: the two layers share no image, or you cancelled. F5 compares again."
+            self.plot.say("Comparing…" if waiting else advice)
             return
         try:
             if by == "pattern" and not self.pattern.text():
@@ -83,7 +102,7 @@ class AccuracyPanel(Panel):
             return
         self.plot.say("")
         count = self._by_image(found, result.images) if by == "image" else self._by_group(found, labels)
-        self.counts.say(f"{count:,} outlying · {result.failed:,} failed · {result.excluded:,} excluded")
+        self.counts.say(f"{count:,} outlying · {result.coverage}")
         self.plot.name_axes({"image": "Image", "pattern": "Group"}.get(by, by.capitalize()), self.measure.currentText())
         self.plot.setYRange(self._targets[:, 1].min(), self._targets[:, 1].max(), padding=0.07)
         if self._framed != (by, len(found.groups)):
@@ -119,10 +138,10 @@ class AccuracyPanel(Panel):
             rule.setValue(centre + z * deviation)
 
     def _ring_current(self) -> None:
-        image = self.bench.image
+        image = self.viewer.image
         shown = [image] if image < len(self._x) and np.isfinite(self._x[image] + self._values[image]) else []
         self._current.setData(self._x[shown], self._values[shown])
 
     def _click(self, x: float, y: float) -> None:
         if (index := self.plot.nearest(x, y, *self._targets.T[:2])) is not None:
-            self.bench.show(int(self._targets[index, 2]))
+            self.viewer.show(int(self._targets[index, 2]))

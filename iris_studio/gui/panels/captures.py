@@ -2,14 +2,14 @@
 
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QScrollArea
 
-from iris_studio.gui.editor.stage import style_of
+from iris_studio.gui.editor.eye_view import style_of
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.state.bench import News
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import CENTRED, scaled_font
+from iris_studio.gui.widgets.builders import CENTRED, scaled_font, scrolling
+from iris_studio.gui.widgets.commands import Commands
 
 _PICTURE_HEIGHT, _GAP = 56, 6
 
@@ -17,30 +17,27 @@ _PICTURE_HEIGHT, _GAP = 56, 6
 class Captures(Panel):
     follows = News.FRAME | News.FIGURES | News.ROTATION
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
-        self._thumbnails = studio.thumbnails
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
+        self._thumbnails = opened.thumbnails
         self._font = scaled_font(self.font(), 0.85)
         self._line = self.fontMetrics().height() - 1
         self._width = self.fontMetrics().horizontalAdvance("0.000 → 0.000")
         self._images: list[int] = []
         self.setAccessibleName("This eye's captures")
         self.setToolTip("Click: compare the code with this capture\nDouble-click: edit it\nRight click: see the pair")
-        self.area = QScrollArea(widgetResizable=True)
-        self.area.setProperty("role", "bare")
-        self.area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.area.setFixedHeight(_PICTURE_HEIGHT + 2 * self._line + 14)
-        self.area.setWidget(self)
+        area = self.area = self._area = scrolling(self)
+        area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        area.setFixedHeight(_PICTURE_HEIGHT + 2 * self._line + 14)
         self._thumbnails.arrived.connect(self.update)
 
     def refresh(self, news: News) -> None:
-        if self.bench.dragging and not news & News.FRAME:
+        if self.viewer.dragging and not news & News.FRAME:
             return
-        self._images = self.project.captures(self.bench.image)
+        self._images = self.project.captures(self.viewer.image)
         self.setMinimumWidth(len(self._images) * (self._width + _GAP))
         if news & News.IMAGE:
-            self.area.ensureVisible(self.cell(self.bench.image).center().x(), 0, self._width, 0)
+            self._area.ensureVisible(self.cell(self.viewer.image).center().x(), 0, self._width, 0)
         self.update()
 
     def cell(self, image: int) -> QRect:
@@ -50,16 +47,16 @@ class Captures(Panel):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         image = self._image_at(event)
-        if image in self.bench.view.scores and not self.bench.blind:
+        if image in self.viewer.inspection.scores:
             if event.button() == Qt.MouseButton.RightButton:
-                self.bench.pair_wanted.emit(self.bench.image, image)
-            self.bench.chosen_capture = image
-            self.bench.announce(News.FRAME)
+                self.viewer.pair_wanted.emit(self.viewer.image, image)
+            self.viewer.chosen_capture = image
+            self.viewer.announce(News.FRAME)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if (image := self._image_at(event)) is not None:
-            self.bench.chosen_capture = self.bench.image
-            self.bench.show(image)
+            self.viewer.chosen_capture = self.viewer.image
+            self.viewer.show(image)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         pitch = self._width + _GAP
@@ -73,32 +70,32 @@ class Captures(Panel):
                 painter.drawText(self.cell(image).adjusted(0, _PICTURE_HEIGHT + self._line, 0, 0), CENTRED, text)
 
     def _paint_picture(self, painter: QPainter, image: int) -> None:
-        bench, cell, colours = self.bench, self.cell(image), theme.current
+        viewer, cell, colours = self.viewer, self.cell(image), theme.current
         box = QRectF(cell.x(), cell.y(), cell.width(), _PICTURE_HEIGHT)
-        sample = bench.live.sample(image) if bench.ready else None
+        sample = viewer.live.sample(image) if viewer.ready else None
         entry = sample.segmentation if sample else None
-        self._thumbnails.paint(painter, box, image, entry, style_of(self.project, bench.layer)[0])
-        if image == bench.image or (image == bench.capture and not bench.blind):
-            painter.setPen(QPen(QColor(colours.accent if image == bench.image else theme.EXTRA), 2))
+        self._thumbnails.paint(painter, box, image, entry, style_of(self.project, viewer.layer)[0])
+        if image == viewer.image or image == viewer.capture:
+            painter.setPen(QPen(QColor(colours.accent if image == viewer.image else theme.EXTRA), 2))
             painter.drawRect(box)
-        turn = None if bench.blind else self.findings.rotations.get(image)
-        name = bench.name(image) + ("" if turn is None else f" {turn:+.0f}°")
+        turn = self.assessment.rotations.get(image)
+        name = viewer.name(image) + ("" if turn is None else f" {turn:+.0f}°")
         painter.setPen(QColor(colours.muted))
         name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideLeft, cell.width())
         painter.drawText(QRect(cell.x(), cell.y() + _PICTURE_HEIGHT + 2, cell.width(), self._line), CENTRED, name)
 
     def _score(self, image: int) -> tuple[str, str]:
-        bench, colours = self.bench, theme.current
-        if image == bench.image:
+        viewer, colours = self.viewer, theme.current
+        if image == viewer.image:
             return "this image", colours.accent
-        if self.project.mark(image).excluded:
+        if image in self.project.contents.exclusions:
             return "excluded", colours.muted
-        if bench.blind or (score := bench.view.scores.get(image)) is None:
+        if (score := viewer.inspection.scores.get(image)) is None:
             return "", colours.muted
-        old = bench.before.view.scores.get(image, score) if bench.before.view else score
-        threshold = bench.threshold
+        old = viewer.before.inspection.scores.get(image, score) if viewer.before.inspection else score
+        threshold = viewer.threshold
         rejected = threshold is not None and score > threshold
-        text = f"{bench.distance(old):.3f} → " * (old != score) + f"{bench.distance(score):.3f}"
+        text = f"{viewer.distance(old):.3f} → " * (old != score) + f"{viewer.distance(score):.3f}"
         return text + " ✕" * (rejected and old == score), colours.worse if rejected else colours.text
 
     def _image_at(self, event: QMouseEvent) -> int | None:

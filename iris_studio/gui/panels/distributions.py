@@ -9,10 +9,11 @@ from PySide6.QtCore import Qt, Signal
 
 from iris_studio.analysis.verification import Verification
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.state.bench import Bench, News
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News, Viewer
 from iris_studio.gui.widgets import theme
 from iris_studio.gui.widgets.builders import column
+from iris_studio.gui.widgets.commands import Commands
 from iris_studio.gui.widgets.plots import Plot, pen
 
 _BINS = 110
@@ -28,18 +29,18 @@ class Tick(NamedTuple):
     stressed: bool = False
 
 
-def why_no_figures(bench: Bench) -> str:
+def why_no_figures(viewer: Viewer) -> str:
     """What to do, if there are no distributions to show."""
-    figures = bench.live.figures
-    if bench.layer is None:
+    figures = viewer.live.figures
+    if viewer.layer is None:
         return "Segment the images, or import a layer, to see how they match."
-    if bench.live.error:
-        return bench.live.error
-    if figures is None or (not bench.live.exact and not (figures.rates.genuine and figures.rates.imposter)):
-        return "Matching all pairs…" if bench.live.busy else "Matching was cancelled."
-    if not any(bench.project.identities):
+    if viewer.live.error:
+        return viewer.live.error
+    if figures is None or (not viewer.live.exact and not (figures.rates.genuine and figures.rates.imposter)):
+        return "Matching all pairs…" if viewer.live.busy else "Matching was cancelled."
+    if not any(viewer.project.identities):
         return "Pairs need identities: choose Review ▸ Set all identities."
-    if not (figures.rates.genuine and figures.rates.imposter):
+    if not (figures.matched.genuine and figures.matched.imposter):
         return "Error rates need two eyes with boundaries, one of them in two captures."
     return ""
 
@@ -134,10 +135,11 @@ class DistributionPlot(Plot):
 
 
 class Distributions(Panel):
-    follows = News.FRAME | News.FIGURES
+    title = "Scores"
+    follows = News.FRAME | News.FIGURES | News.SETTINGS
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
         self.plot = DistributionPlot(counts=True)
         self.plot.setToolTip("Drag across a range to list its pairs, or click a tick to see that pair")
         self._group_ticks: list[Tick] | None = None
@@ -151,6 +153,8 @@ class Distributions(Panel):
         self.plot.box.dragged.connect(self._select)
         self.plot.clicked.connect(self._click)
         self.setLayout(column(self.plot))
+        self.viewer.pairs_marked.connect(self.mark_groups)
+        self.viewer.pairs_wanted.connect(self._follow_list)
         self.mark_groups(None)
 
     def mark_groups(self, ticks: list[Tick] | None) -> None:
@@ -162,31 +166,34 @@ class Distributions(Panel):
             else {"within a group": colours.text, "between groups": colours.stress}
         )
         self.plot.set_key({"genuine": colours.genuine, "imposter": colours.imposter} | marks)
-        self.refresh(News.FRAME)
-
-    def clear_selection(self) -> None:
-        self._band.hide()
+        if self.isVisible():
+            self.refresh(News.FRAME)
 
     def refresh(self, news: News) -> None:
-        bench, figures, before = self.bench, self.bench.live.figures, self.bench.before.figures
-        if bench.dragging and not news & News.FIGURES:
+        viewer, figures, before = self.viewer, self.viewer.live.figures, self.viewer.before.figures
+        if viewer.dragging and not news & News.FIGURES:
             return  # The figures of this frame follow at once.
-        self.plot.say(why_no_figures(bench))
+        if news & News.SETTINGS:
+            self._band.hide()
+        self.plot.say(why_no_figures(viewer))
         if self.plot.message or figures is None:
             return
         now = figures.genuine, figures.imposter
         ghost = (before.genuine, before.imposter) if before and before.matcher == figures.matcher else None
         # The axes hold still under a drag.
         same_scale = self._framed is not None and self._framed.matcher == figures.matcher
-        if not same_scale or (self._framed is not figures and not bench.dragging):
+        if not same_scale or (self._framed is not figures and not viewer.dragging):
             self._framed = figures
             self.plot.frame([*now, *(ghost or ())], len(figures.genuine) - 1)
-        self.plot.show_scores(now, ghost, figures.rates.threshold, exact=bench.live.exact)
-        own = [Tick((bench.image, other), score) for other, score in bench.view.scores.items()]
+        self.plot.show_scores(now, ghost, figures.rates.threshold, exact=viewer.live.exact)
+        own = [Tick((viewer.image, other), score) for other, score in viewer.inspection.scores.items()]
         self._ticks = (
-            (own if self._group_ticks is None else self._group_ticks) if figures.matcher == bench.matcher else []
+            (own if self._group_ticks is None else self._group_ticks) if figures.matcher == viewer.matcher else []
         )
         self.plot.show_ticks(self._ticks)
+
+    def _follow_list(self, genuine: range, imposter: range) -> None:
+        self._band.setVisible(genuine == imposter)
 
     def _click(self, x: float, y: float) -> None:
         places = [self.plot.place(tick.score) for tick in self._ticks]
@@ -194,7 +201,7 @@ class Distributions(Panel):
         if index is None:
             self._select(x, x, True)
         else:
-            self.bench.pair_wanted.emit(*self._ticks[index].pair)
+            self.viewer.pair_wanted.emit(*self._ticks[index].pair)
 
     def _select(self, low: float, high: float, finished: bool) -> None:
         if not self.plot.message:
@@ -202,4 +209,4 @@ class Distributions(Panel):
             self._band.setRegion((self.plot.place(scores.start), self.plot.place(scores.stop)))
             self._band.show()
             if finished:
-                self.bench.pairs_wanted.emit(scores, scores)
+                self.viewer.pairs_wanted.emit(scores, scores)

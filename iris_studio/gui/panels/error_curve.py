@@ -5,13 +5,14 @@ from statistics import NormalDist
 import numpy as np
 
 from iris_studio.analysis.verification import Verification
-from iris_studio.evaluation.rates import error_curves
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.panels.distributions import why_no_figures
-from iris_studio.gui.state.bench import News
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import Line, chooser, column, row
+from iris_studio.gui.widgets.builders import chooser, column, row
+from iris_studio.gui.widgets.commands import Commands
+from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.plots import Plot
 
 _DEVIATES = np.linspace(-6, 6, 241)
@@ -25,10 +26,11 @@ def _deviate(rate: np.ndarray | float) -> np.ndarray:
 
 
 class ErrorCurve(Panel):
+    title = "ROC/DET"
     follows = News.FIGURES
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
         self.plot = Plot("Error curve", "", "")
         self._ghost = self.plot.curve(theme.current.faint, antialias=True)
         self._curve = self.plot.curve(theme.current.accent, antialias=True)
@@ -44,19 +46,19 @@ class ErrorCurve(Panel):
         self.setLayout(column(row(self._kind, (hint, 1)), (self.plot, 1), spacing=2))
 
     def refresh(self, news: News) -> None:
-        figures, before = self.bench.live.figures, self.bench.before.figures
-        self.plot.say(why_no_figures(self.bench))
+        figures, before = self.viewer.live.figures, self.viewer.before.figures
+        self.plot.say(why_no_figures(self.viewer) or (figures.doubt or "" if figures else ""))
         if self.plot.message or figures is None:
             return
         self._drawn = self._points(figures)
         self._curve.setData(*self._drawn[:2])
-        self._curve.setOpacity(1 if self.bench.live.exact else 0.3)
+        self._curve.setOpacity(1 if self.viewer.live.exact else 0.3)
         eer = np.array([figures.rates.eer])
         self._eer.setPos(*(axis[0] for axis in self._place(eer, eer)))
         if before is not self._ghost_of or news & News.SETTINGS:
             self._ghost_of = before
             self._ghost.setData(*(self._points(before)[:2] if before and before.rates.eer is not None else ([], [])))
-        if self._framed is None or not self.bench.dragging:
+        if self._framed is None or not self.viewer.dragging:
             self._framed = figures
             self._frame(figures)
 
@@ -69,7 +71,7 @@ class ErrorCurve(Panel):
         """x, y and the threshold of each point, thinned to what a screen can show."""
         used = np.flatnonzero(figures.imposter)
         thresholds = np.linspace(used[0] - 1, used[-1], _POINTS).astype(int)
-        far, frr = error_curves(figures.genuine, figures.imposter)
+        far, frr = figures.curves()
         return *self._place(far[thresholds + 1], frr[thresholds + 1]), thresholds
 
     def _frame(self, figures: Verification) -> None:
@@ -94,4 +96,6 @@ class ErrorCurve(Panel):
 
     def _click(self, x: float, y: float) -> None:
         threshold = int(self._drawn[2][np.abs(self._drawn[0] - x).argmin()])
-        self.bench.pairs_wanted.emit(range(threshold + 1, self.bench.matcher.feature.levels + 1), range(threshold + 1))
+        self.viewer.pairs_wanted.emit(
+            range(threshold + 1, self.viewer.matcher.feature.levels + 1), range(threshold + 1)
+        )

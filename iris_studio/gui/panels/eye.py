@@ -3,31 +3,30 @@
 from itertools import combinations
 from string import ascii_uppercase
 
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QShowEvent
-from PySide6.QtWidgets import QScrollArea
 
 from iris_studio.base.wording import counted
-from iris_studio.gui.editor.stage import style_of
+from iris_studio.gui.editor.eye_view import style_of
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.panels.distributions import Tick
-from iris_studio.gui.state.bench import News
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import CENTRED, LEFT, scaled_font
+from iris_studio.gui.widgets.builders import CENTRED, LEFT, scaled_font, scrolling
+from iris_studio.gui.widgets.commands import Commands
 from iris_studio.review.eye_groups import describe_group, geometry_groups
 
 MOST_CAPTURES = 100
 
 
 class EyePanel(Panel):
+    title = "Eye"
     follows = News.FRAME
-    marked = Signal(object)
-    """The ticks for the distributions, or None once this panel is hidden."""
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
-        self._thumbnails = studio.thumbnails
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
+        self._thumbnails = opened.thumbnails
         self._font = scaled_font(self.font(), 0.85)
         self.groups: list[list[int]] = []
         self._order: list[int] = []
@@ -38,19 +37,17 @@ class EyePanel(Panel):
         self.setAccessibleName("This eye's score matrix")
         self.setProperty("picture", True)
         self.setToolTip("Click a score to see the pair, or a name to edit that capture")
-        self.area = QScrollArea(widgetResizable=True)
-        self.area.setProperty("role", "bare")
-        self.area.setWidget(self)
+        self.area = scrolling(self)
         self._thumbnails.arrived.connect(self.update)
 
     def refresh(self, news: News) -> None:
-        bench = self.bench
-        if news & ~(News.FRAME | News.FIGURES) or not bench.dragging:
+        viewer = self.viewer
+        if news & ~(News.FRAME | News.FIGURES) or not viewer.dragging:
             self._regroup()
-        self._scores |= {frozenset((bench.image, other)): score for other, score in bench.view.scores.items()}
+        self._scores |= {frozenset((viewer.image, other)): score for other, score in viewer.inspection.scores.items()}
         group = {image: number for number, members in enumerate(self.groups) for image in members}
         pairs = ((pair, self._scores.get(frozenset(pair))) for pair in combinations(self._order, 2))
-        self.marked.emit(
+        self.viewer.pairs_marked.emit(
             [Tick(pair, score, group[pair[0]] != group[pair[1]]) for pair, score in pairs if score is not None]
         )
         self.update()
@@ -59,7 +56,7 @@ class EyePanel(Panel):
         self.refresh(News.IMAGE)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.marked.emit(None)
+        self.viewer.pairs_marked.emit(None)
 
     def cell(self, row: int, column: int) -> QRectF:
         """Column −1 holds the names."""
@@ -72,7 +69,7 @@ class EyePanel(Panel):
         for row, image in enumerate(self._order):
             for column, other in enumerate([image, *self._order], -1):
                 if self.cell(row, column).contains(event.position()):
-                    self.bench.show(image) if other == image else self.bench.pair_wanted.emit(image, other)
+                    self.viewer.show(image) if other == image else self.viewer.pair_wanted.emit(image, other)
                     return
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -99,19 +96,19 @@ class EyePanel(Panel):
                 start = end + 1
 
     def _paint_row(self, painter: QPainter, row: int, letter: str) -> None:
-        bench, colours, image, name = self.bench, theme.current, self._order[row], self.cell(row, -1)
-        entry = bench.live.scenario.segmentation(self.project.contents, image)
+        viewer, colours, image, name = self.viewer, theme.current, self._order[row], self.cell(row, -1)
+        entry = viewer.live.scenario.segmentation(self.project.contents, image)
         self._thumbnails.paint(
             painter,
             QRectF(0, name.y() + 1, 32, name.height() - 2),
             image,
             entry,
-            style_of(self.project, bench.layer)[0],
+            style_of(self.project, viewer.layer)[0],
         )
-        painter.setPen(QColor(colours.accent if image == bench.image else colours.text))
-        short = painter.fontMetrics().elidedText(bench.name(image), Qt.TextElideMode.ElideLeft, self._names - 56)
+        painter.setPen(QColor(colours.accent if image == viewer.image else colours.text))
+        short = painter.fontMetrics().elidedText(viewer.name(image), Qt.TextElideMode.ElideLeft, self._names - 56)
         painter.drawText(name.adjusted(37, 0, 0, 0), LEFT, f"{letter}  {short}")
-        threshold = bench.threshold
+        threshold = viewer.threshold
         painter.setPen(QColor(colours.text))
         for column, other in enumerate(self._order):
             if (score := self._scores.get(frozenset((image, other)))) is not None:
@@ -124,16 +121,16 @@ class EyePanel(Panel):
                         0.5 if rejected else 0.08 + 0.5 * (1 - score / (threshold or score or 1)),
                     ),
                 )
-                painter.drawText(cell, CENTRED, f"{bench.distance(score):.3f}"[0 if cell.width() > 42 else 1 :])
+                painter.drawText(cell, CENTRED, f"{viewer.distance(score):.3f}"[0 if cell.width() > 42 else 1 :])
 
     def _regroup(self) -> None:
-        bench, captures = self.bench, self.project.captures(self.bench.image)
-        start = max(captures.index(bench.image) - MOST_CAPTURES + 1, 0)
+        viewer, captures = self.viewer, self.project.captures(self.viewer.image)
+        start = max(captures.index(viewer.image) - MOST_CAPTURES + 1, 0)
         shapes = {
-            image: bench.live.scenario.segmentation(self.project.contents, image)
+            image: viewer.live.scenario.segmentation(self.project.contents, image)
             for image in captures[start : start + MOST_CAPTURES]
         }
-        self.groups = geometry_groups(shapes, self.project.pixels) if bench.ready else []
+        self.groups = geometry_groups(shapes, self.project.pixels) if viewer.ready else []
         self._order = [image for members in self.groups for image in members]
         self._captions = [
             f"Group {letter}: {counted(len(members), 'capture')}, {describe_group(shapes, members)}"
@@ -142,7 +139,7 @@ class EyePanel(Panel):
         self._scores = {
             frozenset((image, other)): score
             for place, image in enumerate(self._order)
-            for other, score in bench.live.scores(image, self._order[place + 1 :]).items()
+            for other, score in viewer.live.scores(image, self._order[place + 1 :]).items()
         }
         count = len(self._order)
         self.setMinimumSize(

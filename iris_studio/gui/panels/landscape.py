@@ -11,10 +11,12 @@ from iris_studio.base.parallel import Progress, part_of
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.geometry.segmentation import usable
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.state.bench import News, Scope
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News, Scope
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import Line, column, row
+from iris_studio.gui.widgets.builders import column, row
+from iris_studio.gui.widgets.commands import Commands
+from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.plots import Plot
 from iris_studio.review.landscape import Landscape, Plane, score_landscape
 
@@ -25,10 +27,11 @@ _AXES: dict[Plane, tuple[str, str]] = {
 
 
 class LandscapePanel(Panel):
-    follows = News.IMAGE | News.EDIT | News.SETTINGS | News.WHAT_IF
+    title = "Landscape"
+    follows = News.IMAGE | News.EDIT | News.SETTINGS | News.WHAT_IF | News.FIGURES
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
         self.plots = {plane: Plot(f"Score landscape over {plane}", *axes) for plane, axes in _AXES.items()}
         self.landscapes: dict[Plane, Landscape] = {}
         self._maps = {plane: pg.ImageItem(lut=pg.colormap.get("cividis").getLookupTable(1, 0, 256)) for plane in _AXES}
@@ -43,19 +46,26 @@ class LandscapePanel(Panel):
         )
 
     def refresh(self, news: News) -> None:
-        tried = self.bench.distortion
-        self._here["scale"].setData([tried.limbus**0.5], [tried.pupil**0.5])
-        self._here["centre"].setData([tried.shift_x], [tried.shift_y])
+        if news & News.WHAT_IF:
+            tried = self.viewer.distortion
+            self._here["scale"].setData([tried.limbus**0.5], [tried.pupil**0.5])
+            self._here["centre"].setData([tried.shift_x], [tried.shift_y])
+        for heat in self._maps.values():
+            heat.setOpacity(0.3 if self.viewer.dragging else 1)
         if news & (News.IMAGE | News.EDIT | News.SETTINGS):
             self._compute()
 
     def _compute(self) -> None:
-        bench, project, contents = self.bench, self.project, self.project.contents
-        pixels, start, matcher = bench.view.pixels, usable(contents.entry(bench.layer, bench.image)), bench.matcher
-        plain = Scenario(bench.layer, matcher, UNDISTORTED)
-        others = {image: shape for image in bench.view.scores if (shape := plain.segmentation(contents, image))}
+        viewer, project, contents = self.viewer, self.project, self.project.contents
+        pixels, start, matcher = (
+            viewer.inspection.pixels,
+            usable(contents.entry(viewer.layer, viewer.image)),
+            viewer.matcher,
+        )
+        plain = Scenario(viewer.layer, matcher, UNDISTORTED)
+        others = {image: shape for image in viewer.inspection.scores if (shape := plain.segmentation(contents, image))}
         self.caption.say("")
-        bench.tasks.drop("landscape")
+        viewer.tasks.drop("landscape")
         if pixels is None or start is None or not others:
             self._say("This needs boundaries here and on another capture of the eye.")
             return
@@ -93,6 +103,6 @@ class LandscapePanel(Panel):
 
     def _click(self, plane: Plane, x: float, y: float) -> None:
         found = self.landscapes[plane]
-        self.bench.set_what_if(
+        self.viewer.set_what_if(
             found.distortion(int(np.abs(found.x - x).argmin()), int(np.abs(found.y - y).argmin())), Scope.IMAGE
         )

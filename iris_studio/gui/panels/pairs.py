@@ -4,41 +4,59 @@ from copy import deepcopy
 
 from PySide6.QtCore import QModelIndex
 
+from iris_studio.analysis.verification import Verification
+from iris_studio.base.wording import counted
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.state.bench import News
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import Line, column
-from iris_studio.gui.widgets.table import Table
+from iris_studio.gui.widgets.builders import button, column, row
+from iris_studio.gui.widgets.commands import Commands
+from iris_studio.gui.widgets.line import Line
+from iris_studio.gui.widgets.table import TextTable
 from iris_studio.recognition.pairs.search import FoundPairs, find_pairs
 
 
 class PairsPanel(Panel):
+    title = "Pairs"
     follows = News.FIGURES
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
         self.summary = Line("Pairs listed", theme.current.muted, scale=0.9)
-        self.table = Table("Pairs", "No pairs. Drag across the distributions to list those in a range.")
+        self._back = button("At the EER", self._list_errors, "List the errors at the EER's threshold again", "flat")
+        self.table = TextTable("Pairs", "No pairs. Drag across the distributions to list those in a range.")
         self.pairs: list[list[int]] = []
         self._ranges: tuple[range, range] | None = None
-        self._listed: object = None
+        self._listed: Verification | None = None
+        self._chosen_with: object = None
         self.table.clicked.connect(self._open)
         self.table.activated.connect(self._open)
-        self.setLayout(column(self.summary, (self.table, 1), spacing=2))
+        self.setLayout(column(row((self.summary, 1), self._back), (self.table, 1), spacing=2))
 
     def list_pairs(self, genuine: range, imposter: range) -> None:
         self._ranges, self._listed = (genuine, imposter), None
+        self._chosen_with = self.viewer.matcher, self.project.contents.root(self.viewer.layer)
         self.refresh(News.FIGURES)
 
     def refresh(self, news: News) -> None:
-        bench, figures, gallery = self.bench, self.bench.live.figures, self.bench.live.gallery
-        if news & News.SETTINGS and self._listed:
+        viewer, figures, gallery = self.viewer, self.viewer.live.figures, self.viewer.live.gallery
+        if self._chosen_with != (viewer.matcher, self.project.contents.root(viewer.layer)):
             self._ranges = None
-        self.table.setEnabled(gallery is not None and not bench.dragging)
-        if gallery is None or figures is None or bench.dragging or self._listed is figures:
+        self._back.setVisible(self._ranges is not None)
+        if gallery is None or figures is None or viewer.dragging or self._listed is not figures:
+            self._listed = None
+            self.table.setEnabled(False)
+            self.summary.say("Updating…")
+            viewer.tasks.drop("pairs")
+        if gallery is None or figures is None or viewer.dragging or self._listed is figures:
             return
-        self._listed, matcher, threshold = figures, bench.matcher, figures.rates.threshold or 0
+        self._listed, matcher, threshold = figures, viewer.matcher, viewer.threshold
+        if threshold is None and self._ranges is None:
+            self.table.fill([], [])
+            self.summary.say("There is no threshold, so no pair is an error.")
+            return
+        threshold = threshold or 0
         errors = range(threshold + 1, len(figures.genuine)), range(threshold + 1)
         side, tally, ranges = gallery.side(), deepcopy(gallery.tally()), self._ranges or errors
         self.background(
@@ -48,12 +66,16 @@ class PairsPanel(Panel):
             self._fill,
         )
 
+    def _list_errors(self) -> None:
+        self._ranges = self._listed = None
+        self.refresh(News.FIGURES)
+
     def _fill(self, found: FoundPairs) -> None:
-        bench = self.bench
+        viewer = self.viewer
         kinds = {"genuine": (found.genuine, found.genuine_count), "imposter": (found.imposter, found.imposter_count)}
         self.pairs = [pair for pairs, _ in kinds.values() for pair in pairs.tolist()]
         rows = [
-            [f"{bench.distance(score):.4f}", kind, bench.name(first), bench.name(second)]
+            [f"{viewer.distance(score):.4f}", kind, viewer.name(first), viewer.name(second)]
             for kind, (pairs, _) in kinds.items()
             for first, second, score in pairs.tolist()
         ]
@@ -62,8 +84,19 @@ class PairsPanel(Panel):
             f"{f'the worst {len(pairs):,} of ' * (len(pairs) < count)}{count:,} {kind}"
             for kind, (pairs, count) in kinds.items()
         ]
-        chosen = self._ranges is not None and self._ranges[0] == self._ranges[1]
-        self.summary.say(f"{'In the range' if chosen else 'Errors at the threshold'}: {', '.join(counts)}")
+        assert self._listed
+        self.table.setEnabled(True)
+        if self._ranges and self._ranges[0] == self._ranges[1]:
+            low, high = (viewer.distance(score) for score in (self._ranges[0].start, self._ranges[0].stop - 1))
+            self.summary.say(f"From {low:.3f} to {high:.3f}: {', '.join(counts)}")
+            return
+        threshold = self._ranges[1].stop - 1 if self._ranges else viewer.threshold or 0
+        rejects, accepts = self._listed.errors(threshold)
+        unlisted = [f"{failed:,} with a failed image" for failed in self._listed.failed_pairs[:1] if failed]
+        shortened = ["the worst are listed"] * (len(self.pairs) < found.genuine_count + found.imposter_count)
+        where = f"At {viewer.distance(threshold):.3f}" + ", where you clicked" * bool(self._ranges)
+        rejected = counted(rejects, "false reject") + "".join(f" ({text})" for text in unlisted)
+        self.summary.say("; ".join([f"{where}: {rejected}, {counted(accepts, 'false accept')}", *shortened]))
 
     def _open(self, index: QModelIndex) -> None:
-        self.bench.pair_wanted.emit(*self.pairs[index.row()][:2])
+        self.viewer.pair_wanted.emit(*self.pairs[index.row()][:2])

@@ -5,10 +5,12 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QP
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.state.bench import News
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import Line, column
+from iris_studio.gui.widgets.builders import column
+from iris_studio.gui.widgets.commands import Commands
+from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.pictures import code_image, texture_image
 from iris_studio.recognition.rubber_sheet import COLUMNS, ROWS, sample_points, usable_samples
 
@@ -71,39 +73,41 @@ class Strip(QWidget):
 
 
 class Strips(Panel):
+    blind_safe = True
     follows = News.FRAME
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
         self.texture, self.code = Strip("Texture", ROWS, smooth=True), Strip("Code", 44, smooth=False)
         self._titles = [Line(name, theme.current.muted, scale=0.9) for name in ("Texture", "Code")]
-        self.texture.pointed.connect(self.bench.pointed)
-        self.bench.pointed.connect(self.texture.show_spot)
+        self.texture.pointed.connect(self.viewer.pointed)
+        self.viewer.pointed.connect(self.texture.show_spot)
         self.setLayout(column(self._titles[0], self.texture, self._titles[1], self.code, spacing=2))
 
     def refresh(self, news: News) -> None:
-        bench, view, matcher = self.bench, self.bench.view, self.bench.matcher
+        viewer, seen, matcher = self.viewer, self.viewer.inspection, self.viewer.matcher
         self._titles[0].say(
             "Texture · blue is masked" + ("" if matcher.masks else " (masks are off, so it is matched too)")
         )
-        if view.sample is None or view.pixels is None:
+        if seen.sample is None or seen.pixels is None:
             self.texture.show_image(None)
             self.code.show_image(None)
             self._titles[1].say("Code")
             return
-        texture, segmentation, template = view.sample.texture, view.sample.segmentation, view.sample.template
+        texture, segmentation, template = seen.sample.texture, seen.sample.segmentation, seen.sample.template
         usable = texture.usable
         if usable is None:
             usable = usable_samples(
-                segmentation, (view.pixels.shape[0], view.pixels.shape[1]), *sample_points(segmentation)
+                segmentation, (seen.pixels.shape[0], seen.pixels.shape[1]), *sample_points(segmentation)
             )
         self.texture.show_image(texture_image(texture.pixels, usable))
-        capture = None if bench.blind else bench.capture
-        if capture is not None and (other := bench.live.sample(capture)):
+        capture = viewer.capture
+        if capture is not None and (other := viewer.live.sample(capture)):
             shift = matcher.best_shift(template, other.template)
             picture = matcher.feature.picture(template, masks=matcher.masks, other=other.template, shift=shift)
             self._titles[1].say(
-                f"Code · orange differs from {bench.name(capture)}" + (f" at shift {shift:+}" if matcher.shifts else "")
+                f"Code · orange differs from {viewer.name(capture)}"
+                + (f" at shift {shift:+}" if matcher.shifts else "")
             )
         else:
             picture = matcher.feature.picture(template, masks=matcher.masks)

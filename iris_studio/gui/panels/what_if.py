@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QDoubleSpinBox, QSlider
 
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.state.bench import News, Scope
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News, Scope
 from iris_studio.gui.widgets.builders import button, chooser, described, grid_layout, having, label, offer
+from iris_studio.gui.widgets.commands import Commands
 
 _CONTROLS = {
     "limbus": ("Limbus area", "A factor of area, about the limbus's own centre"),
@@ -25,15 +26,15 @@ _SCOPES = {scope.value: scope.value for scope in Scope}
 class WhatIf(Panel):
     follows = News.WHAT_IF | News.SETTINGS
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
         self.sliders: dict[str, QSlider] = {}
         self.numbers: dict[str, QDoubleSpinBox] = {}
         self.scope = chooser(
-            "What-if applies to", _SCOPES, lambda scope: self.bench.set_what_if(self.bench.distortion, Scope(scope))
+            "What-if applies to", _SCOPES, lambda scope: self.viewer.set_what_if(self.viewer.distortion, Scope(scope))
         )
         self.apply = button("Apply", self.edits.apply_what_if, "Make this an edit, which can be undone", "primary")
-        self.reset = button("Reset", lambda: self.bench.set_what_if(UNDISTORTED))
+        self.reset = button("Reset", lambda: self.viewer.set_what_if(UNDISTORTED))
         grid = grid_layout(6, 3)
         for index, (name, (title, tip)) in enumerate(_CONTROLS.items()):
             self._add(name, title, tip)
@@ -47,7 +48,7 @@ class WhatIf(Panel):
         self.setLayout(grid)
 
     def refresh(self, news: News) -> None:
-        distortion = self.bench.distortion
+        distortion = self.viewer.distortion
         for name, slider in self.sliders.items():
             value = getattr(distortion, name)
             with QSignalBlocker(slider), QSignalBlocker(self.numbers[name]):
@@ -58,10 +59,10 @@ class WhatIf(Panel):
                             _STEPS * (value / _LARGEST_SHIFT if "shift" in name else math.log(value, _LARGEST_FACTOR))
                         )
                     )
-        offer(self.scope, _SCOPES, self.bench.scope.value)
+        offer(self.scope, _SCOPES, self.viewer.scope.value)
         self.apply.setEnabled(bool(distortion) and not self.project.read_only)
         self.reset.setEnabled(bool(distortion))
-        self.setEnabled(self.bench.layer is not None)
+        self.setEnabled(self.viewer.layer is not None)
 
     def _add(self, name: str, title: str, tip: str) -> None:
         shift = "shift" in name
@@ -69,7 +70,7 @@ class WhatIf(Panel):
             having(QSlider(Qt.Orientation.Horizontal), minimum=-_STEPS, maximum=_STEPS, singleStep=2), title, tip
         )
         slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        slider.setMinimumWidth(50)
+        slider.setMinimumWidth(30)
         number = described(
             having(QDoubleSpinBox(), decimals=2, singleStep=0.01 if shift else 0.05, keyboardTracking=False), title, tip
         )
@@ -83,7 +84,8 @@ class WhatIf(Panel):
             )
         )
         number.valueChanged.connect(lambda value: self._set(name, value))
+        number.lineEdit().returnPressed.connect(self.viewer.typing_done)
         self.sliders[name], self.numbers[name] = slider, number
 
     def _set(self, name: str, value: float) -> None:
-        self.bench.set_what_if(replace(self.bench.distortion, **{name: value}))
+        self.viewer.set_what_if(replace(self.viewer.distortion, **{name: value}))

@@ -2,11 +2,10 @@
 
 import html
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QColor, QCursor, QFont, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -15,15 +14,15 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QMessageBox,
     QPushButton,
-    QSizePolicy,
-    QToolTip,
+    QScrollArea,
+    QTabWidget,
     QVBoxLayout,
     QWidget,
+    QWidgetAction,
 )
-
-from iris_studio.gui.widgets import theme
 
 Widget = TypeVar("Widget", bound=QWidget)
 Index = QModelIndex | QPersistentModelIndex
@@ -72,6 +71,11 @@ def grid_layout(across: int, down: int) -> QGridLayout:
     return grid
 
 
+def literal(text: str) -> str:
+    """For a button or a menu, where a lone & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
 def as_tip(text: str) -> str:
     return text and "<p>" + html.escape(text).replace("\n", "<br>") + "</p>"
 
@@ -117,6 +121,35 @@ def framed(layout: QLayout, role: str = "") -> QFrame:
     frame.setProperty("role", role)
     frame.setLayout(layout)
     return frame
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    """A frameless area, with scroll bars only while the content's least size does not fit."""
+    area = QScrollArea(widgetResizable=True)
+    area.setProperty("role", "bare")
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+def tab_set() -> QTabWidget:
+    """Tabs that shorten their titles rather than hide behind arrows."""
+    tabs = QTabWidget(documentMode=True, usesScrollButtons=False)
+    tabs.setElideMode(Qt.TextElideMode.ElideRight)
+    tabs.tabBar().setDrawBase(False)
+    tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return tabs
+
+
+def drop_down(text: str, tip: str, content: QLayout, role: str = "") -> QPushButton:
+    """A button that opens a few controls under itself."""
+    opener = button(text, lambda: None, tip, role)
+    menu = QMenu(opener)
+    holder = QWidgetAction(menu)
+    holder.setDefaultWidget(framed(column(content, margin=10)))
+    menu.addAction(holder)
+    opener.setMenu(menu)
+    return opener
 
 
 def _filled(layout: Any, items: Iterable[Item], spacing: int, margin: int) -> Any:
@@ -167,60 +200,5 @@ def confirm(parent: QWidget, title: str, text: str, choices: Mapping[str, Callab
     box.open()
 
 
-class Line(QWidget):
-    """One line of text that gives way instead of widening its parent, and changes without a new layout."""
-
-    def __init__(
-        self, name: str, colour: str = "", *, scale: float = 1, bold: bool = False, align: Qt.AlignmentFlag = LEFT
-    ) -> None:
-        super().__init__()
-        self.text, self._colour, self._align = "", colour or theme.current.text, align
-        self._font = scaled_font(self.font(), scale, bold=bold)
-        self.setAccessibleName(name)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def sizeHint(self) -> QSize:
-        return QSize(40, QFontMetrics(self._font).height())
-
-    def say(self, text: str, colour: str = "") -> None:
-        if (text, colour or self._colour) != (self.text, self._colour):
-            self.text, self._colour = text, colour or self._colour
-            self.update()
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ToolTip and QFontMetrics(self._font).horizontalAdvance(self.text) > self.width():
-            QToolTip.showText(QCursor.pos(), as_tip(self.text), self)
-            return True
-        return super().event(event)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setFont(self._font)
-            painter.setPen(QColor(self._colour))
-            text = painter.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, self.width())
-            painter.drawText(self.rect(), self._align, text)
-
-
 def card(content: QWidget | QLayout) -> QFrame:
     return framed(column(content, margin=8), "card")
-
-
-class Lazy(QWidget):
-    """Builds its content when it is first shown or asked for."""
-
-    def __init__(self, build: Callable[[], QWidget]) -> None:
-        super().__init__()
-        self._build = build
-        self._layout = column()
-        self.setLayout(self._layout)
-
-    @cached_property
-    def content(self) -> Any:
-        widget = self._build()
-        self._layout.addWidget(getattr(widget, "area", widget))
-        return widget
-
-    def setVisible(self, visible: bool) -> None:
-        if visible:
-            self.content  # noqa: B018
-        super().setVisible(visible)

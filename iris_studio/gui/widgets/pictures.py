@@ -1,14 +1,11 @@
 """Arrays as Qt images."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtGui import QColor, QImage, QPolygonF
-from PySide6.QtWidgets import QWidget
 
-from iris_studio.base.errors import StudioError
 from iris_studio.gui.widgets import theme
 
 _FORMATS = {1: QImage.Format.Format_Grayscale8, 3: QImage.Format.Format_RGB888}
@@ -49,15 +46,3 @@ def shading_image(found: np.ndarray | None, truth: np.ndarray) -> QImage:
 
 def polygon(points: np.ndarray) -> QPolygonF:
     return arrayToQPolygonF(points[:, 0], points[:, 1]) if len(points) else QPolygonF()
-
-
-def save_picture(view: QWidget, path: Path) -> None:
-    """A widget at twice the screen's resolution, which is enough for print."""
-    picture = QImage(view.size() * 2, QImage.Format.Format_RGB32)
-    picture.setDevicePixelRatio(2)
-    picture.fill(QColor(theme.current.surface))
-    QWidget.render(view, picture)  # A plot has a `render` of its own, for its scene.
-    if not picture.save(str(path)):
-        raise StudioError(
-            f"{path}: the picture cannot be written. Give a .png or .jpg name in a folder that you can write to."
-        )

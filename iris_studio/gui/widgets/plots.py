@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QGuiApplication, QPainter, QPen
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtGui import QColor, QContextMenuEvent, QFontMetrics, QGuiApplication, QPainter, QPen
+from PySide6.QtWidgets import QMenu, QSizePolicy
 
 from iris_studio.gui.widgets import theme
 from iris_studio.gui.widgets.builders import CENTRED, scaled_font
+from iris_studio.gui.widgets.saving import ask_to_save
 
 pg.setConfigOptions(imageAxisOrder="row-major")
 _PICK_REACH = 14
@@ -114,6 +115,12 @@ class Plot(pg.PlotWidget):
             painter.fillRect(QRectF(corner.x(), top + 0.3 * height, 0.45 * height, 0.45 * height), QColor(colour))
             painter.setPen(QColor(theme.current.text))
             painter.drawText(QPointF(corner.x() + 0.8 * height, top + painter.fontMetrics().ascent()), text)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Save as SVG, PDF or PNG…", lambda: ask_to_save(self)).setEnabled(not self.message)
+        menu.popup(event.globalPos())
 
     def _click(self, event: Any) -> None:
         if (

@@ -42,7 +42,7 @@ class _Rows(QAbstractTableModel):
         return self.header[section] if shown and section < len(self.header) else None
 
 
-class Table(QTableView):
+class TextTable(QTableView):
     """Rows of text, for reading. Any number of them scrolls smoothly."""
 
     def __init__(self, name: str, when_empty: str = "") -> None:

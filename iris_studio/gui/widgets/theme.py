@@ -4,7 +4,8 @@ from dataclasses import asdict, dataclass
 from string import Template
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
 from iris_studio.base.resources import resource
@@ -43,6 +44,8 @@ _LAYER_COLOURS = ("#35e0b0", "#ffd83d", "#56b4ff", "#f58fc6", "#ff8a3d", "#fffff
 _LAYER_DASHES = ((5, 3), (1, 2.5), (8, 3, 1, 3), (3, 3), (10, 4))
 SERIES = ("#0072b2", "#d97a00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a8f98")
 
+_ICON_PIXELS = 80
+
 current = LIGHT
 
 
@@ -54,6 +57,22 @@ def layer_style(number: int) -> tuple[str, tuple[float, ...]]:
 def translucent(colour: str, opacity: float) -> QColor:
     result = QColor(colour)
     result.setAlphaF(opacity)
+    return result
+
+
+def icon(name: str) -> QIcon:
+    """One of resources/icons, in the theme's colours."""
+    drawing, result = resource(f"icons/{name}.svg").read_text(encoding="utf-8"), QIcon()
+    for colour, mode, state in (
+        (current.text, QIcon.Mode.Normal, QIcon.State.Off),
+        (current.accent, QIcon.Mode.Normal, QIcon.State.On),
+        (current.faint, QIcon.Mode.Disabled, QIcon.State.Off),
+    ):
+        picture = QPixmap(_ICON_PIXELS, _ICON_PIXELS)
+        picture.fill(Qt.GlobalColor.transparent)
+        with QPainter(picture) as painter:
+            QSvgRenderer(drawing.replace("currentColor", colour).encode()).render(painter)
+        result.addPixmap(picture, mode, state)
     return result
 
 

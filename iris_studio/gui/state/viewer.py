@@ -1,4 +1,4 @@
-"""The state of one open project in the window: what is shown, and what is being tried."""
+"""What the window shows of an open project, and what is being tried on it."""
 
 from __future__ import annotations
 
@@ -17,9 +17,10 @@ from iris_studio.base.errors import StudioError
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
 from iris_studio.geometry.raster import iris_region
 from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.gui.state.names import short_names
 from iris_studio.gui.state.tasks import Tasks
 from iris_studio.gui.widgets import preferences
-from iris_studio.project.contents import Kind
+from iris_studio.project.layers import Role, Verdict
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 
@@ -53,16 +54,24 @@ class Before:
     """The values that the newest edit or what-if started from."""
 
     figures: Verification | None = None
-    view: Inspection | None = None
+    inspection: Inspection | None = None
 
 
-class Bench(QObject):
+class Viewer(QObject):
+    """During blind annotation, `inspection`, `before` and `layers` hold no score and no other layer."""
+
     changed = Signal(object)
+    leaving = Signal()
+    """Another image or layer is about to be shown, so what is being drawn must be kept now."""
     pointed = Signal(object)
     """The (column, row) of the texture under the pointer, in the eye or in the texture; or None."""
     pair_wanted = Signal(int, int)
     pairs_wanted = Signal(object, object)
     """Ranges of genuine and of imposter scores."""
+    pairs_marked = Signal(object)
+    """Ticks for the distributions, in place of the current image's; or None."""
+    typing_done = Signal()
+    """The letter keys are commands again."""
     said = Signal(str)
     _woken = Signal()
 
@@ -70,18 +79,21 @@ class Bench(QObject):
         super().__init__()
         self.project, self.tasks = project, tasks
         kept = preferences.recall(f"project/{project.contents.id}", {})
-        truths = [layer.name for layer in project.layers.values() if layer.kind == Kind.GROUND_TRUTH]
+        truths = [layer.name for layer in project.layers.values() if layer.role == Role.GROUND_TRUTH]
         layers = [name for name in project.layers if name not in truths] or truths
         self.truth: str | None = kept.get("truth") if kept.get("truth") in project.layers else next(iter(truths), None)
         self.blind: bool = kept.get("blind", False)
         self.scope = Scope.IMAGE
-        self.view = Inspection(min(kept.get("image", 0), len(project) - 1))
+        self.inspection = Inspection(min(kept.get("image", 0), len(project) - 1))
+        self.untouched = not kept
+        """True in a project's first moments in this window, until an image is chosen or an edit begun."""
         self.before = Before()
         self.opening: Verification | None = None
         """The first figures of this layer and matcher since the project was opened."""
         self.chosen_capture: int | None = None
         self.painted = threading.Event()
         """Set once the first image is on screen. Loading kernels before that would slow the window down."""
+        self._names: tuple[object, list[str]] = None, []
         self._warm: set[Matcher] = set()
         self._truth_region: np.ndarray | None = None
         self._woken.connect(self._poll, Qt.ConnectionType.QueuedConnection)
@@ -92,11 +104,16 @@ class Bench(QObject):
 
     @property
     def image(self) -> int:
-        return self.view.image
+        return self.inspection.image
 
     @property
     def layer(self) -> str | None:
         return self.live.scenario.layer
+
+    @property
+    def layers(self) -> list[str]:
+        """The layers whose boundaries may be shown."""
+        return [name for name in self.project.layers if name == self.layer or not self.blind]
 
     @property
     def matcher(self) -> Matcher:
@@ -118,46 +135,57 @@ class Bench(QObject):
     @property
     def capture(self) -> int | None:
         """The other capture that the code is compared with: the chosen one, or else the first."""
-        return self.chosen_capture if self.chosen_capture in self.view.scores else next(iter(self.view.scores), None)
+        return (
+            self.chosen_capture
+            if self.chosen_capture in self.inspection.scores
+            else next(iter(self.inspection.scores), None)
+        )
 
     @property
     def threshold(self) -> int | None:
+        """The score at the EER, by which every view tells errors. None while the figures are out of date."""
         figures = self.live.figures
-        return figures.rates.threshold if figures and figures.matcher == self.matcher else None
+        return figures.rates.threshold if figures and self.live.exact else None
 
     def name(self, image: int) -> str:
-        """The file's name, with its folder where that is needed to tell whose it is."""
-        parts, identity = self.project.images[image].name.split("/"), self.project.identities[image]
-        whole = identity is None or identity.subject not in parts[-1]
-        return "/".join(parts[-3:] if whole else parts[-1:]).rpartition(".")[0] or parts[-1]
+        """A short name that no other image of the project has."""
+        if self._names[0] is not self.project.identities:
+            self._names = self.project.identities, short_names(self.project.contents)
+        return self._names[1][image]
 
     def title(self, image: int) -> str:
         identity = self.project.identities[image]
         return f"{self.name(image)}  ·  {f'eye {identity.label}' if identity else 'unknown eye'}"
 
+    def verdict(self, image: int) -> Verdict:
+        return self.project.contents.verdict(self.layer, image)
+
     def distance(self, score: float) -> float:
         return score / self.matcher.feature.levels
 
     def show(self, image: int) -> None:
+        self.untouched = False
         if image == self.image:
             return
+        self.leaving.emit()
         scenario = self.live.scenario
         outside = scenario.scope is not None and image not in scenario.scope
         self._request(previews={}, **({"distortion": UNDISTORTED, "scope": None} if outside else {}))
-        self.view = Inspection(image)
-        self.before = replace(self.before, view=None)
+        self.inspection = Inspection(image)
+        self.before = replace(self.before, inspection=None)
         news = News.IMAGE | (News.WHAT_IF if outside else News(0))
         self.announce(news | News.FIGURES if outside or scenario.previews else news)
 
     def set_layer(self, layer: str | None, *, continuing: bool = False) -> None:
         """With `continuing`, the layer is the same one with an edit, and the values from before stay."""
         if not continuing:
+            self.leaving.emit()
             self.before, self.opening = Before(), None
         self._request(layer=layer, previews={})
         self.announce(News.SETTINGS | News.FIGURES)
 
     def set_truth(self, truth: str | None) -> None:
-        self.truth, self.before = truth, replace(self.before, view=None)
+        self.truth, self.before = truth, replace(self.before, inspection=None)
         self.announce(News.SETTINGS)
 
     def set_matcher(self, matcher: Matcher) -> None:
@@ -168,7 +196,8 @@ class Bench(QObject):
         self.announce(News.SETTINGS | News.FIGURES)
 
     def set_blind(self, blind: bool) -> None:
-        self.blind = blind
+        self.leaving.emit()
+        self.blind, self.before = blind, Before()
         self._request(distortion=UNDISTORTED, scope=None)
         self.keep_state()
         self.announce(News.SETTINGS | News.WHAT_IF | News.FIGURES)
@@ -184,7 +213,8 @@ class Bench(QObject):
 
     def begin(self) -> None:
         """An edit is about to start: the present values become those from before it."""
-        self.before = Before(self.live.figures if self.live.exact else None, self.view)
+        self.untouched = False
+        self.before = Before(self.live.figures if self.live.exact and not self.blind else None, self.inspection)
 
     def preview(self, segmentation: Segmentation | None) -> None:
         """Show the current image with these boundaries, without changing the layer. None ends the preview."""
@@ -205,7 +235,10 @@ class Bench(QObject):
             info = self.project.images[image]
             region = iris_region(self.project.contents.entry(self.truth, image), (info.height, info.width))
             self._truth_region = region if region is not None and region.any() else None
-        self.view = inspect(self.live, image, None if self.blind else self._truth_region, matching=self.ready)
+        if self.blind:
+            self.inspection = replace(inspect(self.live, image, None, matching=self.ready), scores={})
+        else:
+            self.inspection = inspect(self.live, image, self._truth_region, matching=self.ready)
         self.changed.emit(news | News.FRAME)
 
     def keep_state(self) -> None:

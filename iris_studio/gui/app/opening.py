@@ -8,20 +8,20 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from iris_studio import __version__
 from iris_studio.base.folders import user_folder
 from iris_studio.base.parallel import Progress
+from iris_studio.gui.dialogs.form import PROJECT_FILTER, ask_folder
+from iris_studio.gui.state.tasks import Tasks
 from iris_studio.gui.widgets import preferences
 
 if TYPE_CHECKING:
-    from iris_studio.gui.app.window import MainWindow
     from iris_studio.gui.dialogs.images import NewProject
     from iris_studio.project.catalogue import Scan
     from iris_studio.project.project import Project
 
-PROJECT_FILTER = "Iris Studio projects (*.h5 *.hdf5 *.iris);;All files (*)"
 _RECENT = 10
 
 
@@ -29,16 +29,15 @@ def recent_projects() -> list[Path]:
     return [path for path in map(Path, preferences.recall("recent", [])) if path.is_file()]
 
 
-class Files:
-    def __init__(self, window: MainWindow) -> None:
-        self._window, self._tasks = window, window.tasks
+class Opener:
+    def __init__(
+        self, window: QWidget, tasks: Tasks, show: Callable[..., object], current: Callable[[], Path | None]
+    ) -> None:
+        """`show` gets a project, a page's name, and whether to `segment`. `current` is the open project's path."""
+        self._window, self._tasks, self._show, self._current = window, tasks, show, current
 
-    def handlers(self) -> dict[str, Callable[[], object]]:
-        return {"new": self._choose_folder, "open": self._choose_project, "demo": self.open_demo}
-
-    def open(self, path: Path, page: str = "workbench") -> None:
+    def open(self, path: Path, page: str = "") -> None:
         """Open a project, or offer to make one from a folder."""
-        studio = self._window.studio
 
         def load(_: Progress) -> Project:
             from iris_studio.project.project import Project
@@ -52,10 +51,10 @@ class Files:
 
         if path.is_dir():
             self._tasks.run("scan", "Reading the images", scan, self._ask_new)
-        elif not (studio and studio.bench.project.path == path.resolve()):
+        elif self._current() != path.resolve():
             self._load(f"Opening {path.name}", load, page)
 
-    def open_demo(self, page: str = "workbench") -> None:
+    def open_demo(self, page: str = "") -> None:
         """The demo is made once, and keeps its edits like any project."""
         path = user_folder("data") / f"demo-{__version__}.h5"
 
@@ -69,11 +68,11 @@ class Files:
         else:
             self._load("Generating and segmenting the demo's eyes", create, page)
 
-    def _choose_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self._window, "A folder of eye images"):
-            self.open(Path(folder))
+    def choose_folder(self) -> None:
+        if folder := ask_folder(self._window, "A folder of eye images"):
+            self.open(folder)
 
-    def _choose_project(self) -> None:
+    def choose_project(self) -> None:
         start = next((str(path.parent) for path in recent_projects()), "")
         if path := QFileDialog.getOpenFileName(self._window, "Open a project", start, PROJECT_FILTER)[0]:
             self.open(Path(path))
@@ -83,14 +82,12 @@ class Files:
         from iris_studio.project.catalogue import create_from_scan
 
         def create(wanted: NewProject) -> None:
-            work = partial(create_from_scan, wanted.path, found, wanted.identities, embed=wanted.embed)
+            work = partial(create_from_scan, wanted.path, found, wanted.named, embed=wanted.embed)
             self._load("Creating the project", lambda _: work(), segment=wanted.segment)
 
         ask_new_project(self._window, found, create)
 
-    def _load(
-        self, title: str, load: Callable[[Progress], Project], page: str = "workbench", *, segment: bool = False
-    ) -> None:
+    def _load(self, title: str, load: Callable[[Progress], Project], page: str = "", *, segment: bool = False) -> None:
         def work(progress: Progress) -> Project:
             # Numba takes longest to import, and the window stays alive meanwhile.
             import_module("iris_studio.analysis.live")
@@ -99,9 +96,7 @@ class Files:
         def show(project: Project) -> None:
             others = [str(path) for path in recent_projects() if path != project.path]
             preferences.remember("recent", [str(project.path), *others][:_RECENT])
-            self._window.show_project(project, page)
-            if segment and self._window.workspace:
-                self._window.workspace.jobs.segment("auto", "auto", None)
+            self._show(project, page, segment=segment)
 
         if not self._tasks.running("open"):
             self._tasks.run("open", title, work, show)

@@ -8,14 +8,15 @@ from PySide6.QtGui import QImage, QKeyEvent
 
 from iris_studio.analysis.live import Sample
 from iris_studio.base.errors import StudioError
-from iris_studio.gui.editor.eye_view import EyeView, Outline
-from iris_studio.gui.editor.stage import style_of
+from iris_studio.gui.editor.eye_view import EyeView, Overlay, style_of
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.panels.strips import Strip
-from iris_studio.gui.state.bench import News
-from iris_studio.gui.state.studio import Studio
+from iris_studio.gui.state.open_project import OpenProject
+from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import Line, button, card, column, row
+from iris_studio.gui.widgets.builders import button, card, column, row
+from iris_studio.gui.widgets.commands import Commands
+from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.pictures import code_image, texture_image
 from iris_studio.gui.widgets.plots import Plot
 from iris_studio.recognition.matcher import MAX_SHIFTS
@@ -24,14 +25,14 @@ from iris_studio.recognition.rubber_sheet import COLUMNS, ROWS, Texture
 _BEYOND_RANGE = 16
 
 
-class PairView(Panel):
+class PairWindow(Panel):
     """A window of its own, which follows the editor."""
 
     follows = News.FRAME | News.FIGURES
     editing = Signal()
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
+    def __init__(self, opened: OpenProject, commands: Commands) -> None:
+        super().__init__(opened, commands)
         colours = theme.current
         self.pair = (0, 0)
         self.eyes = [EyeView(f"Eye {side + 1}") for side in range(2)]
@@ -75,14 +76,13 @@ class PairView(Panel):
             self.close()
 
     def refresh(self, news: News) -> None:
-        bench = self.bench
-        if bench.blind:
-            self.close()
-            return
-        samples = [bench.live.sample(image) if bench.ready else None for image in self.pair]
+        viewer = self.viewer
+        samples = [viewer.live.sample(image) if viewer.ready else None for image in self.pair]
         for image, sample, eye, name in zip(self.pair, samples, self.eyes, self.names, strict=True):
-            name.say(bench.title(image))
-            outlines = [Outline(sample.segmentation, style_of(self.project, bench.layer)[0], width=2)] if sample else []
+            name.say(viewer.title(image))
+            outlines = (
+                [Overlay(sample.segmentation, style_of(self.project, viewer.layer)[0], width=2)] if sample else []
+            )
             try:
                 eye.show_eye(self.project.pixels(image), [], outlines)
             except StudioError as error:
@@ -91,16 +91,16 @@ class PairView(Panel):
         if samples[0] and samples[1]:
             self._compare(samples[0], samples[1])
         else:
-            self.verdict.say("One of these has no boundaries, so they are not compared.")
+            self.verdict.say("One of these has no usable boundaries, so there is no score.")
             self.plot.say("No score")
             for strip in (*self.textures, self.code):
                 strip.show_image(None)
 
     def _compare(self, first: Sample, second: Sample) -> None:
-        bench, matcher = self.bench, self.bench.matcher
+        viewer, matcher = self.viewer, self.viewer.matcher
         shift, score = (
             matcher.best_shift(first.template, second.template),
-            bench.live.scores(self.pair[0], self.pair[1:]).get(self.pair[1], 0),
+            viewer.live.scores(self.pair[0], self.pair[1:]).get(self.pair[1], 0),
         )
         identities = [self.project.identities[image] for image in self.pair]
         kind = (
@@ -110,13 +110,13 @@ class PairView(Panel):
             if identities[0] == identities[1]
             else "Imposter pair"
         )
-        threshold = bench.threshold
+        threshold = viewer.threshold
         decision = (
             ""
             if threshold is None
-            else f", {'accepted' if score <= threshold else 'rejected'} at {bench.distance(threshold):.3f}"
+            else f", {'accepted' if score <= threshold else 'rejected'} at {viewer.distance(threshold):.3f}"
         )
-        self.verdict.say(f"{kind}: distance {bench.distance(score):.4f}{decision}  ·  {matcher}")
+        self.verdict.say(f"{kind}: distance {viewer.distance(score):.4f}{decision}  ·  {matcher}")
         self._captions[0].say(
             "Textures"
             + (f", the second turned by {-shift:+} columns ({-shift * 360 / COLUMNS:+.1f}°)" if shift else "")
@@ -131,15 +131,15 @@ class PairView(Panel):
         self.plot.say("" if profile is not None else f"{matcher.name} has no search over shifts.")
         if profile is not None:
             self._curve.setData(np.arange(len(profile)) - len(profile) // 2, profile / matcher.feature.levels)
-            self._best.setData([shift], [bench.distance(score)])
+            self._best.setData([shift], [viewer.distance(score)])
             for rule, sign in zip(self._limits, (-1, 1), strict=True):
                 rule.setValue(sign * matcher.shifts)
             self._threshold.setVisible(threshold is not None)
-            self._threshold.setValue(bench.distance(threshold or 0))
+            self._threshold.setValue(viewer.distance(threshold or 0))
 
     def _edit(self, side: int) -> None:
-        self.bench.chosen_capture = self.pair[1 - side]
-        self.bench.show(self.pair[side])
+        self.viewer.chosen_capture = self.pair[1 - side]
+        self.viewer.show(self.pair[side])
         self.close()
         self.editing.emit()
 

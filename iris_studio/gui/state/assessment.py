@@ -1,0 +1,203 @@
+"""What is worked out in the background about the whole layer: accuracy, the review queue and rotation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from iris_studio.analysis.accuracy import Accuracy, measured, remeasured
+from iris_studio.analysis.verification import Verification
+from iris_studio.evaluation.outliers import Outliers, find_outliers
+from iris_studio.geometry.distortions import Distortion
+from iris_studio.gui.state.viewer import News, Viewer
+from iris_studio.project.changes import Change
+from iris_studio.recognition.matcher import Matcher
+from iris_studio.recognition.rotation import share_at_limit
+from iris_studio.review.queue import QueueItem, review_queue
+
+_REMEASURED_AT_ONCE = 40
+
+
+class _Comparison(NamedTuple):
+    layer: str | None
+    truth: str | None
+    distortion: Distortion
+    scope: frozenset[int] | None
+
+
+class Assessment:
+    """During blind annotation it is empty."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer, self._project = viewer, viewer.project
+        self.accuracy: Accuracy | None = None
+        """Of the boundaries as they are shown, with the what-if."""
+        self.outliers: Outliers | None = None
+        """By F."""
+        self.queue: dict[int, QueueItem] = {}
+        """By image, worst first. Edits leave its order alone, so that it does not shift under the reviewer."""
+        self.edited: set[int] = set()
+        """Images that have changed since the queue was ranked."""
+        self.at_limit: float | None = None
+        """The share of genuine pairs whose best shift is at the end of the range."""
+        self.rotations: dict[int, float] = {}
+        """In degrees, from when the rotation panel measures them until the figures change."""
+        self._measured: _Comparison | None = None
+        """What `accuracy` is of, or will be once the running task ends."""
+        self._ranked: tuple | None = None
+        self._limit_checked: Verification | None = None
+        self._touched: set[int] = set()
+        viewer.changed.connect(self._follow)
+        viewer.project.listeners.append(self._note)
+        self._follow(News.SETTINGS)
+
+    @property
+    def accuracy_exact(self) -> bool:
+        return not (self._viewer.dragging or self._viewer.tasks.running("accuracy"))
+
+    def rerank(self) -> None:
+        self._ranked = None
+        if self.accuracy is None:
+            self._measured = None
+        self._follow(News.SETTINGS)
+
+    def forget(self) -> None:
+        """Start afresh, as when a layer has been filled further."""
+        self._measured = self._limit_checked = None
+        self.rerank()
+
+    def _note(self, change: Change) -> None:
+        self.edited.update(change.entries, change.identities)
+        self._touched.update(change.images)
+
+    def _follow(self, news: News) -> None:
+        viewer = self._viewer
+        if viewer.blind:
+            self._clear()
+        elif not viewer.dragging and news & (News.SETTINGS | News.EDIT | News.FIGURES):
+            self._measure()
+            self._check_limit()
+            if viewer.live.exact:
+                self._rank()
+
+    def _clear(self) -> None:
+        for task in ("accuracy", "queue", "limit"):
+            self._viewer.tasks.drop(task)
+        self.accuracy = self.outliers = self.at_limit = self._measured = self._ranked = self._limit_checked = None
+        if self.queue or self.rotations:
+            self.queue, self.rotations = {}, {}
+
+    def _measure(self) -> None:
+        viewer, scenario = self._viewer, self._viewer.live.scenario
+        old, new = self._measured, _Comparison(viewer.layer, viewer.truth, scenario.distortion, scenario.scope)
+        self._measured, differing = new, self._differences(old, new)
+        if differing is None:
+            self._measure_all(new, keep=old is not None and (old.layer, old.truth) == (new.layer, new.truth))
+        elif viewer.tasks.running("accuracy"):
+            if old != new:
+                self._measure_all(new, keep=True)
+        elif self.accuracy is None:
+            if differing or self._touched:
+                self._measure_all(new, keep=False)
+        elif len(images := sorted(self._touched | differing)) > _REMEASURED_AT_ONCE:
+            self._measure_all(new, keep=True)
+        elif images and new.layer and new.truth:
+            self._touched.clear()
+            contents = self._project.contents
+            self._set_accuracy(
+                remeasured(
+                    self.accuracy, contents, new.layer, new.truth, images, distortion=new.distortion, scope=new.scope
+                )
+            )
+
+    def _differences(self, old: _Comparison | None, new: _Comparison) -> set[int] | None:
+        """The images whose accuracy may differ between the two. None stands for all."""
+        if old is None or old.truth != new.truth:
+            return None
+        images: set[int] = set()
+        if old.layer != new.layer:
+            derived = self._project.layers.get(new.layer or "")
+            if not (derived and derived.base and derived.base == old.layer):
+                return None
+            images.update(derived.entries)
+        if (old.distortion, old.scope) != (new.distortion, new.scope):
+            for scope in (each.scope for each in (old, new) if each.distortion):
+                if scope is None:
+                    return None
+                images |= scope
+        return images
+
+    def _measure_all(self, wanted: _Comparison, *, keep: bool) -> None:
+        """With `keep`, the old figures stay meanwhile, to be shown as out of date."""
+        viewer, contents, (layer, truth, distortion, scope) = self._viewer, self._project.contents, wanted
+
+        def done(result: Accuracy) -> None:
+            self._set_accuracy(result)
+            self._follow(News.EDIT)
+
+        self._touched.clear()
+        viewer.tasks.drop("accuracy")
+        if layer and truth and layer != truth:
+            viewer.tasks.run(
+                "accuracy",
+                "Comparing with the ground truth",
+                lambda progress: measured(contents, layer, truth, progress, distortion=distortion, scope=scope),
+                done,
+                # A cancelled comparison must not leave the old figures standing as fresh ones.
+                ended=lambda: self._set_accuracy(None),
+            )
+        self._set_accuracy(self.accuracy if keep else None)
+
+    def _set_accuracy(self, result: Accuracy | None) -> None:
+        self.accuracy = result if result and len(result.images) else None
+        self.outliers = find_outliers(self.accuracy.column("f"), [None] * len(self._project)) if self.accuracy else None
+        self._viewer.changed.emit(News.ACCURACY)
+
+    def _root(self) -> str | None:
+        return self._project.contents.root(self._viewer.layer)
+
+    def _rank(self) -> None:
+        viewer, layer, known = self._viewer, self._viewer.layer, self.accuracy
+        matcher = Matcher.of() if viewer.matcher.feature.slow else viewer.matcher
+        wanted = self._root(), viewer.truth, matcher
+        if wanted == self._ranked or viewer.tasks.running("accuracy"):
+            return
+        self._ranked, truth, seen = wanted, viewer.truth if known else None, set(self.edited)
+        # The queue is of the layer itself, so it cannot use a what-if's accuracy.
+        known = None if viewer.distortion else known
+
+        def done(items: list[QueueItem]) -> None:
+            self.queue = {item.image: item for item in items}
+            self.edited -= seen
+            viewer.changed.emit(News.QUEUE)
+
+        if layer is None:
+            done([])
+        else:
+            viewer.tasks.run(
+                "queue",
+                "Ranking the review queue",
+                lambda progress: review_queue(
+                    self._project, layer, truth=truth, accuracy=known, matcher=matcher, progress=progress
+                ),
+                done,
+                failed=viewer.said.emit,
+            )
+
+    def _check_limit(self) -> None:
+        viewer, figures, gallery = self._viewer, self._viewer.live.figures, self._viewer.live.gallery
+        old = self._limit_checked
+
+        def done(share: float | None) -> None:
+            self.at_limit = share if share is not None and np.isfinite(share) else None
+            viewer.changed.emit(News.ROTATION)
+
+        if gallery is None or figures is None:
+            if old:
+                self._limit_checked, self.rotations = None, {}
+                viewer.tasks.drop("limit")
+                done(None)
+        elif old is None or not np.array_equal(old.genuine, figures.genuine):
+            self._limit_checked, self.rotations = figures, {}
+            if figures.matcher.shifts:
+                side = gallery.side()
+                viewer.tasks.run("limit", "", lambda _: share_at_limit(figures.matcher, side), done)

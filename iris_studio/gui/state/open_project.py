@@ -1,0 +1,38 @@
+"""One open project, as the window's widgets see it."""
+
+from iris_studio.gui.state.assessment import Assessment
+from iris_studio.gui.state.batches import Batches
+from iris_studio.gui.state.edits import Edits
+from iris_studio.gui.state.sketches import Sketches
+from iris_studio.gui.state.tasks import Tasks
+from iris_studio.gui.state.thumbnails import Thumbnails
+from iris_studio.gui.state.viewer import Viewer
+from iris_studio.gui.widgets import preferences
+from iris_studio.project.project import Project
+
+
+class OpenProject:
+    """The models of one open project. They outlive the widgets, which are built anew for another theme."""
+
+    def __init__(self, project: Project, tasks: Tasks) -> None:
+        project.author = preferences.recall("author") or project.author
+        if project.read_only:
+            project.notices.insert(
+                0, f"This view is read-only, because {project.read_only}. File ▸ Save a copy makes one to edit."
+            )
+        self.project, self.viewer = project, Viewer(project, tasks)
+        self.edits, self.sketches = Edits(self.viewer), Sketches(project)
+        self.assessment, self.thumbnails = Assessment(self.viewer), Thumbnails(project)
+        self.batches = Batches(self.viewer, self.assessment, self.thumbnails)
+        self.batches.check_images()
+
+    def set_author(self, name: str) -> None:
+        """Who signs the edits from now on, here and in later projects."""
+        preferences.remember("author", name)
+        self.project.author = name or self.project.author
+
+    def stop(self) -> None:
+        """End all work on the project, which stays open."""
+        for model in (self.edits, self.thumbnails, self.viewer):
+            model.close()
+        self.project.listeners.clear()

@@ -1,0 +1,77 @@
+"""Drawings that are not yet part of a layer. Each click is journalled, so that none is lost."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from iris_studio.geometry.boundaries import Boundary, Lid, Point
+from iris_studio.geometry.editing import RIMS, Part, drawn
+from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.project.project import Project
+
+FEWEST_POINTS = 3
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """The points clicked on one image, by part, in the image's pixels."""
+
+    points: Mapping[Part, tuple[Point, ...]] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.points)
+
+    def of(self, part: Part) -> tuple[Point, ...]:
+        return self.points.get(part, ())
+
+    def with_points(self, part: Part, points: tuple[Point, ...]) -> "Sketch":
+        return Sketch({each: found for each, found in {**self.points, part: points}.items() if found})
+
+    def curves(self) -> dict[Part, Boundary | Lid]:
+        """Of the parts whose points give one."""
+        curves = {}
+        for part, points in self.points.items():
+            if len(points) >= FEWEST_POINTS:
+                with suppress(ValueError):
+                    curves[part] = drawn(part, np.array(points))
+        return curves
+
+    def result(self, start: Segmentation | None, part: Part) -> tuple[Segmentation | None, list[Part]]:
+        """`start` with this part as drawn, and the parts that went into it. Its boundaries may cross.
+
+        A pupil takes a drawn limbus along, and a limbus a pupil. None if there is no whole segmentation yet.
+        """
+        curves = self.curves()
+        used = [each for each in (RIMS if part in RIMS else (part,)) if each in curves]
+        changes: dict[str, Any] = {each.value: curves[each] for each in used}
+        if part not in used or (start is None and len(used) < len(RIMS)):
+            return None, []
+        if start is None:
+            return Segmentation(**changes), used
+        if part in RIMS:
+            # The masks were found within the boundaries that this drawing rejects.
+            start = start.curves().edited(origin=None if Part.PUPIL in used else start.origin)
+        return start.edited(**changes), used
+
+
+class Sketches:
+    """One sketch per image, shared by a layer and the edits to it."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def get(self, layer: str | None, image: int) -> Sketch:
+        kept = self._project.contents.settings.get(self._key(layer, image), {})
+        return Sketch({Part(part): tuple((x, y) for x, y in points) for part, points in kept.items()})
+
+    def put(self, layer: str | None, image: int, sketch: Sketch) -> None:
+        if sketch != self.get(layer, image):
+            points = {part.value: [list(point) for point in each] for part, each in sketch.points.items()}
+            self._project.remember(settings={self._key(layer, image): points or None})
+
+    def _key(self, layer: str | None, image: int) -> str:
+        root = self._project.contents.root(layer)
+        return f"sketch/{self._project.layers[root].id if root else ''}/{self._project.images[image].name}"

@@ -1,0 +1,21 @@
+"""What the window's words mean, for its tooltips and its help."""
+
+GLOSSARY = {
+    "Layer": "One source of boundaries for the images: a segmenter, an import, or your own edits.",
+    "Precision": "P: the share of the pixels marked as iris that are iris in the ground truth.",
+    "Recall": "R: the share of the ground truth's iris pixels that are marked.",
+    "F": "The harmonic mean of precision and recall. 1 is a perfect mask.",
+    "z": "How many standard deviations an image's F lies from the layer's mean. Under −3, it is an outlier.",
+    "Matcher": "“studio, ±24, masks” is the feature that makes the code, the rotation that is searched (24 columns "
+    "of 0.7° each way), and that lids and lashes are left out.",
+    "Distance": "How much two codes differ: near 0 for one eye (a genuine pair), near 0.5 for two (an imposter pair).",
+    "EER": "The equal error rate: where false rejects and false accepts are equally likely. Lower is better.",
+    "AUC": "The area under the ROC curve: how often a genuine pair is closer than an imposter pair.",
+    "FRR": "The share of genuine pairs that are rejected, here when at most 0.01% of imposter pairs are accepted.",
+    "Failed": "The layer tried, and has no usable boundaries. All the image's genuine pairs count as rejected.",
+    "Uncovered": "Not drawn or segmented yet. The image is in no figure.",
+}
+
+
+def explained(*words: str) -> str:
+    return "\n".join(f"{word} – {GLOSSARY[word]}" for word in words)
