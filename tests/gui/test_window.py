@@ -110,7 +110,7 @@ def test_identities_come_from_a_table_with_chosen_columns_and_undo_whole(app, tm
     app.choose(chooser.source, "A table")
     chooser.table.set_path(tmp_path / "who.csv")
     app.choose(chooser.columns.boxes[1], "subject")
-    assert "18 images of 3 eyes" in chooser.summary.text()
+    assert chooser.rows.content.rows[-1][1] == "p2"
     app.press("Set identities")
     after = app.project.contents
     assert (after.attributes["visit"][:2], after.identity_rule.guessed) == ([0, 1], False)

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent
 
-from iris_studio.analysis.live import Sample
+from iris_studio.analysis.templates import Sample
 from iris_studio.base.errors import StudioError
 from iris_studio.gui.editor.eye_view import EyeView, Overlay, style_of
 from iris_studio.gui.panels.base import Panel

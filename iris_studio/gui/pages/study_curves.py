@@ -57,8 +57,12 @@ class StudyCurves(QObject):
                     colour = key[curve.label] = theme.SERIES[number % len(theme.SERIES)]
                     x, y = _coordinates(points)
                     line = plot.curve(colour, 1.5, dashed=number >= len(theme.SERIES), antialias=True)
-                    for item in (line, plot.dots(colour, 7, _SYMBOLS[number % len(_SYMBOLS)])):
-                        item.setData(x, y)
+                    dots = plot.dots(colour, 7, _SYMBOLS[number % len(_SYMBOLS)])
+                    dots.setData(x, y)
+                    # Two sides a step apart have no point near 1, and a line across would show a valley there.
+                    across = (x < 1) & (np.roll(x, -1) > 1) & name.endswith("_gaps") & bool(curve.level)
+                    line.setData(x, y, connect=~across)
+                    for item in (line, dots):
                         item.setOpacity(0.3 if any(point.stale for point in points) else 1)
                     self._points[name] += [(curve, point) for point in points]
             plot.set_key(key)

@@ -49,12 +49,12 @@ class AccuracyPanel(Panel):
         self._targets = np.empty((0, 3))
         self._framed: object = None
         self.plot.clicked.connect(self._click)
-        controls = row(self.measure, self.grouping, (self.pattern, 1), (self.counts, 1))
+        controls = row(self.measure, self.grouping, (self.pattern, 9), None)
         table = [
             row(*((line, 1) for line in self.means[:3])),
             row(*((line, 1) for line in self.means[3:]), (self.state, 1)),
         ]
-        self.setLayout(column(controls, *table, (self.plot, 1), spacing=2))
+        self.setLayout(column(controls, *table, self.counts, (self.plot, 1), spacing=2))
 
     def refresh(self, news: News) -> None:
         if news & (News.ACCURACY | News.SETTINGS):
@@ -102,7 +102,8 @@ class AccuracyPanel(Panel):
             return
         self.plot.say("")
         count = self._by_image(found, result.images) if by == "image" else self._by_group(found, labels)
-        self.counts.say(f"{count:,} outlying · {result.coverage}")
+        copied = f" · {len(result.copies):,} copied between the two layers" * bool(result.copies)
+        self.counts.say(f"{count:,} outlying · {result.coverage}{copied}")
         self.plot.name_axes({"image": "Image", "pattern": "Group"}.get(by, by.capitalize()), self.measure.currentText())
         self.plot.setYRange(self._targets[:, 1].min(), self._targets[:, 1].max(), padding=0.07)
         if self._framed != (by, len(found.groups)):

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
-from iris_studio.analysis.verification import Scenario
+from iris_studio.analysis.scenario import Scenario
 from iris_studio.base.parallel import Progress, part_of
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.geometry.segmentation import usable

@@ -106,6 +106,9 @@ class Stage(Panel):
         parts = ["Excluded."] * (viewer.image in self.project.contents.exclusions)
         if viewer.inspection.shown is not viewer.inspection.entry:
             parts.append(f"What if: {viewer.distortion}.")
+        origin = self.project.contents.provenance_of(viewer.layer, viewer.image)
+        if origin and viewer.inspection.agreement and viewer.truth in origin.copied_from:
+            parts.append("Taken from the ground truth, so F proves nothing here.")
         if state := self._state():
             parts.append(state)
         elif item and item.reasons:

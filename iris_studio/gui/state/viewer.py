@@ -12,7 +12,8 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 
 from iris_studio.analysis.inspection import Inspection, inspect
 from iris_studio.analysis.live import Live, warm_up
-from iris_studio.analysis.verification import Scenario, Verification
+from iris_studio.analysis.scenario import Scenario
+from iris_studio.analysis.verification import Verification
 from iris_studio.base.errors import StudioError
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
 from iris_studio.geometry.raster import iris_region
