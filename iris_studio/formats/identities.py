@@ -168,7 +168,9 @@ def _recognised(names: Sequence[str]) -> Identification:
     fits = counts[best] and 2 * counts[best] >= len(names)
     if not fits or best == "sided":
         by_folder = _from_folders(names, stated=False)
-        if any(by_folder.identities) or not fits:
+        # A name that several folders hold cannot be telling the subject.
+        repeated = len({name.rpartition("/")[2] for name in names}) < len(names)
+        if any(by_folder.identities) or repeated or not fits:
             return by_folder
     return replace(_from_preset(names, best), rule=IdentityRule(best))
 

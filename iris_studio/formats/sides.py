@@ -11,6 +11,7 @@ _WORDS = {
 }
 _SIDE = re.compile("(?:eye|iris)?(?:{})(?:eyes?|iris|眼)?".format("|".join(f"(?P<{k}>{v})" for k, v in _WORDS.items())))
 _LETTERS = re.compile(r"[^\W\d_]+")
+_LAST_WORD = re.compile(r"[^\W\d_]+(?:[-_ ](?:eyes?|iris))?$")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _MIRRORED = (("left", "right"), ("l", "r"))
 
@@ -28,7 +29,8 @@ def sides_in(names: Sequence[str]) -> list[set[str]]:
     """
     split = [_CAMEL.sub(" ", name).lower().split("/") for name in names]
     files = [_LETTERS.findall(file.rpartition(".")[0] or file) for *_, file in split]
-    folders = [[word for folder in path[:-1] for word in _LETTERS.findall(folder)] for path in split]
+    # Only the end of a folder's name counts, as in `7_left`, and not `run_r2`.
+    folders = [[end[0] for folder in path[:-1] if (end := _LAST_WORD.search(folder))] for path in split]
     vocabulary = {word for words in files + folders for word in words}
     sides = {word: {side} if (side := side_of(word)) else set() for word in vocabulary}
     for word in {word for words in files for word in words if len(word) > 1}:

@@ -26,6 +26,7 @@ _SAMPLED_LINES = 200
 _FURTHER_SAMPLES = 16
 _SAMPLE_BYTES = 1 << 12
 _BLOCK_CHARACTERS = 1 << 18
+_DECIMAL = re.compile(r"-?(\d+)([.,])(\d+)")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _LIST_MARKS = str.maketrans('[]();|"', " " * 7)
 
@@ -175,10 +176,10 @@ def read_table(data: bytes, has_role: Callable[[str], object]) -> Table:
 def refuse_thousands(cells: Iterable[str], largest: int = 1_000_000) -> None:
     """`1,234` is a decimal only if other numbers show the comma to be the decimal mark, or if 1234 passes `largest`."""
     doubtful, marks = {}, set()
-    for cell in cells:
-        if parted := re.fullmatch(r"-?(\d+)([.,])(\d+)", cell):
+    for parted in map(_DECIMAL.fullmatch, dict.fromkeys(cells)):
+        if parted:
             if len(parted[3]) == 3 and 0 < int(parted[1][:9]) * 1000 < largest:
-                doubtful[parted[2]] = cell
+                doubtful[parted[2]] = parted[0]
             else:
                 marks.add(parted[2])
     for mark, cell in doubtful.items():

@@ -46,6 +46,8 @@ def labels(names, **options):
         ("healthy/a_L.png healthy/b_R.png ill/c_L.png", [None, None, None]),
         ("lab/left/p1_1.png lab/left/p2_1.png home/left/p1_2.png", [None, None, None]),
         ("iPhone5/a.png GalaxyS4/b.png", [None, None]),
+        ("run_r2/7/a_L.png run_r2/7/a_R.png run_r2/8/Left_Eye/a.png", ["7L", "7R", "8L"]),
+        ("ann/1_L_1.png bo/1_L_1.png", [None, None]),
         ("2023/a.png 2024/b.png", [None, None]),
         ("a.png b.png", [None, None]),
         ("train/a.png test/b.png", [None, None]),

@@ -140,6 +140,16 @@ def test_scores_at_the_end_of_a_scale_are_no_failure_codes(scores):
     assert without_failure_codes(np.array(scores, float))[1] == []
 
 
+@pytest.mark.parametrize("scores", [[-1, -1e-7, 0.4, 1.3], [-1, 0, 40, 100], [-1, -0.1, 0.1]])
+def test_minus_one_apart_from_the_rest_is_a_failure_code(scores):
+    assert without_failure_codes(np.array(scores, float))[1] == [-1]
+
+
+def test_a_count_repeats_scores_only_in_a_tally(tmp_path):
+    scores = read(tmp_path, "hd,count\n0.3,900\n0.1,800\n0.2,850", "hd,count\n0.4,2\n0.5,3\n0.6,1")
+    assert (len(scores.genuine), len(scores.imposter)) == (3, 6)
+
+
 def test_rates_count_failures_as_rejections(tmp_path):
     write(tmp_path, {"g": "0.1\n0.2\n0.3\n-1\n", "i": "0.5\n0.6\n0.7\n0.8\n"})
     result = CliRunner().invoke(app, ["rates", str(tmp_path / "g"), str(tmp_path / "i"), "--json", "--alike", "lower"])
@@ -172,6 +182,7 @@ def test_a_persons_two_eyes_are_imposters(tmp_path):
         ("a b u v", "{a} {b} {d} 0.{row}5", {"score": "u"}),
         ("label score", "{zero} {d}", {"imposter": "label"}),
         ("img1 img2 score distance", "{a} {b} 0.{row}1 {d}", {"distance": 4}),
+        ("", "{a} {b} 5{row} {d}", {"score": 4}),
         ("u v w", "{row} x {d}", None),
         ("img1 img2 score", "{a} {b} {one}", None),
         ("img1 img2 score", "{a} {b} {word}", None),

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 from iris_studio.formats.claims import BOUNDARIES, LIDS
 from iris_studio.formats.columns import IMAGE_HEADINGS, Columns, StatedColumns, role_by_heading
@@ -134,10 +134,14 @@ def curve_fields(columns: Columns, row: Row) -> dict[str, dict[str, str]]:
     """The cells of each curve that a row gives more of than a shared centre or tilt, by field."""
     fields: dict[str, dict[str, str]] = {}
     for role, column in columns.chosen.items():
-        curve = next((curve for curve in CURVES if role.startswith(curve)), None)
-        if curve and row.cells[column].lower() not in BLANKS:
-            fields.setdefault(curve, {})[role.removeprefix(f"{curve}_")] = row.cells[column]
+        if (part := _curve_and_field(role)) and (cell := row.cells[column]).lower() not in BLANKS:
+            fields.setdefault(part[0], {})[part[1]] = cell
     return {curve: cells for curve, cells in fields.items() if {*cells} - {*_ANGLES}}
+
+
+@cache
+def _curve_and_field(role: str) -> tuple[str, str] | None:
+    return next(((curve, role.removeprefix(f"{curve}_")) for curve in CURVES if role.startswith(curve)), None)
 
 
 def _complete(columns: Columns, curve: str, other: str) -> None:

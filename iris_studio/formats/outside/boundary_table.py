@@ -161,13 +161,13 @@ def _parts(columns: Columns, row: Row, cells: dict[str, str], image: ImageInfo, 
     if row.fault:
         raise Unreadable(row.fault)
     for side, size in (("width", image.width), ("height", image.height)):
-        if not fractions and is_number(stated := cells.get(f"image_{side}", "")) and number(stated) != size:
+        if (stated := cells.get(f"image_{side}")) and not fractions and is_number(stated) and number(stated) != size:
             raise Unreadable(f"its image_{side} is {stated}, and {image.name} has a {side} of {size}")
     fields = curve_fields(columns, row)
     if missing := [name for name in BOUNDARIES if name not in fields]:
         return {"failure": cells.get("failure") or f"the table gives no {' or '.join(missing)}"}
     parts: Parts = {name: _curve(name, own, columns, image, fractions) for name, own in fields.items()}
-    if is_number(cells.get("confidence", "")) and 0 <= (confidence := number(cells["confidence"])) <= 1:
+    if (stated := cells.get("confidence")) and is_number(stated) and 0 <= (confidence := number(stated)) <= 1:
         parts["confidence"] = confidence
     return parts
 
@@ -206,12 +206,16 @@ def _curve(name: str, cells: dict[str, str], columns: Columns, image: ImageInfo,
 
 def _fault(parts: Parts, image: ImageInfo) -> str | None:
     """Why a row's curves cannot be what was meant for this image."""
-    pupil, limbus, size = parts["pupil"], parts["limbus"], (image.width, image.height)
+    pupil, limbus = parts["pupil"], parts["limbus"]
     if limbus.radius < 4 * SMALLEST_RADIUS:
         return "the iris is a speck, so the radii are not in pixels"
-    rim, centre = limbus.sample(24), np.array(pupil.centre)
-    if ((centre < 0) | (centre > size)).any() or ((rim < 0) | (rim > size)).any(axis=1).mean() > 0.6:
+    if not (0 <= pupil.centre[0] <= image.width and 0 <= pupil.centre[1] <= image.height):
         return _OUTSIDE
+    x, y = limbus.centre
+    if min(x, y, image.width - x, image.height - y) < limbus.radius / 1.5:
+        rim = limbus.sample(24)
+        if ((rim < 0) | (rim > (image.width, image.height))).any(axis=1).mean() > 0.6:
+            return _OUTSIDE
     if pupil.radius >= limbus.radius:
         return "the pupil is larger than its iris"
     if math.dist(pupil.centre, limbus.centre) + pupil.radius > limbus.radius:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
 
 import numpy as np
 
@@ -20,6 +19,7 @@ _GENUINE = "g|gen|genuine|same|match(?:ed|ing)?|mated?|target|client|authentic|i
 _IMPOSTER = f"i|imp|impost[eo]r|diff(?:erent)?|inter(?:class)?|neg(?:ative)?|(?:non?|not|mis|un)(?:{_GENUINE})"
 _TRUE, _FALSE = r"\+?1(?:[.,]0+)?|true|t|yes|y|wahr|vrai", r"(?:0|[-−]1)(?:[.,]0+)?|false|f|no|n|falsch|faux"
 _DECISION = re.compile("pred|decision|result|accept|correct", re.IGNORECASE)
+_NO_SCORE = re.compile("time|quality|rot|angle|shift|thresh|bits", re.IGNORECASE)
 _FILE = re.compile(r"[/\\]|\.[a-z]\w{1,4}\W?$", re.IGNORECASE)
 _ENDS = {
     "first": "1|a|first|left|(?:bio)?ref(?:erence)?|enroll?(?:ed|ment)?|gallery|claimed|model",
@@ -102,12 +102,16 @@ def choose_score(columns: Columns) -> str:
     if len(columns.table.headings) > 1:
         named = {at for role, found in columns.headed.items() if role not in LABEL_ROLES for at in found} - {*headed}
         numeric = [at for at in numeric if not (at in named or columns.is_index(at) or holds_labels(columns, at))]
+        numeric = [at for at in numeric if not _NO_SCORE.search(columns.table.headings[at])]
     fractional = [at for at in numeric if not all(value.lstrip("+-−").isdecimal() for value in columns.values(at))]
     # In printed lines, a word such as `rot:` heads the number after it.
     captions = {at: "".join(_constant(columns, before) for before in range(max(at - 2, 0), at)) for at in fractional}
     plain = [at for at, caption in captions.items() if not re.search(r"\w[:=]$", caption)]
     captioned = [at for at, caption in captions.items() if _role_of(caption) in SCORE_ROLES]
-    candidates = list(headed) or captioned or plain or fractional or numeric
+    # Whole numbers between the names and a fraction may be the scores too, unless they are signed, as shifts are.
+    between = range(files[1] + 1, plain[0]) if plain and len(files := _file_columns(columns)) == 2 else ()
+    whole = [at for at in between if at in numeric and all(map(str.isdecimal, columns.values(at)))]
+    candidates = list(headed) or captioned or (whole + plain) or fractional or numeric
     if not candidates:
         columns.ask("no column holds scores", "score=COLUMN")
     role = headed.get(candidates[0], "score")
@@ -118,35 +122,38 @@ def choose_score(columns: Columns) -> str:
 def choose_pairs(columns: Columns) -> None:
     """Fill the roles that tell genuine pairs from imposters, once the score's column is chosen."""
     for role in _HEADINGS:
-        if role not in (*SCORE_ROLES, *LABEL_ROLES):
+        if role not in (*SCORE_ROLES, *LABEL_ROLES, "count"):
             # Of `probe_key` and `probe_template_id`, either names the image.
             columns.take(role, columns.headed[role][:1] if role in _ENDS else None)
-    headed = {at: role for role in LABEL_ROLES for at in columns.headed[role]}
-    free = [at for at in columns.unused() if not columns.is_index(at)]
-    unnamed = [at for at in free if not columns.table.headings[at] and not _is_filler(columns, at)]
+    free = [at for at in columns.unused() if not columns.is_index(at) and not _is_filler(columns, at)]
+    unnamed = [at for at in free if not columns.table.headings[at]]
     flags = [at for at in free if holds_labels(columns, at) and not _DECISION.search(columns.table.headings[at])]
+    headed = {at: role for role in LABEL_ROLES for at in columns.headed[role] if at in flags}
     worded = [at for at in flags if len(columns.values(at)[0]) > 1 and _flag(columns.values(at)[0])]
-    bob_like = len(unnamed) in (3, 4) and len({columns.is_numeric(at) for at in (unnamed[0], unnamed[-2])}) == 1
-    files = [at for at in free if all(map(is_file_name, columns.values(at) or [""]))]
-    bob_like = bob_like and unnamed[0] not in files and not worded and (unnamed[-1] not in flags or unnamed[0] in flags)
-    if not {*LABEL_ROLES} & {*columns.stated}:
-        labels = (
-            [at for at in headed if at in flags] or worded or ([] if bob_like else [a for a in flags if a in unnamed])
-        )
-        if labels:
-            columns.take(headed.get(labels[0], "label"), labels)
+    bob = not worded and _is_bob_bio(columns, unnamed, flags)
+    labels = list(headed) or worded or [at for at in flags if at in unnamed and not bob]
+    if labels and not {*LABEL_ROLES} & {*columns.stated}:
+        columns.take(headed.get(labels[0], "label"), labels)
     if {*columns.chosen} & {"first", "second", "first_subject", "second_subject"}:
         return
-    texts = [at for at in free if at in columns.unused() and not _is_filler(columns, at) and not columns.is_numeric(at)]
-    if bob_like and not {*LABEL_ROLES} & {*columns.chosen}:
-        # bob.bio.base: claimed subject, [model,] real subject, probe.
+    if bob and not {*LABEL_ROLES} & {*columns.chosen}:
         columns.take("first_subject", unnamed[:1])
         columns.take("second_subject", unnamed[-2:-1])
-    elif pair := next(
-        (each for each in (files, texts, [a for a in unnamed if a in columns.unused()]) if len(each) == 2), None
-    ):
-        columns.take("first", pair[:1])
-        columns.take("second", pair[1:])
+        return
+    free = [at for at in free if at in columns.unused()]
+    texts = [at for at in free if not columns.is_numeric(at)]
+    for pair in (_file_columns(columns), texts, [at for at in unnamed if at in free]):
+        if len(pair) == 2:
+            columns.take("first", pair[:1])
+            columns.take("second", pair[1:])
+
+
+def _is_bob_bio(columns: Columns, unnamed: list[int], flags: list[int]) -> bool:
+    """Whether the columns before the score are a claimed subject, perhaps a model, a real subject and a probe."""
+    if len(unnamed) not in (3, 4) or unnamed[0] in _file_columns(columns):
+        return False
+    claimed, real, probe = unnamed[0], unnamed[-2], unnamed[-1]
+    return columns.is_numeric(claimed) == columns.is_numeric(real) and (probe not in flags or claimed in flags)
 
 
 def load(columns: Columns, score_role: str) -> tuple[np.ndarray, dict[str, Cells], list[str]]:
@@ -165,9 +172,8 @@ def load(columns: Columns, score_role: str) -> tuple[np.ndarray, dict[str, Cells
         scores.append(values[kept])
         for role, each in cells.items():
             texts = block.columns[columns.chosen[role]]
-            each.texts.update(
-                zip([t for t in dict.fromkeys(texts) if t not in each.texts], count(len(each.texts)), strict=False)
-            )
+            for text in dict.fromkeys(texts):
+                each.texts.setdefault(text, len(each.texts))
             codes[role].append(np.fromiter(map(each.texts.__getitem__, texts), np.int32, len(texts))[kept])
         if len(faulty) > max(1000, sum(map(len, scores))):
             break
@@ -195,6 +201,10 @@ def _checked(columns: Columns, role: str) -> str:
         columns.ask(f"{columns.title(column)} holds “{values[0][:40]}” where a score belongs", "score=COLUMN")
     refuse_thousands(columns.values(column))
     return role
+
+
+def _file_columns(columns: Columns) -> list[int]:
+    return [at for at in range(len(columns.table.headings)) if all(map(is_file_name, columns.values(at) or [""]))]
 
 
 def _constant(columns: Columns, column: int) -> str:

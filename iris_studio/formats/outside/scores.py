@@ -25,6 +25,8 @@ from iris_studio.formats.reading import Unreadable, is_number, naming, number, r
 from iris_studio.recognition.pairs.protocol import GENUINE, IMPOSTER
 
 _MOST_COUNTED = 50_000_000
+_ROUNDING = 1e-3
+"""A distance may come out this far below 0."""
 _HIGHER_IS_ALIKE = {"similarity": True, "distance": False}
 
 
@@ -114,8 +116,8 @@ def without_failure_codes(scores: np.ndarray) -> tuple[np.ndarray, list[float]]:
     if not len(others):
         return scores, []
     low, high = others.min(), others.max()
-    if low < 0 or (len(negative) > 1 and (others == np.round(others)).all()):
-        negative = [code for code in negative[:1] if code <= -99 and 2 * min([low, *negative[1:]]) - high > code]
+    if low < -_ROUNDING or (len(negative) > 1 and (others == np.round(others)).all()):
+        negative = [code for code in negative[:1] if 2 * min([low, *negative[1:]]) - high > code]
     codes = negative + [code for code in nines if code > 2 * high - low]
     return np.where(np.isin(scores, codes), math.nan, scores), codes
 
@@ -124,7 +126,9 @@ def _rows(columns: Columns, *, pairs: bool) -> ScoreRows:
     role = choose_score(columns)
     if pairs:
         choose_pairs(columns)
-    else:
+    # In a tally, the scores are in order. Elsewhere a count may be of anything, such as bits.
+    listed = [number(value) for row in columns.table.sample if is_number(value := row[columns.chosen[role]])]
+    if len(listed) > 2 and len(columns.table.headings) <= 3 and (np.diff(listed) > 0).mean() > 0.8:
         columns.take("count")
     scores, cells, notes = load(columns, role)
     if counts := cells.pop("count", None):
@@ -158,18 +162,12 @@ def _side_by_side(columns: Columns) -> list[ScoreRows]:
 
 def _is_histogram(values: np.ndarray, genuine: np.ndarray) -> bool:
     """Whether whole numbers rise and fall like counts, from near nothing to more than any genuine score."""
-    if (
-        len(values) < 4
-        or not len(genuine)
-        or not all(((each >= 0) & (each % 1 == 0)).all() for each in (values, genuine))
-    ):
+    whole = all(len(each) and ((each >= 0) & (each % 1 == 0)).all() for each in (values, genuine))
+    if len(values) < 4 or not whole:
         return False
     peak = values.max()
-    return bool(
-        peak > genuine.max()
-        and values[-1] <= peak / 20
-        and np.abs(np.diff(values)).sum() <= max(2, len(values) / 20) * peak
-    )
+    smooth = np.abs(np.diff(values)).sum() <= max(2, len(values) / 20) * peak
+    return bool(smooth and peak > genuine.max() and values[-1] <= peak / 20)
 
 
 def _scores(
