@@ -10,7 +10,7 @@ import typer
 
 from iris_studio import __version__
 from iris_studio.base.errors import StudioError
-from iris_studio.cli import images, importing, layers, measures, projects, score_files
+from iris_studio.cli import housekeeping, images, importing, layers, measures, projects, score_files
 from iris_studio.cli.common import say
 from iris_studio.cli.study import study
 
@@ -53,9 +53,14 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "new": images.new,
     "add": images.add,
     "relink": projects.relink,
+    "merge": housekeeping.merge,
+    "layer": housekeeping.layer,
+    "remove": housekeeping.remove,
+    "restore": housekeeping.restore,
     "info": projects.info,
     "import": importing.import_,
     "segment": layers.segment,
+    "consensus": layers.consensus,
     "export": layers.export,
     "accuracy": measures.accuracy,
     "outliers": measures.outliers,

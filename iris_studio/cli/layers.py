@@ -1,7 +1,9 @@
 """Commands that compute layers and write them out."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,6 +19,9 @@ from iris_studio.cli.common import (
     progress_bar,
     say,
 )
+
+if TYPE_CHECKING:
+    from iris_studio.project.project import Project
 
 _FAILURES_LISTED = 20
 
@@ -51,8 +56,29 @@ def segment(
             say(line)
         if len(failures) > _FAILURES_LISTED:
             say("… `iris-studio outliers` lists every failure.")
-        covered = f"{project.coverage(name):,} of {counted(len(project), 'image')}"
-        say(f"“{name}” covers {covered} ({project.provenance(name)}).")
+        _say_coverage(project, name)
+
+
+def consensus(
+    path: ProjectArgument,
+    layer: Annotated[list[str], typer.Option(metavar="NAME", help="Give two or more.")],
+    into: Annotated[str, typer.Option(metavar="NAME", help="The new layer's name.")],
+    by: Annotated[
+        str | None, typer.Option(metavar="curves|pixels", help="Default: pixels where there are masks, else curves.")
+    ] = None,
+) -> None:
+    """Fuse several layers into a new one."""
+    from iris_studio.project.consensus import consensus
+
+    with opened(path, write=True) as project:
+        with progress_bar("Fusing") as progress:
+            consensus(project, layer, into, by=by, progress=progress)
+        _say_coverage(project, into)
+
+
+def _say_coverage(project: Project, layer: str) -> None:
+    covered = f"{project.coverage(layer):,} of {counted(len(project), 'image')}"
+    say(f"“{layer}” has boundaries for {covered} ({project.provenance(layer)}).")
 
 
 def export(

@@ -47,6 +47,8 @@ class Change:
     files: Mapping[int, tuple[ImageInfo, Location]] = field(default_factory=dict)
     layers: Mapping[str, Layer | None] = field(default_factory=dict)
     """Whole layers by name, put in or taken out before all else."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """New names of layers, by their old ones."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     results: Mapping[str, Any] = field(default_factory=dict)
     computed: bool = False
@@ -86,6 +88,21 @@ class Record:
     layer: str
     images: list[int]
     scores_visible: bool
+    layer_id: str = ""
+    """A layer's name may pass to another; this does not."""
+    stamp: int = 0
     replaced: Mapping[int, Entry | None] = field(default_factory=dict, repr=False)
     """For each entry that the edit set, the layer's own from before."""
     replaced_provenances: Mapping[int, Provenance] = field(default_factory=dict, repr=False)
+    verdicts: Mapping[int, Verdict | None] = field(default_factory=dict, repr=False)
+    """These three are as the edit set them, so that a value that was overruled can still be read."""
+    exclusions: Mapping[int, bool] = field(default_factory=dict, repr=False)
+    identities: Mapping[int, Identity | None] = field(default_factory=dict, repr=False)
+
+    def key(self) -> tuple[object, ...]:
+        """Equal for one edit in two copies of a project."""
+        return self.stamp, self.time, self.author, self.text
+
+
+BY_IMAGE = ("replaced", "replaced_provenances", "verdicts", "exclusions", "identities")
+"""The fields of a record that are mappings by image number."""

@@ -143,6 +143,10 @@ class Contents:
 
     def after(self, change: Change) -> Contents:
         layers, history = _merged(self.layers, change.layers), self.history
+        if change.renamed:
+            layers = {layer.name: layer for layer in (each.renamed(change.renamed) for each in layers.values())}
+            names = {layer.id: layer.name for layer in layers.values()}
+            history = tuple(replace(record, layer=names.get(record.layer_id, record.layer)) for record in history)
         if change.files:
             layers = {name: self._with_new_files(layer, change) for name, layer in layers.items()}
         before = None if change.layer is None else layers.get(change.layer) or self._started(change)
@@ -182,6 +186,7 @@ class Contents:
             identity_rule=change.identity_rule and self.identity_rule,
             attributes={name: self.attributes.get(name) for name in change.attributes},
             layers={name: self.layers.get(name) for name in change.layers},
+            renamed={new: old for old, new in change.renamed.items()},
         )
 
     def _provenances(self, name: str) -> Iterator[tuple[int, Provenance]]:
@@ -232,8 +237,13 @@ def _record(change: Change, before: Layer | None) -> Record:
         layer.name,
         change.images,
         change.scores_visible,
+        before.id if before else "",
+        change.stamp,
         {image: layer.entries.get(image) for image in change.entries},
         {image: layer.provenance_of(image) for image in change.entries if image in layer.entries},
+        change.verdicts,
+        change.exclusions,
+        change.identities,
     )
 
 

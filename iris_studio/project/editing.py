@@ -1,5 +1,6 @@
 """The rules of an edit: what may be changed, and what provenance the new entries get."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 
@@ -62,6 +63,18 @@ def packed(contents: Contents, layer: Layer) -> Layer:
     return replace(layer, entries=PackedEntries(table))
 
 
+def free_name(taken: Collection[str], wanted: str) -> str:
+    """The wanted name of a layer or, if that is taken, the same with a number."""
+    candidates = (wanted, *(f"{wanted} {number}" for number in range(2, len(taken) + 3)))
+    return next(name for name in candidates if name not in taken)
+
+
+def authors_name(taken: Collection[str], wanted: str, author: str) -> str:
+    """The wanted name of a layer or, if that is taken, the same with its author's."""
+    author = "".join(filter(str.isprintable, author))[: LONGEST_NAME // 4]
+    return free_name(taken, f"{wanted[: LONGEST_NAME // 2]} by {author}" if wanted in taken and author else wanted)
+
+
 def check_name(contents: Contents, name: str) -> None:
     """Raise StudioError unless a new layer can have this name."""
     if not name.strip() or not name.isprintable() or len(name) > LONGEST_NAME:
@@ -75,6 +88,10 @@ def check_change(contents: Contents, change: Change) -> None:
     layers = {name: layer for name, layer in {**contents.layers, **change.layers}.items() if layer}
     if orphan := next((layer for layer in layers.values() if layer.base and layer.base not in layers), None):
         raise StudioError(f"The layer “{orphan.name}” holds edits to “{orphan.base}”. Remove it first.")
+    for old, new in change.renamed.items():
+        if old not in layers:
+            raise StudioError(f"The project has no layer “{old}”.")
+        check_name(contents, new)
     if target := layers.get(change.layer or ""):
         if change.computed and target.editable:
             raise StudioError(f"“{target.name}” holds edits, which no segmenter may overwrite.")
@@ -95,7 +112,7 @@ def check_change(contents: Contents, change: Change) -> None:
 
 def _check_editable(layer: Layer, author: str) -> None:
     if not layer.editable:
-        raise StudioError(f"“{layer.name}” was imported or computed, and is never changed.")
+        raise StudioError(f"“{layer.name}” was imported, computed or locked, and is never changed.")
     if layer.author not in ("", author):
         raise StudioError(f"“{layer.name}” holds the edits of {layer.author}, and you are {author}.")
 

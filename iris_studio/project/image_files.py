@@ -51,7 +51,7 @@ def check_images(project: Project, progress: Progress = silent) -> ImageCheck:
                     (old for old in earlier if old.digest == digest), ImageInfo(info.name, width, height, digest)
                 )
         except (StudioError, OSError):
-            return None  # Reading it will name the cause, and it counts as failed.
+            return None  # Whatever reads it will name the cause.
         return info, location
 
     looked = zip(touched, map_threads(look_again, touched, progress, chunk=32), strict=True)
@@ -108,12 +108,18 @@ def relink(project: Project, folder: Path, progress: Progress = silent) -> int:
 
 
 def save_copy(project: Project, path: Path) -> None:
-    """Write the project as it is now under another name, with its own id and its paths seen from there."""
-    contents, folder = project.contents, project.path.parent
+    """Write the project as it is now under another name, with its paths seen from there."""
+    Project.create(path, seen_from(path, project), images=project.store).close()
+
+
+def seen_from(path: Path, project: Project) -> Contents:
+    """The project's contents, with its images' paths as a project at `path` needs them."""
+    contents, folder, path = project.contents, project.path.parent, path.resolve()
     locations = [
-        replace(location, path=_relative(path.resolve(), folder / location.path)) for location in contents.locations
+        replace(location, path=location.path and _relative(path, folder / location.path))
+        for location in contents.locations
     ]
-    Project.create(path, replace(contents, locations=locations, id=Contents().id), images=project.store).close()
+    return replace(contents, locations=locations)
 
 
 def _relative(project: Path, image: Path) -> str:

@@ -1,7 +1,6 @@
 """New layers: imported from other tools, or taken from a colleague's project."""
 
 import os
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,11 +12,16 @@ from iris_studio.base.wording import counted
 from iris_studio.formats.folders import Skipped
 from iris_studio.formats.importing import ImportPlan, plan_import
 from iris_studio.geometry.segmentation import Failure
+from iris_studio.project.changes import Record
+from iris_studio.project.contents import Contents
 from iris_studio.project.coverage import MISSING, MISSING_CHOICES, takes_missing_as_failed
+from iris_studio.project.editing import check_name
 from iris_studio.project.image_files import check_images
 from iris_studio.project.layers import Layer, Role
+from iris_studio.project.merging import merged_history, twins
 from iris_studio.project.project import Project, today
 from iris_studio.project.provenance import Provenance, Way
+from iris_studio.project.renumbering import renumbered_history, renumbered_layer
 
 PROJECT_SUFFIXES = (".h5", ".hdf5", ".iris")
 
@@ -27,7 +31,9 @@ class ProjectPlan(ImportPlan):
     """The import of a layer from another project, which knows more of it than a file can."""
 
     layer: Layer
-    """With this project's image numbers."""
+    """With this project's image numbers, like the rest."""
+    exclusions: frozenset[int]
+    history: tuple[Record, ...]
 
 
 @dataclass(frozen=True)
@@ -112,7 +118,22 @@ def add_planned(
     start = plan.layer if isinstance(plan, ProjectPlan) else Layer(layer)
     provenances = dict.fromkeys(entries, read) | dict(start.provenances)
     role = Role.GROUND_TRUTH if ground_truth else start.role
-    project.add_layer(replace(start, name=layer, role=role, entries=entries, provenances=provenances))
+    made = replace(start, name=layer, role=role, entries=entries, provenances=provenances)
+    if not isinstance(plan, ProjectPlan):
+        project.add_layer(made)
+        return left
+
+    def with_their_work(ours: Contents) -> Contents:
+        check_name(ours, layer)
+        history = (replace(record, layer=layer) if record.layer_id else record for record in plan.history)
+        return replace(
+            ours,
+            layers=ours.layers | {layer: made},
+            exclusions=ours.exclusions | plan.exclusions,
+            history=merged_history(ours.history, history),
+        )
+
+    project.restructure(with_their_work)
     return left
 
 
@@ -176,44 +197,48 @@ def import_layer(
 
 
 def _plan_from_project(project: Project, path: Path, name: str | None) -> ProjectPlan:
-    """A colleague's layer. Images are the same when their bytes are, whatever their names."""
+    """A colleague's layer, with its verdicts, its history and the exclusions that it was made under."""
     with Project.open(path, write=False) as opened:
         if name is None and len(opened.layers) != 1:
-            raise StudioError(f"{path}: say which of its layers to take: {', '.join(opened.layers) or 'it has none'}.")
+            raise StudioError(
+                f"{path}: say which of its layers to take: {', '.join(opened.layers) or 'it has none'}. "
+                "Or take all of it, with `merge`."
+            )
         layer = opened.layer(name or next(iter(opened.layers)))
         theirs, entries = opened.contents, opened.entries(layer.name)
-    copies = defaultdict(list)
-    for number, image in enumerate(theirs.images):
-        copies[image.digest].append(number)
-    twins = {}
-    for number, image in enumerate(project.images):
-        same = copies.get(image.digest, [])
-        same = [twin for twin in same if theirs.images[twin].name == image.name] or same
-        if same and all(entries[twin] == entries[same[0]] for twin in same):
-            twins[number] = same[0]
-    covered = {number: twin for number, twin in twins.items() if entries[twin]}
+    ours = project.contents
+    origins = {
+        new: old for new, old in twins(ours, theirs).items() if ours.images[new].digest == theirs.images[old].digest
+    }
+    covered = {new: entry for new, old in origins.items() if (entry := entries[old])}
     if not covered:
         raise StudioError(f"{path}: its layer “{layer.name}” covers none of this project's images.")
-    used, verdicts = set(covered.values()), theirs.verdicts(layer.name)
+    whole = Layer(
+        layer.name,
+        layer.role,
+        provenances={old: record for old in origins.values() if (record := theirs.provenance_of(layer.name, old))},
+        verdicts=theirs.verdicts(layer.name),
+        editable=layer.editable,
+        author=layer.author,
+        scores_seen=theirs.scores_seen(layer.name),
+    )
+    lineage, used = {part.id for part in theirs.lineage(layer.name)}, set(origins.values())
+    history = [replace(record, layer_id=whole.id) for record in theirs.history if record.layer_id in lineage]
+    history += [record for record in theirs.history if record.exclusions and not record.layer_id]
+    exclusions = frozenset(new for new, old in origins.items() if old in theirs.exclusions) - ours.exclusions
+    notes = [f"Their layer “{layer.name}”: {theirs.provenance(layer.name)}."]
+    notes += [f"They excluded {counted(len(exclusions), 'more image')}, and that holds here too."] * bool(exclusions)
     return ProjectPlan(
         format="project",
-        entries={project.images[number].name: entries[twin] for number, twin in covered.items()},  # type: ignore[misc]
-        sources={project.images[number].name: theirs.images[twin].name for number, twin in covered.items()},
+        entries={ours.images[new].name: entry for new, entry in covered.items()},
+        sources={ours.images[new].name: theirs.images[origins[new]].name for new in covered},
         unmatched=[
-            Skipped(image.name, "no one image here has the same content")
-            for twin, image in enumerate(theirs.images)
-            if entries[twin] and twin not in used
+            Skipped(image.name, "no image here has the same content")
+            for old, image in enumerate(theirs.images)
+            if entries[old] and old not in used
         ],
-        notes=[f"Their layer “{layer.name}”: {theirs.provenance(layer.name)}."],
-        layer=Layer(
-            layer.name,
-            layer.role,
-            provenances={
-                number: record for number, twin in covered.items() if (record := theirs.provenance_of(layer.name, twin))
-            },
-            verdicts={number: verdicts[twin] for number, twin in twins.items() if twin in verdicts},
-            editable=layer.editable,
-            author=layer.author,
-            scores_seen=theirs.scores_seen(layer.name),
-        ),
+        notes=notes,
+        layer=renumbered_layer(whole, origins),
+        exclusions=exclusions,
+        history=renumbered_history(history, origins),
     )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cache
 from typing import Any
 
 from iris_studio.formats.images import ImageInfo
@@ -61,6 +62,20 @@ class Layer:
 
     def provenance_of(self, image: int) -> Provenance:
         return self.provenances.get(image) or Provenance(Way.UNRECORDED, self.description)
+
+    def renamed(self, names: Mapping[str, str]) -> Layer:
+        """The layer, with these layers under their new names wherever it speaks of them."""
+
+        @cache
+        def updated(record: Provenance) -> Provenance:
+            return replace(record, copied_from=tuple(names.get(name, name) for name in record.copied_from))
+
+        return replace(
+            self,
+            name=names.get(self.name, self.name),
+            base=self.base and names.get(self.base, self.base),
+            provenances={image: updated(record) for image, record in self.provenances.items()},
+        )
 
     @property
     def kind(self) -> str:  # BRIDGE

@@ -23,7 +23,7 @@ from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry, Failure
 from iris_studio.project.changes import Change
 from iris_studio.project.contents import UNMARKED, Contents, Mark
-from iris_studio.project.editing import LONGEST_NAME, check_change, check_name, packed, signed
+from iris_studio.project.editing import LONGEST_NAME, authors_name, check_change, check_name, free_name, packed, signed
 from iris_studio.project.layers import ACCEPTED, Layer, Role, Verdict
 from iris_studio.project.provenance import Provenance
 from iris_studio.project.store.image_store import ImageStore
@@ -80,18 +80,15 @@ class Project:
     def create(cls, path: Path, contents: Contents, *, images: ImageStore | None = None) -> Project:
         """Write a new project file, never over an existing one. `images` is where to find those to embed."""
         project = cls(path.resolve())
-        own = project.store
-        project.store = images if images and contents.embedded else own
         refuse_existing(path)
         project.path.parent.mkdir(parents=True, exist_ok=True)
         project.read_only = project._file.lock.acquire()
         try:
             refuse_existing(path)
-            project.restructure(lambda _: contents)
+            project.restructure(lambda _: contents, images=images)
         except BaseException:
             project._file.lock.release()
             raise
-        project.store = own
         return project
 
     def __enter__(self) -> Self:
@@ -188,8 +185,7 @@ class Project:
 
     def free_name(self, wanted: str) -> str:
         """A layer name that is not taken."""
-        candidates = (wanted, *(f"{wanted} {number}" for number in range(2, len(self.layers) + 3)))
-        return next(name for name in candidates if name not in self.layers)
+        return free_name(self.layers, wanted)
 
     def check_new_name(self, name: str) -> None:
         check_name(self.contents, name)
@@ -283,19 +279,26 @@ class Project:
             with suppress(StudioError):
                 self.save()
 
-    def remove_layer(self, name: str) -> None:
+    def remove_layer(self, name: str) -> None:  # BRIDGE
         self.apply(Change(layers={self.layer(name).name: None}))
 
-    def set_role(self, name: str, role: Role) -> None:
+    def set_role(self, name: str, role: Role) -> None:  # BRIDGE
         """Make a layer a ground truth, or a result. That is apart from whether it can be edited."""
         self.apply(Change(layers={name: replace(self.layer(name), role=Role(role))}))
 
-    def restructure(self, rebuild: Callable[[Contents], Contents]) -> None:
-        """Change the set of images, which the journal cannot, by saving. If the save fails, nothing has changed."""
+    def restructure(self, rebuild: Callable[[Contents], Contents], *, images: ImageStore | None = None) -> None:
+        """Change the set of images or the history, which the journal cannot, by saving.
+
+        If the save fails, nothing has changed. `images` is where to find new ones that are to be embedded.
+        """
         with self._saving, self._changing:
             self.require_writer()
             contents = rebuild(self.contents).after(Change(stamp=secrets.randbits(63) + 1))
-            self._write(contents)
+            self.store.lender = images
+            try:
+                self._write(contents)
+            finally:
+                self.store.lender = None
             self.contents = contents
             self._file.clear_journal()
 
@@ -347,8 +350,7 @@ class Project:
         name = f"{base[: LONGEST_NAME // 2]} edited" if base else "drawn"
         if base and self.layers[base].editable:
             name = base[: LONGEST_NAME // 2]
-        author = "".join(filter(str.isprintable, self.author))[: LONGEST_NAME // 4]
-        return self.free_name(f"{name} by {author}" if name in self.layers else name)
+        return authors_name(self.layers, name, self.author)
 
 
 def refuse_existing(path: Path) -> None:

@@ -16,6 +16,7 @@ class Way(StrEnum):
     DRAWN = "drawn"
     SEGMENTER = "segmenter"
     FILE = "file"
+    CONSENSUS = "consensus"
     PROGRAM = "program"
     """Handed to the Python API, with no word of where they came from."""
     UNRECORDED = "unrecorded"
@@ -27,7 +28,7 @@ class Provenance:
 
     way: Way
     source: str = ""
-    """The segmenter or the file. Where the way is not recorded, all that is known."""
+    """The segmenter, the file, or the layers of a consensus. Where the way is not recorded, all that is known."""
     version: str = ""
     """The segmenter's version or the file's format."""
     detail: str = ""
@@ -56,7 +57,10 @@ class Provenance:
     def phrase(self, truths: Collection[str] = ()) -> str:
         """Words to follow a count. `truths` names the layers that are ground truths now."""
         sight = "with scores in view" if self.scores_seen else "blind"
-        if self.from_truth or any(layer in truths for layer in self.copied_from):
+        from_truth = self.from_truth or any(layer in truths for layer in self.copied_from)
+        if self.way == Way.CONSENSUS:
+            words = f"from a consensus of {self.source}" + " that draws on the ground truth" * from_truth
+        elif from_truth:
             words = "copied from the ground truth"
         elif self.copied_from:
             words = f"copied from “{self.copied_from[0]}” ({self._beginning(sight)})"

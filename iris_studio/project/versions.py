@@ -22,7 +22,7 @@ def versions(contents: Contents, layer: str, image: int) -> list[Version]:
     """From the oldest to the present one, through the layers that this one continues."""
     own = contents.layers[layer]
     earlier = versions(contents, own.base, image) if own.base else [Version(None, None, None)]
-    edits = [record for record in contents.history if record.layer == layer and image in record.replaced]
+    edits = [record for record in contents.history if record.layer_id == own.id and image in record.replaced]
     states = [(record.replaced[image], record.replaced_provenances.get(image)) for record in edits]
     states.append((own.entries[image], own.provenance_of(image)) if image in own.entries else (None, None))
     found = [

@@ -24,6 +24,7 @@ from iris_studio.geometry.raster import ring_less_lids
 from iris_studio.geometry.segmentation import Failure
 from iris_studio.project.changes import Change
 from iris_studio.project.demo import generate_project
+from iris_studio.project.housekeeping import set_role
 from iris_studio.project.layers import Layer, Role, Verdict
 from iris_studio.project.project import Project, ReadOnly
 from iris_studio.project.provenance import Provenance, Way
@@ -60,8 +61,8 @@ def test_the_journal_and_the_file_each_hold_everything(small, tmp_path_factory):
     verdicts, identities = {2: Verdict("flagged", "=1+1 ☃")}, {3: Identity("名", "L"), 4: None}
     small.apply(Change("x", "rough edited", verdicts=verdicts, exclusions={2: True}, identities=identities))
     small.apply(Change("x", identity_rule=IdentityRule(pattern="(.)"), attributes={"visit": [1.0, None] * 9}))
-    small.set_role("rough edited", Role.GROUND_TRUTH)
-    small.remove_layer("truth")
+    set_role(small, "rough edited", Role.GROUND_TRUTH)
+    small.apply(Change(layers={"truth": None}))
     small.remember(settings={"a": [1]}, results={"b": {"eer": 0.5}})
     with Project.open(crashed_copy(small, tmp_path_factory.mktemp("x") / "crash")) as replayed:
         assert whole(replayed) == whole(small)

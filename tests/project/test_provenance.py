@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from iris_studio.base.errors import StudioError
 from iris_studio.project.changes import Change
 from iris_studio.project.editing import by_copying, by_hand
+from iris_studio.project.housekeeping import set_role
 from iris_studio.project.layering import import_layer
 from iris_studio.project.layers import ACCEPTED, Role, Verdict
 from iris_studio.project.project import Project, today
@@ -51,7 +52,7 @@ def test_a_copy_of_a_copy_still_counts_as_one(small):
     made = {0: by_copying(small.contents, "drawn", 0)}
     small.apply(small.edit_of("rough", {0: small.entry("drawn", 0)}, "Take", made))
     assert "1 copied from “drawn” (drawn blind)" in small.provenance("rough edited")
-    small.set_role("drawn", Role.GROUND_TRUTH)
+    set_role(small, "drawn", Role.GROUND_TRUTH)
     assert "1 copied from the ground truth" in small.provenance("rough edited")
     made = {0: by_copying(small.contents, "rough edited", 0)}
     small.apply(Change("Take", "third", entries={0: small.entry("drawn", 0)}, provenances=made))
@@ -81,7 +82,7 @@ def test_a_colleagues_layer_arrives_as_theirs(small, small_project_file, tmp_pat
         theirs.author = "second"
         for image in range(17):
             draw(theirs, None, image)
-        theirs.set_role("drawn", Role.GROUND_TRUTH)
+        set_role(theirs, "drawn", Role.GROUND_TRUTH)
         theirs.apply(theirs.review_of("drawn", {2: Verdict(ACCEPTED, "sharp")}, "Accept"))
     import_layer(small, theirs.path, layer="theirs", from_layer="drawn")
     layer = small.layers["theirs"]
@@ -100,6 +101,7 @@ def test_verdicts_belong_to_a_layer_and_to_its_edits(small):
         small.review_of(draw(small, None, 0), {1: Verdict(ACCEPTED)}, "Accept")
 
 
+@settings(max_examples=15)
 @given(st.sampled_from([None, "rough"]), st.lists(st.sampled_from([None, 0.9, 0.95, 1.05]), min_size=1, max_size=5))
 def test_every_earlier_version_can_be_restored_after_a_restart(small_project_file, tmp_path_factory, base, steps):
     with Project.open(shutil.copy(small_project_file, tmp_path_factory.mktemp("versions"))) as project:

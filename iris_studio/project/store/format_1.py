@@ -73,7 +73,9 @@ def from_stored(stored: Stored) -> Contents:
     )
     layers = [_layer(contents, group, number) for number, group in enumerate(layout.layer_groups(columns))]
     contents = replace(contents, layers=layout.by_name(layers))
-    contents = _with_edits_traced(contents)
+    ids = {layer.name: layer.id for layer in layers}
+    history = tuple(replace(record, layer_id=ids.get(record.layer, "")) for record in contents.history)
+    contents = _with_edits_traced(replace(contents, history=history))
     marked = numbers(columns, "marks/image", (None,)).tolist()
     verdicts = map(Verdict, *(texts(columns, f"marks/{name}", len(marked)) for name in ("status", "note")))
     return replace(

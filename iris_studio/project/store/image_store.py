@@ -35,6 +35,8 @@ class ImageStore:
 
     def __init__(self, project: Path) -> None:
         self.project = project
+        self.lender: ImageStore | None = None
+        """Another project's images, while some are being copied into this one."""
         self.paused = threading.Lock()
         """While this is held, the project file is not open here. Windows cannot replace a file that is."""
         self._lock = threading.Lock()
@@ -64,7 +66,9 @@ class ImageStore:
     def data(self, contents: Contents, index: int, *, saving: bool = False) -> bytes:
         """The bytes of the image's file. A save copies an embedded one unchecked, so that damage cannot block it."""
         info = contents.images[index]
-        embedded = self._embedded(info.digest) if contents.embedded and self.project.exists() else None
+        embedded = self._embedded(info.digest) if contents.embedded else None
+        if contents.embedded and not embedded and self.lender:
+            embedded = self.lender._embedded(info.digest)
         if not (embedded or contents.locations[index].path):
             raise StudioError(f"{info.name}: {self.project} no longer holds this image.")
         data = embedded or file_bytes(self.project.parent / contents.locations[index].path)
@@ -76,6 +80,8 @@ class ImageStore:
         return data
 
     def _embedded(self, digest: str) -> bytes | None:
+        if not self.project.exists():
+            return None
         # Opened for each read, and searched by hash, because a save or a sync tool replaces the file.
         with self.paused, self.project.open("rb") as file:
             if (version := signature(file.fileno())) != self._places[0]:

@@ -50,6 +50,7 @@ class _Fields:
     identity_rule: IdentityRule | None
     attributes: dict[str, list[Attribute] | None]
     files: dict[int, tuple[ImageInfo, Location]]
+    renamed: dict[str, str]
     settings: dict[str, Any]
     results: dict[str, Any]
     computed: bool
@@ -214,6 +215,7 @@ def _decode(text: bytes, place: _Place, contents: Contents) -> Change:
     require(
         all(len(values) == len(contents.images) for values in given(change.attributes).values()), "uneven attributes"
     )
+    require(len({change.renamed.get(name, name) for name in layers}) == len(layers), "two layers of one name")
     require(change.base is None or change.base in contents.layers, "it names an unknown layer")
     return change
 

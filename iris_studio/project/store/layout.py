@@ -46,6 +46,11 @@ class _HistoryLine:
     layer: str
     images: list[int]
     scores_visible: bool
+    layer_id: str = ""
+    stamp: int = 0
+    verdicts: dict[int, Verdict | None] = field(default_factory=dict)
+    exclusions: dict[int, bool] = field(default_factory=dict)
+    identities: dict[int, Identity | None] = field(default_factory=dict)
     replaced: dict[int, bool] = field(default_factory=dict)
     """For each entry that was set, whether there was one before. Those follow one another in `versions`."""
 
@@ -155,7 +160,14 @@ def read_exclusions(columns: Columns, count: int) -> frozenset[int]:
 
 def read_history(columns: Columns, count: int) -> tuple[Record, ...]:
     lines = from_json(columns, "history", list[_HistoryLine])
-    require_images([image for line in lines for image in (*line.images, *line.replaced)], count)
+    require_images(
+        [
+            image
+            for line in lines
+            for image in (*line.images, *line.replaced, *line.verdicts, *line.exclusions, *line.identities)
+        ],
+        count,
+    )
     table = EntryTable(under(columns, "versions"), count)
     require(table.images == [image for line in lines for image, had in line.replaced.items() if had], "stray versions")
     versions = zip(table.images, table.rows, _provenances(under(columns, "versions"), table), strict=True)

@@ -1,0 +1,87 @@
+"""Commands that tidy a project, and that bring two together."""
+
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from iris_studio.base.errors import StudioError
+from iris_studio.base.wording import counted
+from iris_studio.cli.common import ProjectArgument, opened, say
+
+
+def merge(
+    path: ProjectArgument, other: Annotated[Path, typer.Argument(metavar="OTHER", help="A colleague's project.")]
+) -> None:
+    """Bring in all of another project's work. Where both sides changed one thing, both are kept."""
+    from iris_studio.project import merging
+
+    with opened(path, write=True) as project:
+        project.notices += merging.merge(project, other)
+
+
+def layer(
+    path: ProjectArgument,
+    name: Annotated[str, typer.Argument(metavar="LAYER")],
+    rename: Annotated[str | None, typer.Option(metavar="NAME", help="Give it this name.")] = None,
+    copy: Annotated[str | None, typer.Option(metavar="NAME", help="Make an editable copy with this name.")] = None,
+    lock: Annotated[
+        bool | None, typer.Option("--lock/--unlock", help="Edits to a locked layer start a new one.")
+    ] = None,
+    truth: Annotated[bool | None, typer.Option("--ground-truth/--result", help="Its role.")] = None,
+) -> None:
+    """Rename, copy or lock a layer, or make it a ground truth."""
+    from iris_studio.project import housekeeping
+    from iris_studio.project.layers import Role
+
+    if (rename, copy, lock, truth) == (None,) * 4:
+        raise StudioError("Say what to do: --rename, --copy, --lock, --unlock, --ground-truth or --result.")
+    with opened(path, write=True, check=False) as project:
+        for new in (new for new in (rename, copy) if new is not None):
+            project.check_new_name(new)
+        if truth is not None:
+            housekeeping.set_role(project, name, Role.GROUND_TRUTH if truth else Role.RESULT)
+        if lock is not None:
+            housekeeping.lock_layer(project, name, locked=lock)
+        if copy is not None:
+            housekeeping.copy_layer(project, name, copy)
+            say(f"Copied “{name}” to “{copy}”.")
+        if rename is not None:
+            housekeeping.rename_layer(project, name, rename)
+        now = project.layer(rename or name)
+        say(f"“{now.name}” is a {now.role}, and is {'editable' if now.editable else 'locked'}.")
+
+
+def remove(
+    path: ProjectArgument,
+    layer: Annotated[str | None, typer.Option(metavar="NAME", help="The layer to remove.")] = None,
+    image: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="An image, a folder of them, or a pattern such as '*/L/*'. Repeat for more."),
+    ] = None,
+) -> None:
+    """Take a layer or some images out of a project. No image's file is deleted, and `restore` undoes it."""
+    from iris_studio.project import housekeeping
+
+    if (layer is None) == (not image):
+        raise StudioError("Name either a --layer or an --image.")
+    with opened(path, write=True, check=False) as project:
+        if layer is not None:
+            housekeeping.remove_layer(project, layer)
+        names, chosen = [each.name for each in project.images], set()
+        for given in (each.replace("\\", "/").rstrip("/") for each in image or ()):
+            within = {name for name in names if f"{name}/".startswith(f"{given}/")}
+            chosen |= within or {name for name in names if fnmatchcase(name, given)} or {names[project.index(given)]}
+        if chosen:
+            housekeeping.remove_images(project, [number for number, name in enumerate(names) if name in chosen])
+        what = counted(len(chosen), "image") if chosen else f"the layer “{layer}”"
+        say(f"Removed {what}. `restore` undoes that, until you delete {housekeeping.removals_folder(project).name}.")
+
+
+def restore(path: ProjectArgument) -> None:
+    """Bring back the layer or the images that were removed last."""
+    from iris_studio.project.housekeeping import restore_removed
+
+    with opened(path, write=True, check=False) as project:
+        say(f"Restored {restore_removed(project)}.")
