@@ -58,7 +58,6 @@ class Change:
     time: str = ""
     stamp: int = 0
     """A random number that tells this change from one made at the same point in another copy of the project."""
-    marks: Mapping[int, Any] = field(default_factory=dict)  # BRIDGE
 
     @property
     def is_edit(self) -> bool:
@@ -70,7 +69,7 @@ class Change:
         """The images that it edits."""
         if self.computed:
             return []
-        return sorted({*self.entries, *self.verdicts, *self.exclusions, *self.identities, *self.marks})
+        return sorted({*self.entries, *self.verdicts, *self.exclusions, *self.identities})
 
 
 def given(values: Mapping[Key, Value | None]) -> dict[Key, Value]:

@@ -14,23 +14,7 @@ from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry
 from iris_studio.project.changes import Change, Location, Record
 from iris_studio.project.layers import ACCEPTED, NO_VERDICT, Layer, Role, Verdict
-from iris_studio.project.layers import FLAGGED as FLAGGED  # BRIDGE
-from iris_studio.project.provenance import SCORES_SEEN as SCORES_SEEN  # BRIDGE
 from iris_studio.project.provenance import Provenance, summary
-
-
-class Kind:  # BRIDGE
-    ALGORITHM, GROUND_TRUTH, EDITS = Role.RESULT, Role.GROUND_TRUTH, "edits"
-
-
-@dataclass(frozen=True, slots=True)
-class Mark:  # BRIDGE
-    status: str = ""
-    excluded: bool = False
-    note: str = ""
-
-
-UNMARKED = Mark()  # BRIDGE
 
 
 @dataclass(frozen=True)
@@ -129,12 +113,6 @@ class Contents:
         included = np.ones(len(self.images), bool)
         included[list(self.exclusions)] = False
         return included
-
-    @property
-    def marks(self) -> dict[int, Mark]:  # BRIDGE
-        verdicts = self.verdicts(next(iter(self.layers), None))
-        every = {image: verdicts.get(image, NO_VERDICT) for image in {*verdicts, *self.exclusions}}
-        return {image: Mark(one.status, image in self.exclusions, one.note) for image, one in every.items()}
 
     def stamp(self, sequence: int) -> int:
         """The stamp of one of the changes that these contents hold, or 0 if it had none."""

@@ -76,7 +76,3 @@ class Layer:
             base=self.base and names.get(self.base, self.base),
             provenances={image: updated(record) for image, record in self.provenances.items()},
         )
-
-    @property
-    def kind(self) -> str:  # BRIDGE
-        return "edits" if self.editable else self.role

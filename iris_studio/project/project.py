@@ -7,7 +7,6 @@ import operator
 import os
 import secrets
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -22,12 +21,13 @@ from iris_studio.formats.identities import Identity
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry, Failure
 from iris_studio.project.changes import Change
-from iris_studio.project.contents import UNMARKED, Contents, Mark
+from iris_studio.project.contents import Contents
 from iris_studio.project.editing import LONGEST_NAME, authors_name, check_change, check_name, free_name, packed, signed
 from iris_studio.project.layers import ACCEPTED, Layer, Role, Verdict
 from iris_studio.project.provenance import Provenance
 from iris_studio.project.store.image_store import ImageStore
 from iris_studio.project.store.project_file import Diverged, ProjectFile
+from iris_studio.recognition.pairs.protocol import members_of
 
 _BY_IMAGE = ("entries", "provenances", "verdicts", "exclusions", "identities", "files")
 
@@ -167,14 +167,9 @@ class Project:
         """All images of the same eye, this one included."""
         identities = self.identities
         if self._eyes is None or self._eyes[0] is not identities:
-            eyes = defaultdict(list)
-            for index, identity in enumerate(identities):
-                eyes[identity].append(index)
+            eyes = members_of(identities)
             self._eyes = identities, eyes
         return self._eyes[1][identities[image]] if identities[image] else [image]
-
-    def mark(self, image: int) -> Mark:  # BRIDGE
-        return self.contents.marks.get(image, UNMARKED)
 
     def scores_seen(self, layer: str) -> bool:
         return self.contents.scores_seen(self.layer(layer).name)
@@ -234,11 +229,6 @@ class Project:
         self.require_writer()
         if not self._file.intact():
             self.save()
-        if change.marks:  # BRIDGE
-            verdicts = {image: Verdict(mark.status, mark.note) for image, mark in change.marks.items()}
-            exclusions = {image: mark.excluded for image, mark in change.marks.items()}
-            layer = next(iter(self.layers), "drawn")
-            change = replace(change, layer=layer, verdicts=verdicts, exclusions=exclusions, marks={})
         change = replace(
             change,
             **{name: self._numbered(getattr(change, name)) for name in _BY_IMAGE},  # type: ignore[arg-type]

@@ -40,8 +40,8 @@ def test_from_a_bare_folder_to_error_rates(run, image_folder, small_path, tmp_pa
     assert accuracy["f"] == pytest.approx(np.mean(list(accuracy["per_image"].values())))
     assert accuracy["per_image"]["G001/L/G001L01.png"] > 0.9
     verified = run("verify", project, "--layer", "auto", "--json")
-    assert [verified[key] for key in ("genuine", "imposter", "failed", "frr_at_far_1e-4")] == [18, 135, 1, None]
-    assert verified["eer"] < 0.12
+    assert [verified[key] for key in ("genuine", "imposter", "failed", "frr_at_far_1e-4")] == [21, 150, 1, None]
+    assert verified["matched"]["eer"] < 0.12 < verified["eer"]
     assert run("outliers", project, "--layer", "auto", "--json")["queue"][0]["image"] == "G001/L/blank.png"
 
 
@@ -52,6 +52,27 @@ def test_a_failed_image_has_f_0_and_leads_the_outliers(run, small_path):
     assert (found["low"], found["high"], len(found["queue"])) == (["G003/R/G003R03.png"], [], 18)
     assert {item["image"] for item in found["queue"][:2]} == {"G003/R/G003R03.png", "G001/L/G001L01.png"}
     assert "Low outliers by F (1)" in run("outliers", small_path, "--layer", "rough", "--truth", "truth")
+
+
+def test_layers_and_images_are_tidied_and_restored(run, small_path):
+    def info():
+        return run("info", small_path, "--json")
+
+    before = info()
+    assert "18 of 18" in run("consensus", small_path, "--layer", "truth", "--layer", "rough", "--into", "both")
+    assert "is a ground truth, and is locked" in run(
+        "layer", small_path, "both", "--rename", "gold", "--lock", "--ground-truth"
+    )
+    assert "Removed the layer" in run("remove", small_path, "--layer", "gold")
+    assert "Removed 10 images" in run(
+        "remove", small_path, "--image", "G001", "--image", "*/L/*01.png", "--image", "G003R01", "--image", "G003R02"
+    )
+    assert info()["images"] == 8
+    assert "Restored 10 images" in run("restore", small_path)
+    assert info() == before
+    run("restore", small_path)
+    assert info()["layers"] == before["layers"] | {"gold": 18}
+    assert "nothing has been removed" in run("restore", small_path, fails=True)
 
 
 def test_the_demo_is_self_contained(run, tmp_path):
@@ -66,11 +87,12 @@ def test_every_export_is_written_and_never_overwrites(run, small_path, tmp_path,
     assert "Wrote" in run(*command)
     assert "out" in run(*command, fails=True)
     run(*command, "--overwrite")
-    if format in ("pyeer", "bob"):
+    if format in ("pyeer", "bob", "bob-bio"):
         rates, verified = (
             run("rates", tmp_path / "out", "--json"),
             run("verify", small_path, "--layer", "rough", "--json"),
         )
+        assert rates.pop("matched") == pytest.approx(verified["matched"])
         assert rates == pytest.approx({key: verified[key] for key in rates})
 
 

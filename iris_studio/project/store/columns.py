@@ -22,15 +22,6 @@ _COLUMNS = (*_WIDTHS, "image", "failure", "contour_points", "mask_bytes")
 _ANCHOR_ROW = -1
 
 
-def text_array(texts: list[str]) -> np.ndarray:  # BRIDGE
-    """Fixed-width UTF-8, which, unlike variable-width text, HDF5 can checksum."""
-    return np.array([text.encode(errors="surrogateescape") for text in texts], dtype=np.bytes_)
-
-
-def text_list(array: np.ndarray) -> list[str]:
-    return [text.decode(errors="surrogateescape") for text in array.tolist()]
-
-
 class _Packer:
     def __init__(self) -> None:
         self.images: list[int] = []
