@@ -81,13 +81,13 @@ def window(path: Path, started: float) -> None:
     faults.install(QApplication([]))
     sys.excepthook = sys.__excepthook__
     app, process = Driver(size=(1600, 950)), psutil.Process()
-    app.window.files.open(path)
-    app.until(lambda: app.window.workspace and app.canvas.pixels is not None)
+    app.window.opener.open(path)
+    app.until(lambda: app.window.pages and app.canvas.pixels is not None)
     print(f"window: first image {time.time() - started:.2f} s after the start")
-    app.until(lambda: app.bench.live.exact)
+    app.until(lambda: app.viewer.live.exact)
     print(f"window: exact figures {time.time() - started:.2f} s")
     memory = []
-    app.until(lambda: memory.append(process.memory_info().rss) or app.findings.queue)
+    app.until(lambda: memory.append(process.memory_info().rss) or app.assessment.queue)
     app.settle()
     print(f"window: ranked queue {time.time() - started:.2f} s")
     import frames

@@ -28,11 +28,16 @@ SUSPECT_EER = 0.2
 """Two eyes under each name give an EER of a third, or more."""
 
 _SAMPLE, _FEWEST_EYES, _RUN = 200, 16, 3
-_SHIFTS = 40
-_SURE = 5.5
+WIDE_SHIFTS = 40
+"""A search so wide that rotation explains no poor score."""
+SURE = 5.5
 """Standard deviations under the imposters' median at which two captures surely show one eye."""
-_STRANGERS = 0.6
-"""Pairs are strangers if they beat at most this share of the imposter pairs, on average. True strangers beat half."""
+_VOUCHED = 2 / 3
+"""The share of the captures that must have a sure match for their sets to mean anything."""
+STRANGERS = 0.15
+"""Strangers score within this share of the way from the imposters' median to that of matching captures."""
+_UNRELATED = 0.6
+"""The share of the imposter pairs that unrelated captures beat on average, at most. Chance gives half."""
 _SPLIT = 1 / 3
 """The share of an eye's pairs that must lie between its sets. Two sets of one size give over a half."""
 _FEWEST_PAIRS = 20
@@ -67,7 +72,8 @@ def identity_doubt(
     eyes = _sampled(protocol)
     found = {image: usable(contents.entry(layer, image)) for image in np.flatnonzero(eyes != OUT).tolist()}
     keys = [content_key(contents.images[image], shape) if shape else None for image, shape in found.items()]
-    name = key(__name__, _matcher(), eyes, keys)
+    infos = [contents.images[image] for image in found]
+    name = key(__name__, _matcher(), eyes, keys, [(info.digest, info.white) for info in infos])
     if (known := load_arrays(name, {"evidence": (np.int64, ())})) is not None:
         evidence = int(known["evidence"])
     else:
@@ -82,7 +88,7 @@ def identity_doubt(
 
 
 def _matcher() -> Matcher:
-    return Matcher.of(shifts=_SHIFTS)
+    return Matcher.of(shifts=WIDE_SHIFTS)
 
 
 def _sampled(protocol: Protocol) -> np.ndarray:
@@ -131,21 +137,19 @@ def _evidence(read: Reader, entries: Mapping[int, Entry | None], eyes: np.ndarra
     if len(imposters) < _FEWEST_PAIRS:
         return Evidence.UNCLEAR
 
-    def strangers(chosen: np.ndarray) -> bool:
-        return bool(1 - np.searchsorted(imposters, scores[chosen]).mean() / len(imposters) <= _STRANGERS)
-
     low, median = np.quantile(imposters, [0.16, 0.5])
-    sure = scores < median - _SURE * (median - low)
+    sure = scores < median - SURE * (median - low)
     # A capture that surely matches another has good boundaries, so it cannot blame them for a poor score.
     sets = np.full(len(eyes), -1)
     for number, images in enumerate(linked_sets(first[sure], second[sure])):
         sets[images] = number
     judged = genuine & (sets[first] >= 0) & (sets[second] >= 0)
-    if np.count_nonzero(sets >= 0) > len(side) / 2 and judged.any():
+    if np.count_nonzero(sets >= 0) > _VOUCHED * len(side) and judged.any():
         apart = judged & (sets[first] != sets[second])
         own, between = (np.bincount(eyes[first[chosen]], minlength=eyes.max() + 1) for chosen in (judged, apart))
         if np.count_nonzero(between > _SPLIT * own) <= np.count_nonzero(own) / 2:
             return Evidence.WHOLE
-        if strangers(apart):
+        if median - np.median(scores[apart]) <= STRANGERS * (median - np.median(scores[sure])):
             return Evidence.SPLIT
-    return Evidence.UNRELATED if genuine.sum() >= _FEWEST_PAIRS and strangers(genuine) else Evidence.UNCLEAR
+    beaten = 1 - np.searchsorted(imposters, scores[genuine]) / len(imposters)
+    return Evidence.UNRELATED if len(beaten) >= _FEWEST_PAIRS and beaten.mean() <= _UNRELATED else Evidence.UNCLEAR

@@ -63,10 +63,6 @@ class Verification:
     def unidentified(self) -> int:
         return self.coverage.unidentified
 
-    @property
-    def left_out(self) -> str:  # BRIDGE
-        return str(self.coverage)
-
     def curves(self) -> tuple[np.ndarray, np.ndarray]:
         """FAR and FRR, each (levels + 2,), at the thresholds −1, 0, 1, … Both kinds of pair must exist."""
         return error_curves(self.genuine, self.imposter, self.failed_pairs)

@@ -53,14 +53,6 @@ class Spread:
     exact: bool
     """False for a sketch from some of the eyes."""
 
-    @property
-    def failed(self) -> int:  # BRIDGE
-        return self.coverage.failed
-
-    @property
-    def excluded(self) -> int:  # BRIDGE
-        return self.coverage.excluded
-
 
 @dataclass(frozen=True)
 class Step(DistortedPair, Spread):

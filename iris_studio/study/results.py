@@ -101,11 +101,6 @@ class StudyResults:
         """Every curve of the experiment, with the points that are finished."""
         return [self._curve(experiment, track) for track in tracks(self.plan, experiment)]
 
-    def tables(self) -> list:  # BRIDGE
-        from iris_studio.study.tables import tables
-
-        return tables(self)
-
     def _count_copies(self, layer: str) -> int:
         if not {layer, self.plan.truth} <= self.contents.layers.keys():
             return 0

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from iris_studio.analysis.identity_check import STRANGERS, SURE, WIDE_SHIFTS
 from iris_studio.base.parallel import Progress
 from iris_studio.evaluation.rates import quantile
 from iris_studio.project.contents import Contents
@@ -14,14 +15,11 @@ from iris_studio.recognition.pairs.protocol import linked_sets
 from iris_studio.recognition.rubber_sheet import COLUMNS
 from iris_studio.review.rules.reasons import FIRST, FURTHER, MOST_RELATED, Finding, Reason, Suspicion, short_name
 
-_WIDE_SHIFTS = 40
 _MOST_CAPTURES = 8
 """Of one eye, in a check of its identity."""
 _FEWEST_IMPOSTERS = 10
-_STRANGERS = 0.15
-"""A share of the way from the imposters' median to an eye's own scores."""
-_NO_MATCH, _SUSPECT, _SURE, _LUCK = 3.5, 4.5, 5.5, 3.0
-"""Standard deviations under the imposters' median. The median of n scores must pass _SURE + _LUCK / √n."""
+_NO_MATCH, _SUSPECT, _LUCK = 3.5, 4.5, 3.0
+"""Standard deviations under the imposters' median. The median of n scores must pass SURE + _LUCK / √n."""
 
 
 class ScoreRules:
@@ -33,7 +31,7 @@ class ScoreRules:
         matcher = gallery.matcher
         self._levels = matcher.feature.levels
         turns = matcher.feature.default_shifts is not None
-        self._wide = replace(matcher, shifts=max(matcher.shifts, _WIDE_SHIFTS)) if turns else matcher
+        self._wide = replace(matcher, shifts=max(matcher.shifts, WIDE_SHIFTS)) if turns else matcher
         self._eyes, self._captures = gallery.matched.eyes, gallery.matched.captures()
         self._genuine = quantile(self._tally.genuine, 0.5) if self._tally.genuine.any() else np.nan
         self._imposter = self._sigma = np.nan
@@ -71,7 +69,7 @@ class ScoreRules:
             profile = self._wide.profile(probe, template)
             turn = 0 if profile is None else abs(int(profile.argmin()) - self._wide.shifts)
             best = middle[image] if profile is None else profile.min()
-            if turn > self._gallery.matcher.shifts and best < min(self._below(_SURE), middle[image]):
+            if turn > self._gallery.matcher.shifts and best < min(self._below(SURE), middle[image]):
                 text = (
                     f"Turned {turn * 360 / COLUMNS:.0f}° from {short_name(self._contents, other, image)}: "
                     f"scores {self._shown(middle[image])}, or {self._shown(best)} with more shifts."
@@ -109,14 +107,14 @@ class ScoreRules:
         for done, eye in enumerate(suspects):
             progress(done, len(suspects))
             own = pairs[np.searchsorted(eyes, eye) : np.searchsorted(eyes, eye, "right")]
-            sets = linked_sets(*own[own[:, 2] < self._below(_SURE), :2].T)
+            sets = linked_sets(*own[own[:, 2] < self._below(SURE), :2].T)
             for larger, smaller in combinations(sets[:_MOST_CAPTURES], 2):
                 scores = own[np.isin(own[:, :2], larger).any(axis=1) & np.isin(own[:, :2], smaller).any(axis=1), 2]
                 within = np.median(own[np.isin(own[:, :2], larger).all(axis=1), 2])
                 # Captures of a much occluded eye match poorly too, but still better than strangers do.
-                if self._imposter - np.median(scores) > _STRANGERS * (self._imposter - within):
+                if self._imposter - np.median(scores) > STRANGERS * (self._imposter - within):
                     continue
-                if self._cross(larger[:_MOST_CAPTURES], smaller[:_MOST_CAPTURES]).min() > self._below(_SURE):
+                if self._cross(larger[:_MOST_CAPTURES], smaller[:_MOST_CAPTURES]).min() > self._below(SURE):
                     yield from self._two_eyes(smaller, larger, scores, FIRST)
                     yield from self._two_eyes(larger, smaller, scores, FURTHER)
 
@@ -157,7 +155,7 @@ class ScoreRules:
         return np.array([self._wide.compare(templates[image], templates[columns]) for image in rows])
 
     def _is_match(self, scores: np.ndarray) -> bool:
-        return bool(np.median(scores) < self._below(_SURE + _LUCK / np.sqrt(scores.size)))
+        return bool(np.median(scores) < self._below(SURE + _LUCK / np.sqrt(scores.size)))
 
     def _below(self, sigmas: float) -> float:
         return self._imposter - sigmas * self._sigma
