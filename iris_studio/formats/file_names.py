@@ -145,7 +145,8 @@ class _Index:
         bare = _EXPORTED.sub("", name)
         if uploaded and (prefix := _UPLOADED.match(bare)):
             bare = bare[prefix.end() :]
-        if bare == name or any(len(each.core) > len(bare) for each in self.readings(name)):
+        # The project's images may be the tool's own copies, with the hash in their names.
+        if bare == name or any(len(each.core) >= 8 and each.core not in bare for each in self.readings(name)):
             return folders, name
         return (), bare if self.readings(bare) else _plain(_EXTENSION.sub("", bare))
 

@@ -125,7 +125,9 @@ def _look(samples: np.ndarray) -> _Look:
     # Compression and a network's doubts blur a mask, but leave it at the two ends of its range.
     dark, light = counts[: low + (high - low) // 5].sum(), counts[high - (high - low) // 5 :].sum()
     between = grey.size - dark - light
-    return "flat areas" if high - low > 100 and min(dark, light) > max(2 * between, grey.size / 50) else "photograph"
+    if high - low > 100 and min(dark, light) > max(2 * between, grey.size / 50):
+        return "flat areas" if np.median(steps[grey[:, 1:] > (low + high) / 2]) < (high - low) / 32 else "photograph"
+    return "photograph"
 
 
 def _masks_among(pictures: list[_Picture]) -> dict[str, None]:

@@ -85,8 +85,8 @@ def words_of(label: str) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def usual_role(label: str) -> str | None:
     words = [word for word in words_of(label) if not word.isdigit()]
-    whole = re.sub(f"(?:{'|'.join(OUTLINE_WORDS)})$", "", "".join(words))
-    for name in (whole, "".join(word for word in words if word not in _FILLERS)):
+    bare = "".join(word for word in words if word not in _FILLERS)
+    for name in ("".join(words), bare, re.sub(f"(?:{'|'.join(OUTLINE_WORDS)}|masks?)+$", "", bare)):
         if role := next((role for role, pattern in _SPELLINGS.items() if re.fullmatch(pattern, name)), None):
             return role
     return None

@@ -161,6 +161,8 @@ def _stated_white(picture: Image.Image) -> int:
     tiles = getattr(picture, "tile", None)
     if tiles and tiles[0].codec_name == "ppm":
         return tiles[0].args[-1] % 65535
+    if tiles and tiles[0].codec_name == "ppm_plain" and picture.mode == "I" and tiles[0].args[-1] < 65535:
+        return 65535  # Pillow stretches a text PGM to that.
     return 4095 if getattr(picture, "tag_v2", {}).get(_BITS_PER_SAMPLE) == (12,) else 0
 
 

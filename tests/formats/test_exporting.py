@@ -1,7 +1,11 @@
 import csv
 import json
+import os
 import re
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,9 +20,9 @@ from iris_studio.formats.importing import plan_import
 from iris_studio.geometry.boundaries import Contour, Ellipse, Parabola, lid_height
 from iris_studio.geometry.fitting import fit_ellipse
 from iris_studio.geometry.masks import Mask
-from iris_studio.geometry.raster import iris_region
+from iris_studio.geometry.raster import fill, iris_region
 from iris_studio.geometry.segmentation import Failure, Segmentation
-from tests.formats.scenes import EYE, RING, SHAPE, source_of
+from tests.formats.scenes import EYE, RING, SHAPE, overlap, source_of, write
 
 NOISE = Mask.of(np.eye(*SHAPE, dtype=bool))
 LAYER = [EYE, replace(EYE, region=Mask.of(RING[::-1]), noise=NOISE), Failure("=no pupil"), None]
@@ -169,3 +173,61 @@ def test_a_csv_keeps_an_edited_region_and_names_a_damaged_one(tmp_path):
     assert round_trip(file, "csv", source) == [edited, EYE]
     file.write_text(re.sub(r"(\dx\d+:\w{16})\w+=*", r"\1", file.read_text()))
     assert "cut short" in plan_import(file, source.images).unmatched[0].reason
+
+
+def test_osiris_gets_a_mask_without_the_noise(tmp_path):
+    export_layer(tmp_path, "osiris", source_of([replace(EYE, noise=NOISE)], ["a.png"]))
+    assert np.array_equal(decode_image((tmp_path / "a_mask.bmp").read_bytes(), "") > 0, RING & ~NOISE.pixels())
+
+
+@pytest.mark.parametrize("format", ["cvat", "coco"])
+def test_a_long_contour_keeps_to_cvats_limit_on_an_attribute(tmp_path, format):
+    layer = [replace(EYE, limbus=Contour.through(EYE.limbus.sample(400))), Failure("why " * 2000 + "not")]
+    assert round_trip(tmp_path / "out", format, source_of(layer)) == layer
+    text = (tmp_path / "out").read_text()
+    attributes = re.findall(r'"(iris_studio[_\d]*)"(?:>|: ")([^<"]*)', text)
+    assert 4000 < max(len(value) for _, value in attributes) <= 4096
+    assert format == "coco" or all(f"<name>{name}</name>" in text for name, _ in attributes)
+
+
+@pytest.mark.parametrize("format", export_formats())
+def test_text_that_is_not_unicode_is_exported(tmp_path, format):
+    odd = "caf\udce9"
+    source = source_of([EYE, EYE, EYE, Failure(odd)], layer=odd, provenance=odd, table=lambda: {"note": [odd] * 4})
+    export_layer(tmp_path / "out", format, source)
+    assert any(b"caf?" in content for content in files_under(tmp_path).values())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no umask")
+def test_files_and_folders_get_the_users_usual_rights(tmp_path):
+    export_layer(tmp_path / "out", "masks", source_of([EYE]))
+    usual = write(tmp_path, {"usual/file": ""}) / "usual/file"
+    for path in (tmp_path / "out", *(tmp_path / "out").rglob("*")):
+        assert path.stat().st_mode == (usual.parent if path.is_dir() else usual).stat().st_mode
+
+
+def test_a_killed_export_leaves_nothing(tmp_path):
+    script = (
+        "import os, sys, pathlib; from tests.formats.scenes import *; from iris_studio.formats.exporting import *\n"
+        "export_layer(pathlib.Path(sys.argv[1]), 'textures', source_of([EYE] * 40), progress=lambda *_: os._exit(9))"
+    )
+    killed = subprocess.run(
+        [sys.executable, "-c", script, tmp_path / "out"], cwd=Path(__file__).parents[2], check=False
+    )
+    assert (killed.returncode, list(tmp_path.iterdir())) == (9, [])
+
+
+def test_the_next_export_clears_a_copy_that_was_cut_off(tmp_path):
+    write(tmp_path, {"a_mask.png.unfinished-export": "", "b_texture.png.unfinished-export": ""})
+    os.utime(tmp_path / "b_texture.png.unfinished-export", (0, 0))
+    written = export_layer(tmp_path, "masks", source_of([EYE], ["a.png"]))
+    assert set(tmp_path.iterdir()) == set(written)
+
+
+def test_pycocotools_reads_the_export(tmp_path):
+    coco = pytest.importorskip("pycocotools.coco", reason="pycocotools is not installed")
+    (file,) = export_layer(tmp_path / "x.json", "coco", source_of(LAYER))
+    read = coco.COCO(file)
+    masks = {read.cats[each["category_id"]]["name"]: read.annToMask(each) > 0 for each in read.imgToAnns[2]}
+    assert np.array_equal(masks["region"], LAYER[1].region.pixels())
+    assert overlap(masks["limbus"], fill(EYE.limbus, SHAPE)) > 0.998

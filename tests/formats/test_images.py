@@ -10,7 +10,7 @@ from PIL import Image
 from iris_studio.base.errors import StudioError
 from iris_studio.formats import images
 from iris_studio.formats.images import decode_image, scan_images
-from tests.formats.scenes import picture_bytes, write
+from tests.formats.scenes import RING, picture_bytes, write
 
 GREY = np.random.default_rng(0).integers(0, 256, (30, 40), np.uint8)
 COLOUR = np.dstack([GREY, GREY[::-1], GREY[:, ::-1]])
@@ -91,3 +91,62 @@ def test_too_many_images_are_refused_before_any_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr(images, "MAX_IMAGES", 2)
     with pytest.raises(StudioError, match="more than 2 images"):
         scan_images(write(tmp_path, {f"{n}.png": "" for n in range(3)}))
+
+
+@pytest.mark.parametrize("maxval", [15, 100, 1023, 4095, 10000])
+@pytest.mark.parametrize("magic", ["P2", "P5"])
+def test_a_pgm_is_scaled_by_its_maxval(magic, maxval):
+    samples = np.rint(GREY / 255 * maxval / 5).astype(">u2" if maxval > 255 else "u1")
+    body = samples.tobytes() if magic == "P5" else " ".join(map(str, samples.ravel())).encode()
+    pixels = decode_image(f"{magic}\n# dark\n40 30\n{maxval}\n".encode() + body + b"\n", "x")
+    assert np.abs(pixels - samples / maxval * 255).max() <= 1
+
+
+def scanned(folder, pictures):
+    files = {name: picture_bytes(each, "TIFF" if ".tif" in name else "PNG") for name, each in pictures.items()}
+    found, skipped = scan_images(write(folder, files))
+    return {each.name: decode_image(files[each.name], "", each.white).astype(int) for each in found}, skipped
+
+
+@pytest.mark.parametrize(
+    ("clean", "hot"), [(TWELVE, 65535), (GREY / np.float32(255), 1.01), (GREY / np.float32(1), 9e9)]
+)
+def test_one_hot_pixel_or_dark_frame_changes_nothing(tmp_path, clean, hot):
+    spotted = clean.copy()
+    spotted[0, 0] = hot
+    pixels, _ = scanned(tmp_path, {"1.tif": clean, "2.tif": spotted, "3.tif": (clean / 16).astype(clean.dtype)})
+    assert np.array_equal(pixels["1.tif"], GREY)
+    assert np.array_equal(pixels["2.tif"].ravel()[1:], GREY.ravel()[1:])
+    assert np.abs(pixels["3.tif"] - GREY / 16).max() <= 1
+    assert np.array_equal(decode_image(picture_bytes(spotted, "TIFF"), ""), pixels["2.tif"])
+
+
+def test_each_depth_of_a_mixed_set_keeps_its_levels(tmp_path):
+    pictures = {f"{bits}/{n}.png": GREY.astype(np.uint16) << bits - 8 for bits in (10, 12, 16) for n in range(2)}
+    pixels, _ = scanned(tmp_path, pictures | {"8.png": GREY, "float.tif": GREY / np.float32(255)})
+    assert [np.array_equal(each, GREY) for each in pixels.values()] == [True] * 8
+
+
+def test_less_exposed_images_keep_the_depth_of_their_set(tmp_path):
+    pixels, _ = scanned(tmp_path, {f"{gain}.png": GREY * np.uint16(gain) for gain in (3, 4, 5, 6)})
+    assert np.array_equal(pixels["4.png"], GREY // 4)
+
+
+SMOOTH = cv2.GaussianBlur(RING * np.uint8(255), (0, 0), 1)
+NOISY = np.random.default_rng(0).integers(0, 40, RING.shape, np.uint8) + np.uint8(60) * RING + 90
+MASKS = [RING, RING.astype(np.uint16), SMOOTH, RING + np.uint8(2) * RING[::-1], np.dstack([SMOOTH, 0 * SMOOTH, SMOOTH])]
+MASKS.append(decode_image(picture_bytes(SMOOTH, "JPEG"), ""))
+
+
+@pytest.mark.parametrize("name", ["masks/{}.png", "images/{}_gt.png", "images/9{}.png"])
+def test_masks_are_not_taken_for_eyes_but_bad_frames_are(tmp_path, name):
+    eyes = [NOISY, NOISY // 32, NOISY * RING, np.minimum(NOISY, 100), NOISY, NOISY, NOISY, 0 * NOISY]
+    eyes = {f"images/{n}.png": each for n, each in enumerate(eyes)}
+    masks = MASKS + [0 * SMOOTH] * ("9" not in name)
+    pixels, (skipped,) = scanned(tmp_path, eyes | {name.format(n): each for n, each in enumerate(masks)})
+    assert list(pixels) == list(eyes)
+    assert skipped.path == f"{name.format(0)} and {len(masks) - 1} more"
+
+
+def test_jfif_is_jpeg(tmp_path):
+    assert len(scan_images(write(tmp_path, {"a.JFIF": picture_bytes(GREY, "JPEG")}))[0]) == 1

@@ -1,10 +1,13 @@
+import io
+
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.importing import AmbiguousMasks, plan_import
+from iris_studio.formats.images import ImageInfo, decode_image
+from iris_studio.formats.importing import AmbiguousMasks, UnknownLabels, plan_import
 from iris_studio.geometry.boundaries import Ellipse
 from iris_studio.geometry.raster import fill
 from iris_studio.geometry.segmentation import Failure
@@ -115,3 +118,109 @@ def test_pupil_and_noise_masks_join_the_iris_mask(tmp_path):
 def test_other_pictures_are_refused_with_the_reason(tmp_path, pixels, cause):
     with pytest.raises(StudioError, match=cause):
         region(tmp_path, picture_bytes(pixels))
+
+
+def npy(array):
+    stream = io.BytesIO()
+    np.save(stream, array)
+    return stream.getvalue()
+
+
+ONE_HOT = np.eye(4, dtype=np.float32)[CLASSES]
+ARRAYS = {
+    "classes": CLASSES,
+    "int64, Fortran order": np.asfortranarray(CLASSES, ">i8"),
+    "float classes": CLASSES.astype(np.float64),
+    "bool in a batch": RING[None, None],
+    "probabilities": (RING * 0.9 + 0.04).astype(np.float16),
+    "logits": RING * 9.5 - 6,
+    "planes first": ONE_HOT.transpose(2, 0, 1),
+    "planes with no background": ONE_HOT[..., 2:],
+    "colour": np.dstack([WHITE, 0 * WHITE, 0 * WHITE]),
+}
+
+
+@pytest.mark.parametrize("kind", ARRAYS)
+def test_every_array_gives_the_clean_mask(tmp_path, kind):
+    plan = plan_import(write(tmp_path, {"a.npy": npy(ARRAYS[kind])}), infos("a.jpg"))
+    assert np.array_equal(plan.entries["a.jpg"].region.pixels(), RING)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (npy(np.array([{}])), "Python objects"),
+        (npy(CLASSES)[:-9], "cut short"),
+        (npy(CLASSES)[:30], "cut short"),
+        (npy(np.zeros(9)), "not the mask of one image"),
+    ],
+    ids=range(4),
+)
+def test_other_arrays_are_refused_with_the_reason(tmp_path, data, cause):
+    with pytest.raises(StudioError, match=cause):
+        plan_import(write(tmp_path, {"a.npy": data}), infos("a.jpg"))
+
+
+DISC = fill(EYE.limbus, SHAPE)
+PHOTOGRAPH = (np.random.default_rng(0).integers(0, 30, SHAPE) + 200 - 100 * RING - 180 * PUPIL).astype(np.uint8)
+SETS = {
+    "NIR-ISL": {
+        "SegmentationClass/a": RING,
+        "iris_edge/a": DISC ^ fill(EYE.limbus.scaled(0.96), SHAPE),
+        "iris_edge_mask/a": DISC,
+        "pupil_edge/a": PUPIL ^ fill(EYE.pupil.scaled(0.9), SHAPE),
+        "pupil_edge_mask/a": PUPIL,
+    },
+    "SBVPI": {"a_iris": RING | PUPIL, "a_pupil": PUPIL, "a_sclera": CLASSES == 1, "a_vessels": ~DISC, "a": PHOTOGRAPH},
+    "VOC": {"SegmentationClass/a": CLASSES, "SegmentationObject/a": 3 - CLASSES, "JPEGImages/a": PHOTOGRAPH},
+    "unknown names": {"duhovka/a": RING, "belmo/a": ~DISC & (CLASSES == 1), "zornice/a": PUPIL},
+    "under a misleading folder": {"pupil study/IrisMasks/a": RING | PUPIL, "pupil study/PupilMasks/a": ~PUPIL},
+    "alone under one": {"pupil/a": RING},
+}
+
+
+def plan_of(folder, pictures, names=("a.jpg",), **options):
+    write(folder, {f"{name}.png": picture_bytes(pixels) for name, pixels in pictures.items()})
+    return plan_import(folder, infos(*names), **options)
+
+
+@pytest.mark.parametrize("layout", SETS)
+def test_one_folder_or_suffix_per_class(tmp_path, layout):
+    entry = plan_of(tmp_path, SETS[layout]).entries["a.jpg"]
+    assert np.array_equal(entry.region.pixels(), RING)
+    assert np.allclose(entry.rims(64), EYE.rims(64), atol=0.5)
+
+
+def test_series_in_doubt_are_listed_and_can_be_mapped(tmp_path):
+    pictures = {"ann/a": RING, "bob/a": RING[::-1], "a_lashes": PUPIL, "a_glints": ~DISC}
+    with pytest.raises(UnknownLabels) as asked:
+        plan_of(tmp_path, pictures)
+    assert asked.value.labels == {"ann": 1, "bob": 1}
+    entry = plan_of(tmp_path, pictures, labels={"Bob": "region"}).entries["a.jpg"]
+    assert np.array_equal(entry.region.pixels(), RING[::-1])
+    assert np.array_equal(entry.noise.pixels(), PUPIL | ~DISC)
+
+
+def test_a_label_map_names_the_iris_where_shapes_cannot(tmp_path):
+    stripes = np.indices(SHAPE)[1] * 3 // SHAPE[1]
+    write(tmp_path, {"labelmap.txt": "# label:color_rgb:parts:actions\nbackground:0,0,0::\niris:9,0,0::\nx:0,9,0::"})
+    plan = plan_of(tmp_path, {"a": np.uint8([[0, 0, 0], [9, 0, 0], [0, 9, 0]])[stripes]})
+    assert np.array_equal(plan.entries["a.jpg"].region.pixels(), stripes == 1)
+
+
+def test_a_photograph_does_not_describe_its_image(tmp_path):
+    write(tmp_path, {"masks/c.png": picture_bytes(RING)[:99]})
+    plan = plan_of(tmp_path, {"masks/a": RING, "images/a": PHOTOGRAPH, "images/b": PHOTOGRAPH}, ["a", "b", "c"])
+    assert (list(plan.entries), plan.refused) == (["a"], {"c"})
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+@pytest.mark.parametrize("frame", ["stored", "upright"])
+def test_masks_are_turned_with_their_images_only_if_they_were_not(tmp_path, orientation, frame):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    image, mask = (picture_bytes(np.roll(each, (6, 9), (0, 1)), exif=exif) for each in (PHOTOGRAPH, WHITE))
+    expected = decode_image(mask, "")
+    write(tmp_path, {"a.png": picture_bytes(expected if frame == "upright" else np.roll(WHITE, (6, 9), (0, 1)))})
+    plan = plan_import(tmp_path, [ImageInfo("a.jpg", *expected.shape[::-1], "")], image_data=lambda index: image)
+    assert np.array_equal(plan.entries["a.jpg"].region.pixels(), expected > 0)

@@ -41,3 +41,18 @@ def test_a_path_finds_its_one_image_or_none(images, path, expected):
 
 def test_an_affix_with_digits_counts_when_the_files_share_it():
     assert [match.image for match in match_names(["unet2_7.png", "unet2_2.png"], ["2.jpg", "7.jpg"])] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("images", "paths", "expected"),
+    [
+        (["test/eye1.jpg", "train/b.png"], ["train/eye1_jpg.rf.216363698b529b4a97b750923ceb3ffd.txt"], [0]),
+        (["7.png", "eye (2).v1.bmp"], ["eye-2-v1_bmp.rf.7b363698b529b4a97b750923ceb3ff7.jpg"], [1]),
+        (["2/7.png", "2/8.png"], ["/upload/1/79f248b0-7.png", "/upload/1/12345678-8.png"], [0, 1]),
+        (["7.png"], ["20240101-7.png"], [None]),
+        (["79f248b0-7.png", "7.png"], ["79f248b0-7_mask.png"], [0]),
+        (["1/7.png", "2/7.png"], ["79f248b0-7.png"], [None]),
+    ],
+)
+def test_the_hashes_of_web_tools_are_looked_through(images, paths, expected):
+    assert [getattr(match, "image", None) for match in match_names(paths, images)] == expected

@@ -77,8 +77,10 @@ class Series:
         return [levels for _, levels in self.sample(_GLANCE)]
 
     def holds_rings(self) -> bool:
-        rings = (any(ring_of(levels, value) for value in levels.classes) for levels in self.glance)
-        return 3 * sum(rings) > len(self.glance)
+        """The sclera can be a ring too, but a flat one."""
+        rings = (ring_of(levels, value) for levels in self.glance for value in levels.classes)
+        sizes = (np.ptp(ring.limbus.outline(), axis=0).tolist() for ring in rings if ring)
+        return 3 * sum(width < 1.5 * height for width, height in sizes) > len(self.glance)
 
     def holds_outlines(self) -> bool:
         return 2 * sum(is_outline(levels.foreground() > 127) for levels in self.glance) > len(self.glance)
