@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 
 import cv2
 import numpy as np
@@ -24,6 +25,8 @@ NOISE_ON_IRIS = "noise_on_iris"
 """Names the part of an iris region that its mask leaves out as noise."""
 _SAMPLE_PIXELS = 200_000_000
 _GLANCE = 6
+_SCLERA = 1.3
+"""A ring this many times larger than another series' is the sclera around it."""
 _NOT_MASKS = {
     "an unwrapped texture or its mask": {"imno", "mano", "texture", "texturemask"},
     "an iris code or its mask": {"code", "codemask"},
@@ -76,11 +79,12 @@ class Series:
     def glance(self) -> list[Levels]:
         return [levels for _, levels in self.sample(_GLANCE)]
 
-    def holds_rings(self) -> bool:
-        """The sclera can be a ring too, but a flat one."""
-        rings = (ring_of(levels, value) for levels in self.glance for value in levels.classes)
-        sizes = (np.ptp(ring.limbus.outline(), axis=0).tolist() for ring in rings if ring)
-        return 3 * sum(width < 1.5 * height for width, height in sizes) > len(self.glance)
+    @cached_property
+    def ring_size(self) -> float:
+        """The usual outer radius, as a share of the width, if the masks are rings; else 0."""
+        rings = ((ring_of(levels, value), levels.values.shape[1]) for levels in self.glance for value in levels.classes)
+        sizes = [ring.limbus.radius / width for ring, width in rings if ring]
+        return median(sizes) if 3 * len(sizes) > len(self.glance) else 0
 
     def holds_outlines(self) -> bool:
         return 2 * sum(is_outline(levels.foreground() > 127) for levels in self.glance) > len(self.glance)
@@ -112,7 +116,7 @@ def sort_into_series(masks: Sequence[MaskFile], roles: LabelRoles, skipped: list
             skipped.append(Skipped(mask.file.name, f"by its name it is {kind}"))
     series = [Series(label, role, files) for (label, role), files in groups.items()]
     for each in series:
-        if (each.role == "limbus" or (len(series) == 1 and each.role != "region")) and each.holds_rings():
+        if (each.role == "limbus" or (len(series) == 1 and each.role != "region")) and each.ring_size:
             each.role = "region"
     for role in ("region", "limbus", "pupil"):
         rivals = [each for each in series if each.role == role]
@@ -150,9 +154,10 @@ def _likeliest(rivals: list[Series], roles: LabelRoles) -> list[Series]:
     """Of series with one role, those that the user chose; or else those whose shapes, or else names, suit it."""
     if rivals[0].role != "region":
         return [each for each in rivals if not each.holds_outlines()] or rivals
+    smallest = min((each.ring_size for each in rivals if each.ring_size), default=0)
     return (
         [each for each in rivals if any(map(roles.chosen, [each.label, *each.label.split("/")]))]
-        or [each for each in rivals if each.holds_rings()]
+        or [each for each in rivals if 0 < each.ring_size < _SCLERA * smallest]
         or [each for each in rivals if "iris" in each.label]
         or rivals
     )
