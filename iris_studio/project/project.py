@@ -55,7 +55,7 @@ class Project:
         self._changing = threading.RLock()
         self._saving = threading.RLock()
         """Whoever needs both locks takes this one first."""
-        self._eyes: tuple[list[Identity | None], dict[Identity | None, list[int]]] | None = None
+        self._eyes: tuple[list[Identity | None], dict[Identity, list[int]]] | None = None
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], *, write: bool = True) -> Project:
@@ -169,7 +169,7 @@ class Project:
         if self._eyes is None or self._eyes[0] is not identities:
             eyes = members_of(identities)
             self._eyes = identities, eyes
-        return self._eyes[1][identities[image]] if identities[image] else [image]
+        return self._eyes[1][known] if (known := identities[image]) else [image]
 
     def scores_seen(self, layer: str) -> bool:
         return self.contents.scores_seen(self.layer(layer).name)
