@@ -36,7 +36,7 @@ def claim_of(drawing: Drawing, roles: LabelRoles) -> Claim | Skipped:
     labels = [label for label, _ in drawing.records]
     roles.unknown.update(label for label in labels if not roles.of(label))
     if not {"pupil", "limbus", "region", "failure"} & set(map(roles.of, labels)):
-        found = ", ".join(sorted({label[:30] for label in labels})[:6])
+        found = ", ".join(sorted({repr(label[:30])[1:-1] for label in labels})[:6])
         return Skipped(
             drawing.source, "it holds no shape labelled pupil, iris or limbus" + f", only {found}" * bool(found)
         )

@@ -133,9 +133,8 @@ def plan_import(
         files = list_sources(path, job.skipped, part_of(progress, 0, 0.02))
         by_format = job.sort(files, format, part_of(progress, 0.02, 0.05))
         pictures = by_format.pop("masks", [])
-        names = class_names.read(
-            by_format.pop("names", []) or (class_names.beside(path) if "yolo" in by_format else [])
-        )
+        name_files = by_format.pop("names", []) or (class_names.beside(path) if "yolo" in by_format else [])
+        names = class_names.read(name_files, job.skipped)
         found = {name: job.read(name, group, names, part_of(progress, 0.05, 0.15)) for name, group in by_format.items()}
         found = {name: matched for name, matched in found.items() if matched}
         if len(found) > 1:

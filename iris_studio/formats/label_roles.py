@@ -70,7 +70,7 @@ class LabelRoles:
         return self.chosen(label) or usual_role(label)
 
     def advice(self) -> str:
-        listed = ", ".join(f"“{label[:40]}” ({count:,})" for label, count in self.unknown.most_common(12))
+        listed = ", ".join(f"“{repr(label[:40])[1:-1]}” ({count:,})" for label, count in self.unknown.most_common(12))
         roles = "pupil, limbus, region, noise or ignore"
         return f"These labels have no role: {listed}. Give them one with --map LABEL=ROLE, such as {roles}"
 

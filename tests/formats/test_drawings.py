@@ -232,6 +232,7 @@ def test_a_plan_tells_the_unusable_from_the_undescribed(tmp_path):
         ({"a.json": [{"image_id": 1, "category_id": 1}]}, "COCO results"),
         ({"a.xml": "<annotation><object/></annotation>"}, "not CVAT's"),
         ({"a.txt": "0 0.5 0.5 0.6 0.6\n1 0.5 0.5 0.2 0.2", "classes.txt": "iris\npupil"}, "is a box"),
+        ({"a.txt": yolo(), "data.yaml": "names:\n\t0: iris"}, "not valid YAML"),
         ({"x.json": coco([LIMBUS * 4, PUPIL * 4])}, "off the image"),
     ],
 )

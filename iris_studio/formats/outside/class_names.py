@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from iris_studio.formats.annotations import structure_of
+from iris_studio.formats.folders import Skipped
 from iris_studio.formats.reading import Unreadable, read_file
 from iris_studio.formats.sources import SourceFile
 
@@ -26,14 +26,17 @@ def beside(path: Path) -> list[SourceFile]:
     return []
 
 
-def read(files: Sequence[SourceFile]) -> dict[int, str]:
+def read(files: Sequence[SourceFile], skipped: list[Skipped]) -> dict[int, str]:
     """Each class's name by its number, and by its colour as 0xRRGGBB, where the files agree on it."""
     names: dict[int, set[str]] = {}
     for file in files:
-        with suppress(Unreadable), structure_of("class names"):
-            is_yaml = file.name.lower().endswith((".yaml", ".yml"))
-            for value, name in (_from_yaml if is_yaml else _from_lines)(file.text()).items():
-                names.setdefault(value, set()).add(name)
+        read_names = _from_yaml if file.name.lower().endswith((".yaml", ".yml")) else _from_lines
+        try:
+            with structure_of("a list of class names"):
+                for value, name in read_names(file.text()).items():
+                    names.setdefault(value, set()).add(name)
+        except Unreadable as error:
+            skipped.append(Skipped(file.name, str(error)))
     return {value: found.pop() for value, found in names.items() if len(found) == 1}
 
 
@@ -43,7 +46,7 @@ def _from_yaml(text: str) -> dict[int, str]:
     try:
         names = yaml.load(text, yaml.BaseLoader)["names"]  # Plain text, lists and mappings only.
     except (yaml.YAMLError, RecursionError) as error:
-        raise Unreadable("it is not valid YAML") from error
+        raise Unreadable(f"it is not valid YAML ({' '.join(str(error).split())[:120]})") from error
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
     return {int(value): name for value, name in pairs if isinstance(name, str)}
 

@@ -28,7 +28,8 @@ def read(file: SourceFile) -> ReaderOutput:
                 parts["failure"] = f"the file says that there is no {section}"
                 continue
             # The long radius lies along the angle, which runs clockwise like ours.
-            size = ("radius", "radius") if "radius" in given else ("long_radius", "short_radius", "rad_phi")
+            is_ellipse = "long_radius" in given and "radius" not in given
+            size = ("long_radius", "short_radius", "rad_phi") if is_ellipse else ("radius", "radius")
             parts[name] = ellipse(*(number(given[key]) for key in ("center_x", "center_y", *size)))
     except KeyError as error:
         raise Unreadable(f"it lacks “{error.args[0]}”") from error

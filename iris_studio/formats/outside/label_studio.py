@@ -70,7 +70,7 @@ def _annotation(label: str, region: Record, shape: Shape) -> Annotation:
     if "x" not in region:
         return Annotation(label, "tag")
     x, y = checked([region["x"], region["y"]]) * unit
-    degrees = region.get("rotation") or 0
+    degrees = float(region.get("rotation") or 0)
     if "radiusX" in region:
         a, b = checked([region["radiusX"], region["radiusY"]]) * unit
         return Annotation(label, "ellipse", ellipse(x, y, a, b, math.radians(degrees)))

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
 
 import cv2
 import numpy as np
@@ -25,8 +24,6 @@ NOISE_ON_IRIS = "noise_on_iris"
 """Names the part of an iris region that its mask leaves out as noise."""
 _SAMPLE_PIXELS = 200_000_000
 _GLANCE = 6
-_SCLERA = 1.3
-"""A ring this many times larger than another series' is the sclera around it."""
 _NOT_MASKS = {
     "an unwrapped texture or its mask": {"imno", "mano", "texture", "texturemask"},
     "an iris code or its mask": {"code", "codemask"},
@@ -80,11 +77,11 @@ class Series:
         return [levels for _, levels in self.sample(_GLANCE)]
 
     @cached_property
-    def ring_size(self) -> float:
-        """The usual outer radius, as a share of the width, if the masks are rings; else 0."""
+    def ring(self) -> tuple[float, float] | None:
+        """The usual inner and outer radius, as shares of the width, if the masks are rings."""
         rings = ((ring_of(levels, value), levels.values.shape[1]) for levels in self.glance for value in levels.classes)
-        sizes = [ring.limbus.radius / width for ring, width in rings if ring]
-        return median(sizes) if 3 * len(sizes) > len(self.glance) else 0
+        radii = [(ring.pupil.radius / width, ring.limbus.radius / width) for ring, width in rings if ring]
+        return tuple(np.median(radii, axis=0).tolist()) if 3 * len(radii) > len(self.glance) else None
 
     def holds_outlines(self) -> bool:
         return 2 * sum(is_outline(levels.foreground() > 127) for levels in self.glance) > len(self.glance)
@@ -116,7 +113,7 @@ def sort_into_series(masks: Sequence[MaskFile], roles: LabelRoles, skipped: list
             skipped.append(Skipped(mask.file.name, f"by its name it is {kind}"))
     series = [Series(label, role, files) for (label, role), files in groups.items()]
     for each in series:
-        if (each.role == "limbus" or (len(series) == 1 and each.role != "region")) and each.ring_size:
+        if (each.role == "limbus" or (len(series) == 1 and each.role != "region")) and each.ring:
             each.role = "region"
     for role in ("region", "limbus", "pupil"):
         rivals = [each for each in series if each.role == role]
@@ -154,10 +151,11 @@ def _likeliest(rivals: list[Series], roles: LabelRoles) -> list[Series]:
     """Of series with one role, those that the user chose; or else those whose shapes, or else names, suit it."""
     if rivals[0].role != "region":
         return [each for each in rivals if not each.holds_outlines()] or rivals
-    smallest = min((each.ring_size for each in rivals if each.ring_size), default=0)
+    # A ring that has room for another is the sclera.
+    smallest = min((each.ring[1] for each in rivals if each.ring), default=0)
     return (
         [each for each in rivals if any(map(roles.chosen, [each.label, *each.label.split("/")]))]
-        or [each for each in rivals if 0 < each.ring_size < _SCLERA * smallest]
+        or [each for each in rivals if each.ring and each.ring[0] < 0.9 * smallest]
         or [each for each in rivals if "iris" in each.label]
         or rivals
     )
