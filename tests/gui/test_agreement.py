@@ -6,6 +6,9 @@ import pytest
 
 from iris_studio import verify
 from iris_studio.evaluation.rates import percent
+from iris_studio.formats.identities import Identity, IdentityRule
+from iris_studio.project.changes import Change
+from iris_studio.project.demo import generate_project
 from iris_studio.recognition.matcher import Matcher
 
 
@@ -82,3 +85,21 @@ def test_rotations_go_when_the_boundaries_change(app):
     assert app.assessment.rotations
     app.key("1")
     assert (app.assessment.rotations, panel.facts[0].text) == ({}, "Out of date. Press Measure again.")
+
+
+def test_doubted_identities_are_said_in_place_of_an_eer(launch, tmp_path):
+    with generate_project(tmp_path / "merged.h5", 12, 3, 0) as project:
+        merged = {image: Identity(each.subject, "") for image, each in enumerate(project.identities)}
+        project.apply(Change("Merge left and right", identities=merged, identity_rule=IdentityRule(guessed=True)))
+    app = launch(project.path)
+    assert app.figures.doubt.isVisible()
+    assert "the scores contradict them" in app.figures.doubt.text()
+    assert (app.figures.values["eer"].isVisible(), app.figures.errors.text) == (False, "")
+    app.page("Evaluate")
+    assert app.error_curve.plot.message
+    assert not app.tab("Pairs").table.content.rows
+    app.press("Set all identities…")
+    app.press("Set identities")
+    app.settle()
+    assert app.figures.values["eer"].isVisible()
+    assert app.viewer.live.figures.rates.eer < 0.05

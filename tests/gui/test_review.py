@@ -1,7 +1,15 @@
-from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from xml.etree import ElementTree
 
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
+
+from iris_studio.formats.identities import Identity
+from iris_studio.formats.images import ImageInfo
+from iris_studio.gui.state.names import short_names
+from iris_studio.gui.state.viewer import News
+from iris_studio.project.contents import Contents
 from iris_studio.project.layers import Verdict
+from iris_studio.review.consistency import TITLES
 from tests.analysis.oracle import assert_exact
 
 
@@ -113,3 +121,52 @@ def test_the_consistency_demo_makes_the_papers_point(app):
     app.key("End")
     app.settle()
     assert lesson.step.score == right.score
+
+
+def test_the_demo_shows_a_chosen_pair_on_the_side_that_its_caption_says(app, tmp_path, monkeypatch):
+    app.viewer.show(4)
+    app.page("Teach")
+    lesson = app.lesson
+    app.choose(lesson.pair, f"{app.viewer.name(4)} and {app.viewer.name(5)}")
+    for number in range(4):
+        app.click(lesson.steps.button(number))
+        app.settle()
+        step, line = lesson.step, lesson.plot.threshold.value()
+        assert (step.pair, step.accepted) == ((4, 5), app.viewer.distance(step.score) < line)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "steps"), "SVG drawing (*.svg)"))
+    app.press("Save the four steps…")
+    app.settle()
+    words = "".join(ElementTree.parse(tmp_path / "steps.svg").getroot().itertext())
+    assert all(title in words for title in TITLES)
+
+
+def test_the_first_minute_starts_on_the_worst_image_and_invites_a_drag(launch, small_path):
+    app = launch(small_path)
+    assert app.viewer.image == app.queue.content.images[0] != 0
+    app.type(app.queue.search, "G002")
+    app.click(app.queue.list.viewport(), QPoint(40, 20))
+    app.key("F")
+    assert (app.queue.search.text(), app.viewer.verdict(app.viewer.image).status) == ("G002", "flagged")
+    point = app.shape.limbus.sample(4)[0]
+    assert app.canvas.inviting
+    app.drag(point, point + 10)
+    app.key("Ctrl+W")
+    assert not launch(small_path).canvas.inviting
+
+
+def test_the_eye_is_large_and_holds_still_when_a_notice_goes(app):
+    app.project.notices.append("Something to know.")
+    app.viewer.announce(News.SETTINGS)
+    app.pump()
+    place = app.canvas.mapTo(app.window, QPoint()), app.canvas.size()
+    app.press("Dismiss")
+    assert not app.notices.isVisible()
+    assert (app.canvas.mapTo(app.window, QPoint()), app.canvas.size()) == place
+    assert app.canvas.height() > 500
+
+
+def test_short_names_tell_all_images_apart():
+    paths = ["1/left/1.bmp", "1/right/1.bmp", "2/left/2a.bmp", "x/a/b/c/d.png", "y/a/b/c/d.png", "e.png", "e.jpg"]
+    identities = [Identity("1", "L"), Identity("1", "R"), Identity("2", "L"), None, None, None, None]
+    contents = Contents([ImageInfo(path, 1, 1, "") for path in paths], identities=identities)
+    assert short_names(contents) == ["left/1", "right/1", "2a", "x/a/b/c/d", "y/a/b/c/d", "e.png", "e.jpg"]

@@ -9,16 +9,29 @@ from iris_studio.evaluation.rates import percent
 from iris_studio.geometry.distortions import COLLARETTE
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.gui.editor.eye_view import EyeView, Overlay
+from iris_studio.gui.pages.lesson_figure import save_lesson, show_step
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.panels.distributions import DistributionPlot, Tick
 from iris_studio.gui.panels.strips import Strip
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import RIGHT, button, column, described, framed, having, label, row
+from iris_studio.gui.widgets.builders import (
+    RIGHT,
+    button,
+    chooser,
+    column,
+    described,
+    framed,
+    having,
+    label,
+    offer,
+    row,
+)
 from iris_studio.gui.widgets.commands import Commands
 from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.pictures import texture_image
+from iris_studio.gui.widgets.saving import DRAWINGS, ask_file
 from iris_studio.recognition.rubber_sheet import ROWS, unwrap
 from iris_studio.review.captions import BOTH_CUT, ONE_CUT
 from iris_studio.review.consistency import TITLES, ConsistencyDemo, Step
@@ -29,7 +42,7 @@ _BACK = (Qt.Key.Key_Left, Qt.Key.Key_PageUp)
 
 
 class Lesson(Panel):
-    follows = News.SETTINGS | News.EDIT
+    follows = News.SETTINGS | News.EDIT | News.IMAGE
 
     def __init__(self, opened: OpenProject, commands: Commands) -> None:
         super().__init__(opened, commands)
@@ -61,6 +74,11 @@ class Lesson(Panel):
         self.caption = label("", "caption", wrap=True)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._small_print = Line("Settings", colours.muted)
+        tip = "To see other pairs here, open one of their images on another page"
+        self.pair = chooser("Pair", {}, lambda _: self._prepare(), tip)
+        self.pair.setMinimumWidth(120)
+        self.pair.activated.connect(self.viewer.typing_done)
+        self.save = button("Save the four steps…", self._save, "One figure, as SVG or PDF", "flat")
         eyes = [
             (column(row((self._names[side], 1), (self._f[side], 1)), (self.eyes[side], 1), self._textures[side]), 3)
             for side in range(2)
@@ -77,13 +95,16 @@ class Lesson(Panel):
             (self.cut, 1),
             spacing=14,
         )
+        foot = row((self._small_print, 1), self.pair, self.save, commands.button("full screen", "flat"))
         middle = row(*eyes, (column(numbers, (self.plot, 1)), 4), spacing=14)
-        self.setLayout(column(top, (middle, 1), self.caption, self._small_print, spacing=12, margin=8))
+        self.setLayout(column(top, (middle, 1), self.caption, foot, spacing=8, margin=4))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.caption.setMinimumHeight(3 * self.caption.fontMetrics().lineSpacing())
-        self.refresh(News.SETTINGS) if self.demo is None else super().showEvent(event)
+        super().showEvent(event)
+        if self.demo is None and not self.viewer.tasks.running("lesson"):
+            self._prepare()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.viewer.tasks.drop("lesson ahead")
@@ -93,6 +114,16 @@ class Lesson(Panel):
             self.go(min(max(self.number + (1 if event.key() in _FORWARD else -1), 0), len(TITLES) - 1))
 
     def refresh(self, news: News) -> None:
+        viewer, chosen = self.viewer, self.pair.currentData()
+        pairs = {
+            f"{viewer.image} {other}": f"{viewer.name(viewer.image)} and {viewer.name(other)}"
+            for other in viewer.inspection.scores
+        }
+        offer(self.pair, {None: "A typical pair"} | pairs, chosen)
+        if news & (News.SETTINGS | News.EDIT) or chosen != self.pair.currentData():
+            self._prepare()
+
+    def _prepare(self) -> None:
         viewer, project = self.viewer, self.project
         # "Right" is the ground truth where there is one.
         layer, truth, matcher = viewer.truth or viewer.layer, viewer.truth, viewer.matcher
@@ -102,8 +133,11 @@ class Lesson(Panel):
             self._say("The demo needs boundaries. Segment the images or import a layer first.")
             return
 
+        chosen = [int(image) for image in (self.pair.currentData() or "").split()]
+        pair = (chosen[0], chosen[1]) if chosen else None
+
         def work(progress: Progress) -> tuple[ConsistencyDemo, Step]:
-            demo = ConsistencyDemo(project, layer, truth=truth, matcher=matcher, progress=progress)
+            demo = ConsistencyDemo(project, layer, truth=truth, matcher=matcher, pair=pair, progress=progress)
             return demo, demo.step(0)
 
         def ready(result: tuple[ConsistencyDemo, Step]) -> None:
@@ -125,6 +159,7 @@ class Lesson(Panel):
             self._show_pair(demo, cut)
             self.eer.say(self.eer.text, theme.current.faint)
             self.caption.setEnabled(False)
+            self.save.setEnabled(False)
             self.viewer.tasks.drop("lesson ahead")
             self._work_out(demo, sketch=True)
 
@@ -149,9 +184,26 @@ class Lesson(Panel):
             self._say,
         )
 
+    def _save(self) -> None:
+        demo, cut, note = self.demo, self.cut.value() / _CUT_STEPS, self._small_print.text
+        if demo and (path := ask_file(self, self.project.path.with_name("Consistency"), DRAWINGS)):
+
+            def done(steps: list[Step]) -> None:
+                save_lesson(path, demo, steps, [self.project.pixels(image) for image in demo.pair], note)
+                self.viewer.said.emit(f"Saved {path}")
+
+            self.viewer.tasks.drop("lesson ahead")
+            self.background(
+                "lesson figure",
+                "Matching all four steps",
+                lambda progress: [demo.step(number, cut, progress=progress) for number in range(len(TITLES))],
+                done,
+            )
+
     def _say(self, message: str) -> None:
         self.plot.say(message)
         self.caption.setText("")
+        self.save.setEnabled(False)
         self.steps.button(self.number).setChecked(True)
         for line in (self.score, self.eer, self._small_print, *self._f, *self._names, *self._headings):
             line.say("")
@@ -173,24 +225,18 @@ class Lesson(Panel):
             self._f[side].say(f"F {view.f[side]:.2f}")
         self.score.say(f"{view.score / demo.matcher.feature.levels:.3f}")
         if self.step:
-            self.plot.show_ticks([Tick(demo.pair, view.score)], 0.8)
+            self.plot.show_ticks([Tick(demo.pair, view.score)], 0.6)
 
     def _show_step(self, step: Step) -> None:
         assert self.demo and self._first
         self.step, first, matcher = step, self._first, self.demo.matcher
-        self.plot.say("")
-        self.plot.frame([first.genuine, first.imposter, step.genuine, step.imposter], matcher.feature.levels)
-        colours = theme.current
-        key = {"genuine": colours.genuine, "imposter": colours.imposter, "this pair": colours.text}
-        self.plot.set_key(key | ({"step 1, in outline": colours.faint} if step.number else {}))
-        before = (first.genuine, first.imposter) if step.number else None
-        self.plot.show_scores((step.genuine, step.imposter), before, step.rates.threshold, exact=step.exact)
-        self.plot.show_ticks([Tick(step.pair, step.score)], 0.8)
+        show_step(self.plot, self.demo, step, first)
         self._headings[0].say("This pair's distance")
         self._headings[1].say("EER of the whole set" if step.exact else "EER of a sample…")
         self.eer.say(percent(step.rates.eer), theme.current.text if step.exact else theme.current.faint)
         self.caption.setText(step.caption)
         self.caption.setEnabled(True)
+        self.save.setEnabled(step.exact)
         pairs = f"{step.rates.genuine:,} genuine and {step.rates.imposter:,} imposter pairs"
         pairs += f", {step.coverage}"
         self._small_print.say(f"Layer {self.viewer.truth or self.viewer.layer} · {matcher} · {pairs} · {step.rule}")

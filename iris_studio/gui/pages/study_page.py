@@ -111,6 +111,8 @@ class StudyPage(Panel):
         chosen = {
             field: tuple(name for name, box in boxes.items() if box.isChecked()) for field, boxes in self.boxes.items()
         }
+        # The costly two-sided experiments take the first features, so the bar's, which may be slow, comes last.
+        chosen["features"] = tuple(sorted(chosen["features"], key=lambda name: name not in self._features))
         protocol = self._protocols()[self.protocol.currentData()][1]
         return replace(default_plan(self.project), truth=self.viewer.truth, **chosen, **protocol)  # type: ignore[arg-type]
 

@@ -72,7 +72,7 @@ class DistributionPlot(Plot):
             self.curve(colour, fillLevel=self._base, brush=theme.translucent(colour, 0.38)) for colour in colours
         ]
         self._ticks = [self.curve(colour, 2, connect="pairs") for colour in (theme.current.text, theme.current.stress)]
-        self._threshold = self.rule(theme.current.muted, upright=True)
+        self.threshold = self.rule(theme.current.muted, upright=True)
 
     def frame(self, histograms: Sequence[np.ndarray], levels: int) -> None:
         """Choose axes and bins that hold these histograms."""
@@ -104,8 +104,8 @@ class DistributionPlot(Plot):
             if before is not None and before[index] is not self._ghosts_of[index]:
                 self._ghosts_of[index] = before[index]
                 ghost.setData(x, self._heights(before[index]), stepMode="center")
-        self._threshold.setVisible(threshold is not None)
-        self._threshold.setValue(((threshold or 0) + 0.5) / self._levels)
+        self.threshold.setVisible(threshold is not None)
+        self.threshold.setValue(((threshold or 0) + 0.5) / self._levels)
 
     def show_ticks(self, ticks: Sequence[Tick], height: float = _TICK_HEIGHT) -> None:
         for stressed, item in enumerate(self._ticks):

@@ -46,11 +46,14 @@ class Figures(Panel):
             name: Line(f"{rate.title} of matched pairs", muted, scale=0.9, tip=_MATCHED)
             for name, rate in _RATES.items()
         }
-        self.errors = Line("Errors at the threshold", tip="Counted at the EER's threshold, as in every other view")
+        self.errors = Line(
+            "Errors at the threshold", scale=0.95, tip="Counted at the EER's threshold, as in every other view"
+        )
         self.coverage = Line("Images", muted, scale=0.9, tip=explained("Failed", "Uncovered"))
         self.pairs = Line("Pairs", muted, scale=0.9, tip=explained("Distance"))
         self.settings = Line("Settings", muted, scale=0.9, tip=explained("Matcher"))
         self.doubt = label("", "problem", wrap=True)
+        self._doubting = framed(column(self.doubt, row(commands.button("identities", "", "Set all identities…"), None)))
         self._resume = button("Match again", self._match_again, "Bring the figures up to date", "flat")
         tiles = []
         for name, rate in _RATES.items():
@@ -59,14 +62,14 @@ class Figures(Panel):
             tiles.append((column(heading, self.values[name], self.changes[name], self.matched[name], spacing=0), 1))
         self._tiles = framed(row(*tiles))
         lines = column(self.coverage, self.pairs, self.settings, spacing=0)
-        self.setLayout(column(self.doubt, self._tiles, row((self.errors, 1), self._resume), lines, spacing=2))
+        self.setLayout(column(self._doubting, self._tiles, row((self.errors, 1), self._resume), lines, spacing=2))
 
     def refresh(self, news: News) -> None:
         viewer, live, colours = self.viewer, self.viewer.live, theme.current
         now, before = live.figures if viewer.layer else None, viewer.before.figures
         doubt = now.doubt if now and live.exact else None
         self.doubt.setText(doubt or "")
-        self.doubt.setVisible(bool(doubt))
+        self._doubting.setVisible(bool(doubt))
         self._tiles.setVisible(not doubt)
         for name in _RATES:
             self._show_rate(name, now, before)

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QAbstractListModel, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyledItemDelegate, QStyleOptionViewItem
 
 from iris_studio.evaluation.outliers import LIMIT
@@ -88,8 +88,15 @@ class _Entry(QStyledItemDelegate):
         )
         left = round(picture.right()) + 8
         top = QRect(left, inner.y(), inner.right() - left, self._line)
-        badge, colour = self._badge(image, roomy=top.width() > 9 * self._line)
+        badge, colour = self._badge(image)
         painter.setFont(self._small)
+        # The name matters more than z.
+        if (
+            QFontMetrics(self._bold).horizontalAdvance(viewer.name(image))
+            + painter.fontMetrics().horizontalAdvance(badge)
+            > top.width() - 6
+        ):
+            badge = badge.partition("  ")[0]
         painter.setPen(QColor(colour))
         painter.drawText(top, RIGHT, badge)
         room = top.width() - painter.fontMetrics().horizontalAdvance(badge) - 6
@@ -105,7 +112,7 @@ class _Entry(QStyledItemDelegate):
         )
         painter.restore()
 
-    def _badge(self, image: int, *, roomy: bool) -> tuple[str, str]:
+    def _badge(self, image: int) -> tuple[str, str]:
         panel, colours = self._panel, theme.current
         assessment, status = panel.assessment, panel.viewer.verdict(image).status
         if panel.passes(image, "excluded"):
@@ -121,7 +128,7 @@ class _Entry(QStyledItemDelegate):
             return edited, colours.muted
         z = assessment.outliers.z[image]
         colour = colours.faint if not assessment.accuracy_exact else colours.worse if z < -LIMIT else colours.muted
-        return f"{edited}F {f:.2f}" + f"  z {z:+.1f}".replace("-", "−") * roomy, colour
+        return f"{edited}F {f:.2f}" + f"  z {z:+.1f}".replace("-", "−"), colour
 
 
 class Queue(Panel):
@@ -179,7 +186,7 @@ class Queue(Panel):
         """With `beside_f`, the reason that only repeats F comes last."""
         item = self.assessment.queue.get(image)
         reasons = sorted(item.reasons if item else (), key=lambda reason: beside_f and reason.kind == "accuracy")
-        return [reason.text for reason in reasons]
+        return ["Before your edit: " * (image in self.assessment.edited) + reason.text for reason in reasons]
 
     def step(self, direction: int) -> None:
         """From the current image's row or, if it is not listed, from the last one that was."""

@@ -58,10 +58,9 @@ class Stage(Panel):
         self._rail += [self._rail_button(name, icon) for name, icon in _EXTRAS.items()]
         tools, extras = (column(*part, spacing=1) for part in (self._rail[: len(TOOLS)], self._rail[len(TOOLS) :]))
         viewing = [commands.button("shade", "flat"), self._contrast_button(), commands.button("fit", "flat")]
-        self._top = row((self.heading, 2), (self.accuracy, 3))
         self.setLayout(
             column(
-                self._top,
+                row((self.heading, 2), (self.accuracy, 3)),
                 row((self.reasons, 1), self._related, *self._starters),
                 (row(column(tools, extras, None, spacing=10), (canvas, 1)), 1),
                 row((self._legend, 1), *viewing, spacing=2),
@@ -88,7 +87,6 @@ class Stage(Panel):
         wide = self.width() >= _WIDE_ENOUGH_FOR_WORDS
         for each in self._rail:
             each.setToolButtonStyle(styles.ToolButtonTextBesideIcon if wide else styles.ToolButtonIconOnly)
-        self._show_accuracy()
 
     def _rail_button(self, command: str, icon: str) -> QToolButton:
         action = self.commands[command]
@@ -109,12 +107,15 @@ class Stage(Panel):
         origin = self.project.contents.provenance_of(viewer.layer, viewer.image)
         if origin and viewer.inspection.agreement and viewer.truth in origin.copied_from:
             parts.append("Taken from the ground truth, so F proves nothing here.")
-        if state := self._state():
-            parts.append(state)
-        elif item and item.reasons:
-            parts += ["Before your edit:"] * (viewer.image in self.assessment.edited)
-            parts += [reason.text for reason in item.reasons]
-        self.reasons.say(" ".join(parts))
+        state = self._state()
+        # F stands above already.
+        reasons = [each.text for each in item.reasons if each.kind != "accuracy"] if item and not state else []
+        parts += [state] if state else ["Before your edit:"] * bool(reasons and viewer.image in self.assessment.edited)
+        wordings = [
+            " ".join([*parts, *reasons[:count], *[f"(and {len(reasons) - count} more)"] * (count < len(reasons))])
+            for count in range(len(reasons), 0, -1)
+        ]
+        self.reasons.say_best(wordings or [" ".join(parts)])
         self._related.setVisible(bool(item and any(reason.related for reason in item.reasons)))
         for starter in self._starters:
             starter.setVisible(not (self.project.layers or self.project.read_only))
@@ -142,11 +143,12 @@ class Stage(Panel):
             f"{f'{old:.3f} → ' if old != new else ''}{new:.3f}"
             for new, old in zip(now, (before and before.agreement) or now, strict=True)
         ]
-        wordings = [
-            "    ".join(f"{name} {values[place]}" for place, name in enumerate(names) if name)
-            for names in (("Precision", "Recall", "F"), ("P", "R", "F"), ("", "", "F"))
-        ]
-        self.accuracy.say(next(filter(self.accuracy.fits, wordings), wordings[-1]))
+        self.accuracy.say_best(
+            [
+                "    ".join(f"{name} {values[place]}" for place, name in enumerate(names) if name)
+                for names in (("Precision", "Recall", "F"), ("P", "R", "F"), ("", "", "F"))
+            ]
+        )
 
     def _list_layers(self, *, rebuild: bool) -> None:
         viewer = self.viewer

@@ -149,6 +149,8 @@ def drop_down(text: str, tip: str, content: QLayout, role: str = "") -> QPushBut
     holder.setDefaultWidget(framed(column(content, margin=10)))
     menu.addAction(holder)
     opener.setMenu(menu)
+    # The menu takes the event that would tell the button that the pointer has left.
+    menu.aboutToHide.connect(lambda: opener.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
     return opener
 
 

@@ -23,7 +23,7 @@ class Line(QWidget):
         tip: str = "",
     ) -> None:
         super().__init__()
-        self.text, self._colour, self._align = "", colour or theme.current.text, align
+        self._wordings, self._colour, self._align = [""], colour or theme.current.text, align
         self._font, self._rows, self._tip = scaled_font(self.font(), scale, bold=bold), rows, tip
         self._metrics = QFontMetrics(self._font)
         self.setAccessibleName(name)
@@ -33,27 +33,35 @@ class Line(QWidget):
         return QSize(40, self._metrics.height() * self._rows)
 
     def say(self, text: str, colour: str = "") -> None:
-        if (text, colour or self._colour) != (self.text, self._colour):
-            self.text, self._colour = text, colour or self._colour
+        self.say_best([text], colour)
+
+    def say_best(self, wordings: list[str], colour: str = "") -> None:
+        """Show the first wording that fits. The fullest comes first, and is `text`."""
+        if (wordings, colour or self._colour) != (self._wordings, self._colour):
+            self._wordings, self._colour = wordings, colour or self._colour
             self.update()
 
-    def fits(self, text: str) -> bool:
-        return self._metrics.horizontalAdvance(self._broken(text)[-1]) <= self.width()
+    @property
+    def text(self) -> str:
+        return self._wordings[0]
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and self.text:
-            whole = "" if self.fits(self.text) else self.text
+            whole = "" if self._fits(self.text) else self.text
             QToolTip.showText(QCursor.pos(), as_tip("\n".join(filter(None, (whole, self._tip)))), self)
             return True
         return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        *rows, last = self._broken(self.text)
+        *rows, last = self._broken(next(filter(self._fits, self._wordings[:-1]), self._wordings[-1]))
         rows.append(self._metrics.elidedText(last, Qt.TextElideMode.ElideRight, self.width()))
         with QPainter(self) as painter:
             painter.setFont(self._font)
             painter.setPen(QColor(self._colour))
             painter.drawText(self.rect(), self._align, "\n".join(rows))
+
+    def _fits(self, text: str) -> bool:
+        return self._metrics.horizontalAdvance(self._broken(text)[-1]) <= self.width()
 
     def _broken(self, text: str) -> list[str]:
         """The text's rows. The last has all that is left."""

@@ -1,87 +1,88 @@
 """A view as a file: any view as pixels, and a plot as lines and text too."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from PySide6.QtCore import QMarginsF, QRect, QRectF, QSizeF
-from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtCore import QMarginsF, QRect, QRectF, QSize, QSizeF
+from PySide6.QtGui import QColor, QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QGraphicsView, QWidget
 
 from iris_studio.base.errors import StudioError
 from iris_studio.gui.widgets import theme
 
-_VECTOR_KINDS = {".svg": "SVG drawing (*.svg)", ".pdf": "PDF (*.pdf)"}
-_PIXEL_KINDS = {".png": "PNG picture (*.png)", ".jpg": "JPEG picture (*.jpg *.jpeg)"}
+DRAWINGS = {".svg": "SVG drawing (*.svg)", ".pdf": "PDF (*.pdf)"}
+_PICTURES = {".png": "PNG picture (*.png)", ".jpg": "JPEG picture (*.jpg *.jpeg)"}
+
+
+def ask_file(parent: QWidget, start: Path, kinds: Mapping[str, str]) -> Path | None:
+    """A file to write. `kinds` has each suffix's filter, and a name without a suffix gets that of the chosen one."""
+    name, kind = QFileDialog.getSaveFileName(parent.window(), "Save", str(start), ";;".join(kinds.values()))
+    if not name or Path(name).suffix:
+        return Path(name) if name else None
+    path = Path(name).with_suffix(next((suffix for suffix in kinds if kinds[suffix] == kind), next(iter(kinds))))
+    if path.exists():
+        raise StudioError(f"{path} exists. To replace it, choose it by its whole name.")
+    return path
 
 
 def ask_to_save(view: QWidget, folder: Path | None = None) -> None:
-    """Ask for a file name, and save the view under it."""
-    kinds = _VECTOR_KINDS | _PIXEL_KINDS if isinstance(view, QGraphicsView) else _PIXEL_KINDS
-    start = (folder or Path.home()) / view.accessibleName()
-    name, kind = QFileDialog.getSaveFileName(view.window(), "Save the view", str(start), ";;".join(kinds.values()))
-    if name:
-        path = Path(name)
-        if not path.suffix:
-            path = path.with_suffix(next((suffix for suffix in kinds if kinds[suffix] == kind), ".png"))
-            if path.exists():
-                raise StudioError(f"{path} exists. To replace it, choose it by its whole name.")
-        save_view(view, path)
+    """Ask for a file name, whose suffix chooses the format, and save the view under it."""
+    plot = view if isinstance(view, QGraphicsView) else None
+    path = ask_file(view, (folder or Path.home()) / view.accessibleName(), DRAWINGS | _PICTURES if plot else _PICTURES)
+    if path and plot and path.suffix.lower() in DRAWINGS:
+        save_drawing(path, plot.size(), plot.accessibleName(), lambda on: paint_plot(on, plot, QRectF(plot.rect())))
+    elif path:
+        _save_picture(path, view)
 
 
-def save_view(view: QWidget, path: Path) -> None:
-    """The name's suffix chooses the format. Pixels come at twice the screen's resolution, which is enough for print."""
-    suffix = path.suffix.lower()
-    if suffix not in _VECTOR_KINDS:
-        written = _picture(view).save(str(path))
-    elif isinstance(view, QGraphicsView):
-        written = _draw(view, _svg(view, path) if suffix == ".svg" else _pdf(view, path))
+def save_drawing(path: Path, size: QSize, title: str, paint: Callable[[QPainter], object]) -> None:
+    """Write what `paint` draws, in an area of this many screen pixels, as SVG or PDF."""
+    if path.suffix.lower() not in DRAWINGS:
+        raise StudioError(f"{path}: give a name that ends in .svg or .pdf.")
+    device: QSvgGenerator | QPdfWriter
+    resolution = round(QGuiApplication.primaryScreen().logicalDotsPerInch())
+    if path.suffix.lower() == ".svg":
+        device = QSvgGenerator()
+        device.setFileName(str(path))
+        device.setSize(size)
+        device.setViewBox(QRect(0, 0, size.width(), size.height()))
     else:
-        raise StudioError(f"{path}: only a plot can be saved as SVG or PDF. Give a .png or .jpg name.")
-    if not written:
-        raise StudioError(
-            f"{path} cannot be written. Give a .svg, .pdf, .png or .jpg name in a folder that you can write to."
-        )
-
-
-def _picture(view: QWidget) -> QImage:
-    picture = QImage(view.size() * 2, QImage.Format.Format_RGB32)
-    picture.setDevicePixelRatio(2)
-    picture.fill(QColor(theme.current.surface))
-    QWidget.render(view, picture)  # A plot has a `render` of its own, for its scene.
-    return picture
-
-
-def _svg(view: QWidget, path: Path) -> QSvgGenerator:
-    drawing = QSvgGenerator()
-    drawing.setFileName(str(path))
-    drawing.setTitle(view.accessibleName())
-    drawing.setResolution(view.logicalDpiX())
-    drawing.setSize(view.size())
-    drawing.setViewBox(QRect(0, 0, view.width(), view.height()))
-    return drawing
-
-
-def _pdf(view: QWidget, path: Path) -> QPdfWriter:
-    page = QPdfWriter(str(path))
-    page.setTitle(view.accessibleName())
-    page.setResolution(view.logicalDpiX())
-    inches = QSizeF(view.size()) / view.logicalDpiX()
-    page.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch))
-    page.setPageMargins(QMarginsF())
-    return page
-
-
-def _draw(plot: QGraphicsView, device: QPaintDevice) -> bool:
+        device = QPdfWriter(str(path))
+        inches = QSizeF(size) / resolution
+        device.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch))
+        device.setPageMargins(QMarginsF())
+    device.setTitle(title)
+    device.setResolution(resolution)
     painter = QPainter()
     if not painter.begin(device):
-        return False
+        raise StudioError(f"{path} cannot be written. Choose a folder that you can write to.")
+    try:
+        painter.fillRect(0, 0, size.width(), size.height(), QColor(theme.current.surface))
+        paint(painter)
+    finally:
+        painter.end()
+
+
+def paint_plot(painter: QPainter, plot: QGraphicsView, target: QRectF) -> None:
     # Outside its export mode, pyqtgraph paints dots as small bitmaps.
     items = [item for item in plot.scene().items() if hasattr(item, "setExportMode")]
     for item in items:
         item.setExportMode(True, {"antialias": True})
     try:
-        QGraphicsView.render(plot, painter, QRectF(plot.rect()), plot.viewport().rect())
+        QGraphicsView.render(plot, painter, target, plot.viewport().rect())
     finally:
         for item in items:
             item.setExportMode(False)
-    return painter.end()
+
+
+def _save_picture(path: Path, view: QWidget) -> None:
+    """At twice the screen's resolution, which is enough for print."""
+    picture = QImage(view.size() * 2, QImage.Format.Format_RGB32)
+    picture.setDevicePixelRatio(2)
+    picture.fill(QColor(theme.current.surface))
+    QWidget.render(view, picture)  # A plot has a `render` of its own, for its scene.
+    if not picture.save(str(path)):
+        raise StudioError(
+            f"{path}: the picture cannot be written. Give a .png or .jpg name in a folder that you can write to."
+        )
