@@ -48,7 +48,7 @@ class Status(QWidget):
         # Work that is over within one tick never shows, so the bar does not flicker.
         busy, self._was_busy = self._was_busy and bool(activities), bool(activities)
         self._title.say(f"{activities[0].title}…" if busy else "", theme.current.muted)
-        for widget in (self._bar, self.cancel):
+        for widget in (self._title, self._bar, self.cancel):
             widget.setVisible(busy)
         if busy:
             self._bar.setRange(0, 1000 if activities[0].fraction else 0)

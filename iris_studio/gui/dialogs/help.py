@@ -39,7 +39,7 @@ _SHEET = (("On the image", "View"), ("Edit", "Layer"), ("Review", "File"))
 
 def show_first_steps(parent: QWidget) -> None:
     grid = _sections({"First steps": _STEPS, "The words and figures": GLOSSARY}, wrap=True)
-    grid.setColumnMinimumWidth(1, 620)
+    grid.setColumnMinimumWidth(1, 560)
     _show(parent, "First steps", grid)
 
 

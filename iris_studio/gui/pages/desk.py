@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QTabWidget, QWidget
 
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.state.open_project import OpenProject
@@ -64,6 +64,24 @@ class _Place(QWidget):
             area.show()
 
 
+class _Upright(QScrollArea):
+    """Scrolls up and down in a low window, and is never narrower than its content."""
+
+    def __init__(self, content: QWidget) -> None:
+        super().__init__()
+        self._content = content
+        scrolling(content, self).setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def minimumSizeHint(self) -> QSize:
+        bar = self.verticalScrollBar().sizeHint().width()
+        return QSize(self._content.minimumSizeHint().width() + bar, super().minimumSizeHint().height())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().event(event)
+
+
 class Desk(Panel):
     follows = News.SETTINGS
     blind_safe = True
@@ -109,7 +127,7 @@ class Desk(Panel):
             self._holders[tabs or places[0]] = kinds
             layout.addWidget(tabs or places[0], stretch)
         layout.addStretch(0)
-        frame = card(scrolling(framed(layout)))
+        frame = card(_Upright(framed(layout)))
         self._holders[frame] = kinds_in([plan])
         return frame
 

@@ -152,8 +152,9 @@ class Lesson(Panel):
         self.number, demo, cut = number, self.demo, self.cut.value() / _CUT_STEPS
         self.steps.button(number).setChecked(True)
         self.cut.setEnabled(number in (BOTH_CUT, ONE_CUT))
-        self._cut_text.say(
-            f"Cut at {cut:.0%} of the ring", theme.current.text if self.cut.isEnabled() else theme.current.faint
+        self._cut_text.say_best(
+            [f"Cut at {cut:.0%} of the ring", f"Cut at {cut:.0%}"],
+            theme.current.text if self.cut.isEnabled() else theme.current.faint,
         )
         if demo is not None:
             self._show_pair(demo, cut)

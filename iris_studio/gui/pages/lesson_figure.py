@@ -28,7 +28,7 @@ def show_step(plot: DistributionPlot, demo: ConsistencyDemo, step: Step, first: 
     plot.say("")
     plot.frame([first.genuine, first.imposter, step.genuine, step.imposter], demo.matcher.feature.levels)
     key = {"genuine": colours.genuine, "imposter": colours.imposter, "this pair": colours.text}
-    plot.set_key(key | ({"step 1, with its threshold": colours.faint} if step.number else {}))
+    plot.set_key(key | ({"step 1": colours.faint} if step.number else {}))
     before = (first.genuine, first.imposter) if step.number else None
     plot.show_scores((step.genuine, step.imposter), before, demo.threshold, exact=step.exact)
     plot.show_ticks([Tick(step.pair, step.score)], 0.6)

@@ -58,7 +58,8 @@ class Figures(Panel):
         tiles = []
         for name, rate in _RATES.items():
             heading = Line(rate.title, muted, scale=0.9, tip=explained(rate.word))
-            heading.say(rate.title)
+            heading.say_best([rate.title, rate.title.replace(" FAR", "")])
+            self.values[name].keep_room_for("99.999%")
             tiles.append((column(heading, self.values[name], self.changes[name], self.matched[name], spacing=0), 1))
         self._tiles = framed(row(*tiles))
         lines = column(self.coverage, self.pairs, self.settings, spacing=0)
@@ -74,7 +75,8 @@ class Figures(Panel):
         for name in _RATES:
             self._show_rate(name, now, before)
         self._resume.setVisible(not (live.exact or live.busy or viewer.dragging))
-        self.errors.say(self._errors(now, before) if now else "", colours.text if live.exact else colours.faint)
+        errors = self._errors(now, before) if now else ""
+        self.errors.say_best([errors, errors.replace("false ", "")], colours.text if live.exact else colours.faint)
         faded = colours.muted if live.exact else colours.faint
         self.coverage.say(f"O{str(now.coverage)[1:]}" if now else "", faded)
         self.pairs.say(f"{now.rates.genuine:,} genuine and {now.rates.imposter:,} imposter pairs" if now else "", faded)

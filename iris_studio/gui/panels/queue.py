@@ -157,7 +157,6 @@ class Queue(Panel):
         self.order = chooser("Order", _ORDERS, lambda _: self._arrange())
         for box in (self.filter, self.order):
             box.activated.connect(self.viewer.typing_done)
-            box.setMinimumWidth(70)
         self.note = described(QLineEdit(placeholderText="Note on this image (M)", maxLength=LONGEST_NOTE), "Note")
         self.note.editingFinished.connect(self.keep_note)
         self.note.returnPressed.connect(self.viewer.typing_done)
@@ -170,14 +169,13 @@ class Queue(Panel):
         verdicts = [commands.button(name) for name in ("accept", "flag", "exclude", "take")]
         for each in verdicts:
             each.setSizePolicy(self.search.sizePolicy())
-            each.setMinimumWidth(each.fontMetrics().horizontalAdvance(each.text()) + 8)
         self.setLayout(
             column(
                 self.search,
                 row((self.filter, 1), self.order),
                 row((self.progress, 1), commands.button("worst", "flat"), commands.button("rerank", "flat"), spacing=0),
                 (self.list, 1),
-                row(*verdicts, spacing=4),
+                row(*verdicts, spacing=2),
                 self.note,
             )
         )
@@ -247,13 +245,10 @@ class Queue(Panel):
         judged = (image for image, verdict in contents.verdicts(self.viewer.layer).items() if verdict.status)
         reviewed = len(contents.exclusions.union(judged))
         listed = len(self.content.images)
-        self.progress.say(
-            f"{reviewed:,} of {listed:,} done"
-            if listed == len(self.project)
-            else f"{listed:,} match"
-            if listed
-            else "No image matches"
-        )
+        if listed == len(self.project):
+            self.progress.say_best([f"{reviewed:,} of {listed:,} done", f"{reviewed:,} done"])
+        else:
+            self.progress.say(f"{listed:,} match" if listed else "No match")
 
     def passes(self, image: int, choice: str) -> bool:
         """Whether the filter of this name lists the image."""

@@ -100,7 +100,7 @@ class Stage(Panel):
 
     def _describe_image(self) -> None:
         viewer, item = self.viewer, self.assessment.queue.get(self.viewer.image)
-        self.heading.say(viewer.title(viewer.image))
+        self.heading.say_best([viewer.title(viewer.image), viewer.name(viewer.image)])
         parts = ["Excluded."] * (viewer.image in self.project.contents.exclusions)
         if viewer.inspection.shown is not viewer.inspection.entry:
             parts.append(f"What if: {viewer.distortion}.")

@@ -123,9 +123,10 @@ def framed(layout: QLayout, role: str = "") -> QFrame:
     return frame
 
 
-def scrolling(content: QWidget) -> QScrollArea:
+def scrolling(content: QWidget, area: QScrollArea | None = None) -> QScrollArea:
     """A frameless area, with scroll bars only while the content's least size does not fit."""
-    area = QScrollArea(widgetResizable=True)
+    area = area or QScrollArea()
+    area.setWidgetResizable(True)
     area.setProperty("role", "bare")
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)

@@ -32,6 +32,9 @@ class Line(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(40, self._metrics.height() * self._rows)
 
+    def keep_room_for(self, text: str) -> None:
+        self.setMinimumWidth(self._metrics.horizontalAdvance(text) + 2)
+
     def say(self, text: str, colour: str = "") -> None:
         self.say_best([text], colour)
 
