@@ -152,4 +152,7 @@ def _evidence(read: Reader, entries: Mapping[int, Entry | None], eyes: np.ndarra
         if median - np.median(scores[apart]) <= STRANGERS * (median - np.median(scores[sure])):
             return Evidence.SPLIT
     beaten = 1 - np.searchsorted(imposters, scores[genuine]) / len(imposters)
-    return Evidence.UNRELATED if len(beaten) >= _FEWEST_PAIRS and beaten.mean() <= _UNRELATED else Evidence.UNCLEAR
+    if len(beaten) < _FEWEST_PAIRS:
+        return Evidence.UNCLEAR
+    standard_error = beaten.std() / np.sqrt(len(beaten))
+    return Evidence.UNRELATED if beaten.mean() - standard_error <= _UNRELATED else Evidence.UNCLEAR

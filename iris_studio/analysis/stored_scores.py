@@ -82,6 +82,7 @@ def load(contents: Contents, scenario: Scenario) -> Stored | None:
         len(numbers) == len(counted["labels"])
         and ((counted["eyes"] >= OUT) & (counted["eyes"] < len(numbers))).all()
         and all(((pairs >= 0) & (pairs < (count, count, len(tally.genuine)))).all() for pairs in lists)
+        and [*map(len, lists)] == [tally.genuine.sum(), tally.imposter[: tally.cutoff].sum()]
         and gallery.matched.failed_pairs(tally.genuine, tally.imposter) == (0, 0)
     )
     return Stored(keys, templates, gallery if sound else None, numbers)

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from iris_studio.base.errors import StudioError
+from iris_studio.geometry.boundaries import Ellipse
+from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.recognition.feature import DIFFERENT, MASKED, NEUTRAL
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.rubber_sheet import Texture
@@ -132,3 +134,10 @@ def test_enhancement_spreads_the_greys_whatever_the_size_of_the_image():
     assert plain.pixels.std() < 20 and enhanced.pixels.std() > 60
     assert (plain.usable == enhanced.usable).all()
     assert (Matcher.of(enhance=True).texture(np.pad(image, (0, 400)), curves).pixels == enhanced.pixels).all()
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.uint16])
+def test_an_image_that_is_not_uint8_is_refused(kind):
+    ring = Segmentation(Ellipse.circle(64, 64, 20), Ellipse.circle(64, 64, 60))
+    with pytest.raises(StudioError, match="uint8"):
+        Matcher.of("lg").template(np.ones((128, 128), kind), ring)

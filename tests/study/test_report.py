@@ -12,12 +12,15 @@ from typer.testing import CliRunner
 from iris_studio.base.errors import StudioError
 from iris_studio.cli.study import study
 from iris_studio.project.changes import Change
+from iris_studio.project.editing import by_copying
 from iris_studio.project.project import Project
 from iris_studio.project.provenance import SCORES_SEEN
 from iris_studio.study.report import write_report
 from iris_studio.study.report.destination import WouldOverwrite
+from iris_studio.study.report.table_files import as_latex
 from iris_studio.study.results import stored_results
 from iris_studio.study.run import run_study
+from iris_studio.study.tables import Table
 
 HOSTILE = r"=<script>$\frac{$ & 5%_#眼"
 QUICK = ["--feature", "lg", "--experiment", "recognition"]
@@ -73,7 +76,7 @@ def test_the_report_is_whole_and_keeps_names_as_text(project, plan, tmp_path):
     }
     assert {file.stem for file in out.glob("figures/*")} == figures
     row = table(out / "tables/recognition.csv")[1]
-    assert (row["Layer"], row["Failed"]) == (f"'{HOSTILE} †", "1")
+    assert (row["Layer"], row["Failed"]) == (f"'{HOSTILE} †‡", "1")
     assert float(row["EER (%)"]) == pytest.approx(100 * results.rates(results.plan.systems[1])["eer"], abs=5e-4)
     assert float(table(out / "tables/differences.csv")[0]["95% high"]) > 0
     escaped = r"=\textless{}script\textgreater{}\$\textbackslash{}frac\{\$ \& 5\%\_\#眼"
@@ -159,3 +162,19 @@ def test_the_command_refuses_before_it_measures(path, tmp_path, monkeypatch, opt
         command(path, "--out", "out", *QUICK, *options)
     with Project.open(path) as project:
         assert not project.contents.results
+
+
+def test_latex_sets_no_worse_value_in_bold():
+    marked = Table("rates", "Rates", ["Layer", "EER"], 1, "")
+    marked.add(["poor", "9.0"], marked=[1])
+    assert rb"poor & 9.0\rlap{$^*$}" in as_latex(marked) and b"textbf" not in as_latex(marked)
+
+
+def test_copies_from_the_ground_truth_are_told(project, plan, tmp_path):
+    entries = {image: project.entry("truth", image) for image in range(5)}
+    origins = {image: by_copying(project.contents, "truth", image) for image in entries}
+    project.apply(change := project.edit_of("poor", entries, "take", origins))
+    results = run_study(project, replace(plan, layers=(change.layer,), experiments=("accuracy",)))
+    assert "5 copied from the ground truth" in Page(write_report([results], tmp_path, formats=("csv",))).text
+    (row,) = table(tmp_path / "tables/accuracy.csv")
+    assert (row["Layer"], row["Copied"], row["Images"], row["Of"]) == (f"{change.layer} ‡", "5", "36", "36")

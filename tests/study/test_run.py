@@ -20,8 +20,8 @@ from iris_studio.project.layers import Layer, Role, Verdict
 from iris_studio.project.project import Project
 from iris_studio.recognition.features.lg import LogGabor
 from iris_studio.study.execution.estimate import estimate_seconds
-from iris_studio.study.plan import SWEEPS, System
-from iris_studio.study.report import summary
+from iris_studio.study.plan import SWEEPS, System, default_plan
+from iris_studio.study.report import summary, write_report
 from iris_studio.study.results import stored_results
 from iris_studio.study.run import run_study
 from iris_studio.study.tables import tables
@@ -216,3 +216,45 @@ def test_a_layer_that_failed_everywhere_rejects_everyone(project, plan):
     table = tables(results)[0]
     assert table.rows[0][1:4] + table.rows[0][-2:] == ["none", "n/a", "100.000", "36", "36"]
     assert not (results.missing or results.stale)
+
+
+def test_giving_up_does_not_lift_a_layer_above_the_truth(project, plan):
+    entries = dict(enumerate(project.entries("truth"))) | dict.fromkeys(range(0, 36, 7), Failure("blank"))
+    project.add_layer(Layer("gave up", entries=entries))
+    results = run_study(project, replace(plan, layers=("truth", "gave up"), experiments=TABLES))
+    whole, gave_up = map(results.rates, results.plan.systems)
+    assert gave_up["matched"]["eer"] <= whole["eer"] < 1 / 3 == pytest.approx(gave_up["eer"])
+    assert results.significance(results.plan.systems[1])["interval"][0] > whole["eer"]
+
+
+def test_layers_are_compared_on_the_images_that_all_cover(project, plan):
+    project.add_layer(Layer("split", entries=dict(enumerate(project.entries("poor")[12:24], 12))))
+    project.add_layer(Layer("begun", entries={0: project.entry("truth", 0)}))
+    assert default_plan(project).layers == ("truth", "rough", "poor", "split")
+    results = run_study(project, replace(plan, layers=("poor", "split"), experiments=TABLES))
+    assert results.accuracy("poor")["mean"] == accuracy(project, "split", "truth").mean._asdict()
+    for system in results.plan.systems:
+        found = results.rates(system)
+        assert (found["eer"], found["images"]) == (verify(project, "split", feature="lg").rates.eer, 12)
+    assert stored_results(project, replace(results.plan, layers=("poor",))).stale
+    with pytest.raises(StudioError, match=r"no image in common.*“begun” covers 1"):
+        run_study(project, replace(plan, layers=("split", "begun")))
+
+
+def test_distortions_that_are_shown_alike_are_stored_apart(project, plan):
+    plan = replace(plan, layers=("truth",), experiments=("limbus",), scales=(1.000001, 1.000002))
+    assert points_run(project, plan) == 2
+
+
+def test_results_of_version_1_show_as_out_of_date_until_they_are_replaced(project, plan, tmp_path):
+    old = {"genuine": 34, "imposter": 561, "eer": 0.25, "auc": 0.5, "frr_at_strict_far": None, "threshold": 4000}
+    old |= {"failed": 1, "unreadable": 0, "inputs": "0123456789abcdef", "layers": ["poor"]}
+    sides = ("undistorted", "limbus area × 0.7", "limbus area × 0.7 against undistorted")
+    project.remember(results={f"study 1: rates (lg, ±7, no masks; {each}) of ['poor']": old for each in sides})
+    plan = replace(plan, layers=("poor",), experiments=("recognition", "limbus_matrix"), scales=(0.7, 1))
+    results = stored_results(project, plan)
+    points = [point for curve in results.curves("limbus_matrix") for point in curve.points]
+    assert [(point.eer, point.stale) for point in points] == [(0.25, True)] * 4
+    assert "Out of date" in write_report([results], tmp_path / "report", formats=("csv",)).read_text("utf-8")
+    assert not run_study(project, plan).stale
+    assert len(project.contents.results) == 3
