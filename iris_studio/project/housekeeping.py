@@ -9,8 +9,9 @@ from typing import SupportsIndex
 from iris_studio.base.errors import StudioError
 from iris_studio.base.wording import counted
 from iris_studio.project.changes import Change
+from iris_studio.project.checks import check_change
 from iris_studio.project.contents import Contents
-from iris_studio.project.editing import by_copying, check_change
+from iris_studio.project.editing import by_copying
 from iris_studio.project.layers import Layer, Role
 from iris_studio.project.merging import merged
 from iris_studio.project.project import Project

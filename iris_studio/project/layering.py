@@ -13,9 +13,9 @@ from iris_studio.formats.folders import Skipped
 from iris_studio.formats.importing import ImportPlan, plan_import
 from iris_studio.geometry.segmentation import Failure
 from iris_studio.project.changes import Record
+from iris_studio.project.checks import check_name
 from iris_studio.project.contents import Contents
 from iris_studio.project.coverage import MISSING, MISSING_CHOICES, takes_missing_as_failed
-from iris_studio.project.editing import check_name
 from iris_studio.project.image_files import check_images
 from iris_studio.project.layers import Layer, Role
 from iris_studio.project.merging import merged_history, twins

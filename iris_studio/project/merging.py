@@ -17,8 +17,8 @@ from iris_studio.base.wording import counted
 from iris_studio.formats.identities import Attribute
 from iris_studio.formats.images import MAX_IMAGES
 from iris_studio.project.changes import BY_IMAGE, Record
+from iris_studio.project.checks import authors_name
 from iris_studio.project.contents import Contents
-from iris_studio.project.editing import authors_name
 from iris_studio.project.image_files import check_images, seen_from
 from iris_studio.project.layers import FLAGGED, NO_VERDICT, Layer, Verdict
 from iris_studio.project.project import Project

@@ -21,8 +21,9 @@ from iris_studio.formats.identities import Identity
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry, Failure
 from iris_studio.project.changes import Change
+from iris_studio.project.checks import LONGEST_NAME, authors_name, check_change, check_name, free_name, packed
 from iris_studio.project.contents import Contents
-from iris_studio.project.editing import LONGEST_NAME, authors_name, check_change, check_name, free_name, packed, signed
+from iris_studio.project.editing import signed
 from iris_studio.project.layers import ACCEPTED, Layer, Role, Verdict
 from iris_studio.project.provenance import Provenance
 from iris_studio.project.store.image_store import ImageStore

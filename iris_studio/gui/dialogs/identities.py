@@ -16,7 +16,7 @@ from iris_studio.gui.widgets.builders import chooser, column, described, having,
 from iris_studio.gui.widgets.table import TextTable
 from iris_studio.project.catalogue import describe_identities, identify_new
 from iris_studio.project.contents import Contents
-from iris_studio.project.editing import LONGEST_NAME
+from iris_studio.project.checks import LONGEST_NAME
 
 _AFTER_TYPING_MS = 250
 
