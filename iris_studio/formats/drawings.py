@@ -118,10 +118,8 @@ def _lids(by_role: _ByRole, iris: Parts, shape: Shape) -> Parts:
             areas[role].append(each)
     parts: Parts = {}
     if areas or "lid" in curves:
-        disc = (
-            fill(iris["limbus"], shape) if "limbus" in iris else iris["region"].pixels() if "region" in iris else None
-        )
-        if disc is None or not disc.any():
+        disc = fill(iris["limbus"], shape) if "limbus" in iris else _area(by_role["limbus"] + by_role["region"], shape)
+        if not disc.any():
             return {}
         row, column = np.argwhere(disc).mean(axis=0).round().astype(int)
         for each in curves.pop("lid", []):

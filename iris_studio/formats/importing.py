@@ -12,12 +12,12 @@ from iris_studio.base.wording import counted
 from iris_studio.formats.annotations import Drawing
 from iris_studio.formats.claims import Claim, Quotation
 from iris_studio.formats.columns import StatedColumns
+from iris_studio.formats.combining import Combined, Matched, check_places, check_stretching, combine
 from iris_studio.formats.drawings import claim_of
 from iris_studio.formats.file_names import NO_IMAGE, match_names
 from iris_studio.formats.folders import Skipped, and_more, natural_key, printable
 from iris_studio.formats.images import ImageInfo
 from iris_studio.formats.label_roles import LABEL_ROLES, LabelRoles, UnknownLabels
-from iris_studio.formats.merging import Matched, Merged, check_places, check_stretching, merge
 from iris_studio.formats.outside import (
     boundary_table,
     class_names,
@@ -145,8 +145,8 @@ def plan_import(
                 pictures
             )
         elif pictures:
-            job.notes.append(f"{len(pictures):,} image files were left out. If they are masks, import them as “masks”.")
-        return job.plan(chosen, _merged(matched, images, part_of(progress, 0.15, 1)), path)
+            job.notes.append(f"Left out: {counted(len(pictures), 'picture')}. For masks, name the format “masks”.")
+        return job.plan(chosen, _combined(matched, images, part_of(progress, 0.15, 1)), path)
 
 
 @dataclass
@@ -220,7 +220,7 @@ class _Import:
                 matched.append((claim, match))
         return matched
 
-    def plan(self, format: str, results: list[Merged], path: Path) -> ImportPlan:
+    def plan(self, format: str, results: list[Combined], path: Path) -> ImportPlan:
         skipped = self.skipped + [each for result in results for each in result.left_out]
         skipped = [Skipped(printable(each.path), printable(each.reason)) for each in skipped]
         entries = {each.image.name: each.entry for each in results if each.entry}
@@ -255,11 +255,11 @@ class _Import:
         )
 
 
-def _merged(matched: Matched, images: Sequence[ImageInfo], progress: Progress) -> list[Merged]:
+def _combined(matched: Matched, images: Sequence[ImageInfo], progress: Progress) -> list[Combined]:
     by_image: dict[int, Matched] = defaultdict(list)
     for claim, match in matched:
         by_image[match.image].append((claim, match))
-    return list(map_threads(lambda index: merge(by_image[index], images[index]), sorted(by_image), progress, chunk=8))
+    return list(map_threads(lambda index: combine(by_image[index], images[index]), sorted(by_image), progress, chunk=8))
 
 
 def _why_nothing(skipped: list[Skipped], path: Path) -> str:

@@ -91,6 +91,8 @@ def _annotation(label: str, record: Record, shape: Shape) -> Annotation:
     if isinstance(outline, dict):
         height, width = outline["size"]
         check_size(width, height)
+        if (width, height) == shape != (height, width):
+            raise Unreadable("a run-length mask has its width and height the wrong way round")
         runs = _decoded(outline["counts"]) if isinstance(outline["counts"], str) else outline["counts"]
         return Annotation(label, "mask", from_runs(runs, width * height).reshape(width, height).T, group=group)
     polygons = [points_of(polygon) for polygon in (outline if isinstance(outline[0], list) else [outline])]

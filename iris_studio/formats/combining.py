@@ -22,7 +22,7 @@ _CLEAR_STRETCH = math.log(1.15)
 
 
 @dataclass(slots=True)
-class Merged:
+class Combined:
     image: ImageInfo
     entry: Entry | None = None
     source: str = ""
@@ -32,8 +32,8 @@ class Merged:
     resized_from: Shape | None = None
 
 
-def merge(matched: Matched, image: ImageInfo) -> Merged:
-    result = Merged(image)
+def combine(matched: Matched, image: ImageInfo) -> Combined:
+    result = Combined(image)
     offers: dict[str, list[tuple[str, object, Match]]] = defaultdict(list)
     for claim, match in matched:
         try:
@@ -75,7 +75,7 @@ def merge(matched: Matched, image: ImageInfo) -> Merged:
     return result
 
 
-def check_places(results: Sequence[Merged]) -> None:
+def check_places(results: Sequence[Combined]) -> None:
     """Refuse a set that is in other units than its images' pixels. A tool's few wild results are kept as they are."""
     eyes = [(entry, each.image) for each in results if (entry := usable(each.entry))]
     outside = [
@@ -87,7 +87,7 @@ def check_places(results: Sequence[Merged]) -> None:
         raise Unreadable(f"the pupil lies off the image in {and_more(outside)}; it may be meant for larger images")
 
 
-def check_stretching(results: Sequence[Merged]) -> None:
+def check_stretching(results: Sequence[Combined]) -> None:
     """Refuse what was made on padded or cropped copies. Its pupils are round there, and stretching flattens them."""
     shares = []
     for each in results:
