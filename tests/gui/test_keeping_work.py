@@ -8,6 +8,7 @@ import pytest
 
 from iris_studio.geometry.editing import Part, lid_points
 from iris_studio.geometry.masks import Mask
+from iris_studio.project.catalogue import create_project
 from iris_studio.project.layers import Layer, Role
 from iris_studio.project.provenance import Way
 
@@ -153,3 +154,14 @@ def test_another_authors_edits_go_to_a_layer_of_their_own(app):
     app.key("Left")
     assert app.project.layers[app.viewer.layer].author == "second annotator"
     assert app.project.entry("rough edited", 0) == first != app.shape
+
+
+def test_a_sketch_from_before_the_first_layer_is_still_there_after_it(launch, image_folder, tmp_path):
+    create_project(tmp_path / "bare.h5", image_folder).close()
+    app = launch(tmp_path / "bare.h5")
+    app.canvas.snapping = False
+    draw(app, "P", [(130, 140), (160, 110), (190, 140)])
+    app.key("N", "G")
+    app.settle()
+    app.key("B")
+    assert (app.viewer.layer, list(app.canvas.sketch.points)) == ("drawn", [Part.PUPIL])

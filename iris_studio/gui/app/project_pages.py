@@ -21,7 +21,7 @@ from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets.builders import column, framed, literal, row
 from iris_studio.gui.widgets.commands import Commands
 
-_NOTICE_WIDTH, _NOTICE_MARGIN = 420, 10
+_NOTICE_WIDTH, _NOTICE_MARGIN = 380, 8
 
 
 class ProjectPages(Panel):

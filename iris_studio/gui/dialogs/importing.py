@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
 
 from iris_studio.base.errors import StudioError
@@ -32,7 +33,7 @@ _MISSING = {
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Attempt:
     """A plan, or why there is none; and what the user could say about the files."""
 
     plan: ImportPlan | None
@@ -68,6 +69,7 @@ class ImportDialog(Form):
         for page in (self.matched, self.unmatched, self.columns, self.labels):
             self.tabs.addTab(page, "Columns")
         self.tabs.setMinimumHeight(220)
+        self.resize(QSize(820, 560).boundedTo(parent.window().size()))
         self.fields.addRow("From", self.source)
         self.fields.addRow("Format", row((self.format, 1), label("  Iris value in masks"), self.mask_value))
         self.fields.addRow("Their layer", self.theirs)
@@ -80,7 +82,7 @@ class ImportDialog(Form):
         for signal in (self.mask_value.valueChanged, self.columns.changed, self.labels.changed):
             signal.connect(self._look)
         self.finished.connect(lambda: opened.viewer.tasks.drop("import"))
-        self._show(_Reading(None))
+        self._show(_Attempt(None))
         self.open()
         self._new_source()
 
@@ -120,24 +122,24 @@ class ImportDialog(Form):
                     return preview_table(path, "boundaries", [image.name for image in project.images])
             return None
 
-        def read(progress: Progress) -> _Reading:
+        def read(progress: Progress) -> _Attempt:
             try:
                 found = plan(progress=progress)
             except AmbiguousColumns as doubt:
-                return _Reading(None, str(doubt), doubt.preview)
+                return _Attempt(None, str(doubt), doubt.preview)
             except UnknownLabels as doubt:
-                return _Reading(None, str(doubt), labels=doubt.labels)
+                return _Attempt(None, str(doubt), labels=doubt.labels)
             except StudioError as error:
-                return _Reading(None, str(error), columns())
-            return _Reading(found, "", columns() if found.format == "csv" else None, found.unknown_labels)
+                return _Attempt(None, str(error), columns())
+            return _Attempt(found, "", columns() if found.format == "csv" else None, found.unknown_labels)
 
         self.plan = None
         self.ok.setEnabled(False)
         self.summary.setText("Reading…")
         self._opened.viewer.tasks.run("import", "Reading the layer", read, self._show)
 
-    def _show(self, reading: _Reading) -> None:
-        plan = self.plan = reading.plan
+    def _show(self, attempt: _Attempt) -> None:
+        plan = self.plan = attempt.plan
         entries, sources, skipped = (plan.entries, plan.sources, plan.unmatched) if plan else ({}, {}, [])
         self.matched.fill(
             ["Image", "From", "Failure"],
@@ -145,16 +147,16 @@ class ImportDialog(Form):
         )
         self.unmatched.fill(["File", "Why"], [(item.path, item.reason) for item in skipped])
         if not self.columns.boxes:
-            self.columns.show_preview(reading.columns)
-        self.labels.add(reading.labels)
+            self.columns.show_preview(attempt.columns)
+        self.labels.add(attempt.labels)
         self.tabs.setTabText(0, f"Matched ({len(entries):,})")
         self.tabs.setTabText(1, f"Not used ({len(skipped):,})")
         self.tabs.setTabText(3, f"Unknown labels ({len(self.labels.counts):,})")
         for page in (self.columns, self.labels):
             self.tabs.setTabVisible(self.tabs.indexOf(page), bool(page.boxes))
-            if page.boxes and (plan is None or reading.labels):
+            if page.boxes and (plan is None or attempt.labels):
                 self.tabs.setCurrentWidget(page)
-        self.complain(reading.problem)
+        self.complain(attempt.problem)
         self.ok.setEnabled(plan is not None)
         self.columns.confirming.setVisible(plan is None and self.columns.stated is None)
         if plan:
@@ -163,7 +165,7 @@ class ImportDialog(Form):
             self.summary.setText(
                 " ".join([told, *plan.notes[:4], *[f"The files say: “{plan.stated}”"] * bool(plan.stated)])
             )
-        elif reading.problem:
+        elif attempt.problem:
             self.summary.setText("")
         self._show_lacking()
 

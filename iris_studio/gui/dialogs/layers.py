@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from iris_studio.gui.dialogs.form import ask_text
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.widgets.builders import confirm
+from iris_studio.project.housekeeping import removals_folder
 
 
 def ask_new_layer(parent: QWidget, opened: OpenProject) -> None:
@@ -18,7 +19,7 @@ def ask_removal(parent: QWidget, opened: OpenProject) -> None:
     confirm(
         parent,
         "Remove this layer?",
-        f"“{name}” will be removed for good. This cannot be undone.",
+        f"“{name}” will leave the project. A copy stays in {removals_folder(opened.project)}.",
         {"Remove": partial(opened.edits.remove_layer, name)},
     )
 

@@ -60,6 +60,10 @@ class ColumnRoles(QWidget):
         for place, title in enumerate(titles):
             box = chooser(f"Role of {title}", {}, partial(self._choose, place))
             offer(box, options, guessed.get(place))
+            box.view().setMinimumWidth(box.sizeHint().width())
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.setMinimumContentsLength(8)
+            box.setMaxVisibleItems(20)
             self.boxes.append(box)
             self._grid.setCellWidget(0, place, box)
             for line, cells in enumerate(preview.rows, 1):

@@ -49,7 +49,7 @@ class Shelf:
         return panel
 
 
-class _Place(QWidget):
+class _Slot(QWidget):
     """Takes its panel from the shelf, or from another page, whenever it is shown."""
 
     def __init__(self, shelf: Shelf, kind: type[Panel]) -> None:
@@ -88,7 +88,7 @@ class Desk(Panel):
 
     def __init__(self, shelf: Shelf, name: str, columns: Sequence[Column]) -> None:
         super().__init__(shelf.opened, shelf.commands)
-        self._places: dict[type[Panel], tuple[_Place, QTabWidget | None]] = {}
+        self._places: dict[type[Panel], tuple[_Slot, QTabWidget | None]] = {}
         self._holders: dict[QWidget, list[type[Panel]]] = {}
         """Each column, set of tabs and lone place, with the kinds of panel in it."""
         splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=8)
@@ -119,7 +119,7 @@ class Desk(Panel):
         layout = column(spacing=6)
         for row, stretch in plan.rows.items():
             kinds = list(row) if isinstance(row, tuple) else [row]
-            places, tabs = [_Place(shelf, kind) for kind in kinds], tab_set() if isinstance(row, tuple) else None
+            places, tabs = [_Slot(shelf, kind) for kind in kinds], tab_set() if isinstance(row, tuple) else None
             for place in places:
                 self._places[place.kind] = place, tabs
                 if tabs:

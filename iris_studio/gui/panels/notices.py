@@ -1,6 +1,6 @@
 """What the user should know about the project's state, until they dismiss it."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QEvent, Signal
 
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.state.open_project import OpenProject
@@ -33,15 +33,20 @@ class Notices(Panel):
             self.show_notices()
 
     def show_notices(self) -> None:
-        notices = self._shown = list(self.project.notices)
+        # A check that runs again says the same again.
+        self.project.notices[:] = notices = self._shown = list(dict.fromkeys(self.project.notices))
         self.text.setText("\n\n".join(notices[:_AT_ONCE]))
         self._relink.setVisible(self.opened.batches.images_missing and self._relink.isEnabled())
         self._keep.setVisible(self._keep.isEnabled())
         self._more.setText(f"{len(notices) - _AT_ONCE:,} more")
         self._more.setVisible(len(notices) > _AT_ONCE)
         self.setVisible(bool(notices))
-        if notices:
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
             self.resized.emit()
+        return handled
 
     def _drop(self, count: int | None) -> None:
         del self.project.notices[:count]

@@ -31,7 +31,7 @@ class VersionsPanel(Panel):
         self.versions: list[Version] = []
         """The present one first."""
         self.list = described(having(QListWidget(), uniformItemSizes=True), "Versions of this image")
-        self.list.setItemDelegate(_Row(self))
+        self.list.setItemDelegate(_VersionRow(self))
         self.list.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(self._choose)
@@ -58,7 +58,7 @@ class VersionsPanel(Panel):
             self.edits.restore(self.versions[self.list.currentRow()])
 
 
-class _Row(QStyledItemDelegate):
+class _VersionRow(QStyledItemDelegate):
     def __init__(self, panel: VersionsPanel) -> None:
         super().__init__(panel)
         self._panel, self._line = panel, panel.fontMetrics().height()

@@ -13,6 +13,7 @@ from iris_studio.geometry.boundaries import Point
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.geometry.segmentation import Entry, Failure, Segmentation, usable
 from iris_studio.gui.state.viewer import News, Viewer
+from iris_studio.project import housekeeping
 from iris_studio.project.changes import Change
 from iris_studio.project.editing import by_copying, by_distortion, by_hand
 from iris_studio.project.layers import ACCEPTED, FLAGGED, Role, Verdict
@@ -192,14 +193,14 @@ class Edits(QObject):
         """Make the current layer a ground truth, or a result again."""
         viewer, layer = self._viewer, self._project.layer(self._viewer.layer or "")
         role = Role.RESULT if layer.role == Role.GROUND_TRUTH else Role.GROUND_TRUTH
-        self._project.set_role(layer.name, role)
+        housekeeping.set_role(self._project, layer.name, role)
         self._pause.start()
         viewer.set_truth(viewer.truth or (layer.name if role == Role.GROUND_TRUTH else None))
         viewer.said.emit(f"“{layer.name}” is a {role} now.")
 
     def remove_layer(self, name: str) -> None:
         viewer, base = self._viewer, self._project.layer(name).base
-        self._project.remove_layer(name)
+        housekeeping.remove_layer(self._project, name)
         self.history.forget(name)
         self._pause.start()
         if viewer.truth == name:

@@ -58,19 +58,20 @@ class Sketch:
 
 
 class Sketches:
-    """One sketch per image, shared by a layer and the edits to it."""
+    """One sketch per image, shared by a layer and the edits to it. One from before the first layer belongs to all."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
 
     def get(self, layer: str | None, image: int) -> Sketch:
-        kept = self._project.contents.settings.get(self._key(layer, image), {})
+        settings = self._project.contents.settings
+        kept = settings.get(self._key(layer, image)) or settings.get(self._key(None, image), {})
         return Sketch({Part(part): tuple((x, y) for x, y in points) for part, points in kept.items()})
 
     def put(self, layer: str | None, image: int, sketch: Sketch) -> None:
         if sketch != self.get(layer, image):
             points = {part.value: [list(point) for point in each] for part, each in sketch.points.items()}
-            self._project.remember(settings={self._key(layer, image): points or None})
+            self._project.remember(settings={self._key(None, image): None, self._key(layer, image): points or None})
 
     def _key(self, layer: str | None, image: int) -> str:
         root = self._project.contents.root(layer)

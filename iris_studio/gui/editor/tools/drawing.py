@@ -90,18 +90,15 @@ class Draw(Tool):
 
     def _keep(self) -> bool:
         """Make the drawing an edit, if it gives boundaries that can be unwrapped."""
-        viewer, sketches, sketch, layer = self.viewer, self.surface.sketches, self._sketch, self.viewer.layer
+        viewer, sketch = self.viewer, self._sketch
         result, used = sketch.result(self.surface.stored, self.part)
         if usable(result) is None:
             return False
         viewer.preview(result)
         self.surface.selected = self.part
         self.edits.finish(f"Draw the {' and the '.join(part.words for part in used)}", anew=len(used) == len(RIMS))
-        # A project's first drawing starts a layer, and the rest of the sketch moves there.
-        sketches.put(layer, viewer.image, Sketch())
-        sketches.put(
-            viewer.layer, viewer.image, Sketch({part: sketch.of(part) for part in sketch.points.keys() - used})
-        )
+        rest = Sketch({part: points for part, points in sketch.points.items() if part not in used})
+        self.surface.sketches.put(viewer.layer, viewer.image, rest)
         return True
 
 
