@@ -38,6 +38,7 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         theme.apply(theme.wanted())
+        self._theme = preferences.recall("theme", "system")
         self.tasks, self.commands = Tasks(), Commands(self)
         self.opener = Opener(
             self, self.tasks, self.show_project, lambda: self.opened.project.path if self.opened else None
@@ -132,10 +133,8 @@ class MainWindow(QMainWindow):
         opener, own = self.opener, partial(Command, blind_safe=True)
 
         def theme_command(name: str, title: str) -> Command:
-            def chosen() -> bool:
-                return preferences.recall("theme", "system") == name
-
-            return own(f"theme {name}", title, partial(self._choose_theme, name), checked=chosen, group="theme")
+            choose = partial(self._choose_theme, name)
+            return own(f"theme {name}", title, choose, checked=lambda: self._theme == name, group="theme")
 
         def recent() -> dict[str, Callable[[], object]]:
             return {str(path): partial(opener.open, path) for path in recent_projects()}
@@ -226,6 +225,7 @@ class MainWindow(QMainWindow):
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def _choose_theme(self, name: str) -> None:
+        self._theme = name
         preferences.remember("theme", name)
         self._follow_theme()
 

@@ -64,7 +64,8 @@ class Canvas(Surface):
 
     def conclude(self) -> None:
         """Keep a drawing: as an edit if it is whole, else as a sketch. Drop a drag."""
-        self.use(_RESTING)
+        if self._held or self.tool.name != _RESTING:
+            self.use(_RESTING)
 
     def abandon(self) -> None:
         """Drop a drag, or the points of the part that is being drawn."""

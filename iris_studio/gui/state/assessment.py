@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from PySide6.QtCore import QTimer
 
 from iris_studio.analysis.accuracy import Accuracy, measured, remeasured
 from iris_studio.analysis.verification import Verification
@@ -14,7 +15,7 @@ from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.rotation import share_at_limit
 from iris_studio.review.queue import QueueItem, review_queue
 
-_REMEASURED_AT_ONCE = 40
+_REMEASURED_AT_ONCE, _PAUSE_MS = 40, 1500
 
 
 class _Comparison(NamedTuple):
@@ -46,6 +47,8 @@ class Assessment:
         self._ranked: tuple | None = None
         self._limit_checked: Verification | None = None
         self._touched: set[int] = set()
+        self._pause = QTimer(viewer, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._measure_limit)
         viewer.changed.connect(self._follow)
         viewer.project.listeners.append(self._note)
         self._follow(News.SETTINGS)
@@ -64,6 +67,9 @@ class Assessment:
         """Start afresh, as when a layer has been filled further."""
         self._measured = self._limit_checked = None
         self.rerank()
+
+    def close(self) -> None:
+        self._pause.stop()
 
     def _note(self, change: Change) -> None:
         self.edited.update(change.entries, change.identities)
@@ -184,20 +190,27 @@ class Assessment:
             )
 
     def _check_limit(self) -> None:
-        viewer, figures, gallery = self._viewer, self._viewer.live.figures, self._viewer.live.gallery
-        old = self._limit_checked
+        """What was measured on other scores goes at once. After an edit, the share is measured again at a pause."""
+        viewer, old = self._viewer, self._limit_checked
+        figures = self._limit_checked = viewer.live.figures if viewer.live.exact else None
+        if figures is None and old is not None:
+            self.rotations = {}
+            viewer.tasks.drop("limit")
+            self._set_limit(None)
+        elif figures is not None and old is None:
+            self._measure_limit()
+        elif figures is not None and old is not None and not np.array_equal(old.genuine, figures.genuine):
+            self.rotations = {}
+            self._pause.start()
 
-        def done(share: float | None) -> None:
-            self.at_limit = share if share is not None and np.isfinite(share) else None
-            viewer.changed.emit(News.ROTATION)
+    def _measure_limit(self) -> None:
+        viewer, matcher, gallery = self._viewer, self._viewer.matcher, self._viewer.live.gallery
+        if viewer.dragging:
+            self._pause.start()
+        elif gallery is not None and matcher.shifts and self._limit_checked:
+            side = gallery.side()
+            viewer.tasks.run("limit", "", lambda _: share_at_limit(matcher, side), self._set_limit)
 
-        if gallery is None or figures is None:
-            if old:
-                self._limit_checked, self.rotations = None, {}
-                viewer.tasks.drop("limit")
-                done(None)
-        elif old is None or not np.array_equal(old.genuine, figures.genuine):
-            self._limit_checked, self.rotations = figures, {}
-            if figures.matcher.shifts:
-                side = gallery.side()
-                viewer.tasks.run("limit", "", lambda _: share_at_limit(figures.matcher, side), done)
+    def _set_limit(self, share: float | None) -> None:
+        self.at_limit = share if share is not None and np.isfinite(share) else None
+        self._viewer.changed.emit(News.ROTATION)
