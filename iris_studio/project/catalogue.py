@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, silent
@@ -62,10 +61,7 @@ def create_project(
     return project
 
 
-def create_from_scan(
-    path: Path, found: Scan, named: Identification | list[Identity | None], *, embed: bool = False
-) -> Project:
-    named = Identification(named, "") if isinstance(named, list) else named
+def create_from_scan(path: Path, found: Scan, named: Identification, *, embed: bool = False) -> Project:
     locations = [locate(path.resolve(), found.folder / image.name) for image in found.images]
     contents = Contents(
         found.images, locations, named.identities, attributes=named.attributes, identity_rule=named.rule, embedded=embed
@@ -101,10 +97,7 @@ def new_images(project: Project, found: Scan) -> tuple[list[ImageInfo], list[Loc
     return images, locations
 
 
-def add_images(
-    project: Project, images: list[ImageInfo], locations: list[Location], named: Identification | list[Identity | None]
-) -> None:
-    named = Identification(named, "") if isinstance(named, list) else named
+def add_images(project: Project, images: list[ImageInfo], locations: list[Location], named: Identification) -> None:
     if len(project) + len(images) > MAX_IMAGES:
         raise StudioError(f"{project.path.name} would pass the limit of {MAX_IMAGES:,} images.")
 
@@ -202,12 +195,6 @@ def _without_added_folders(names: list[str]) -> list[str]:
             name = rest
         bare.append(name)
     return bare
-
-
-def identify_added(known: list[str], added: list[str], **options: Any) -> Identification:
-    """`identify` for new images. The known names go in too, as one new folder alone shows no scheme."""
-    named = identify(known + added, **options)
-    return replace(named, identities=named.identities[len(known) :])
 
 
 def describe_identities(identities: list[Identity | None]) -> str:
