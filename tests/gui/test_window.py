@@ -3,8 +3,8 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent, QImage
+from PySide6.QtCore import QMimeData, QPointF, QRectF, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent, QImage, QPainter
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
@@ -19,6 +19,8 @@ from iris_studio.formats.label_roles import LABEL_ROLES
 from iris_studio.gui.app import faults
 from iris_studio.gui.dialogs.identities import IdentityChooser
 from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.plots import Plot
+from iris_studio.gui.widgets.saving import paint_plot
 from iris_studio.project.catalogue import create_project
 from iris_studio.project.layering import import_layer
 from iris_studio.study.results import stored_results
@@ -223,6 +225,7 @@ def test_a_plot_is_saved_as_pixels_or_as_lines_and_text(app, tmp_path, monkeypat
         drawing = ElementTree.parse(path)
         assert "False accept rate, %" in "".join(drawing.getroot().itertext())
         assert not drawing.findall(".//{*}image")
+        assert not drawing.findall(".//{*}g/{*}path[@vector-effect='non-scaling-stroke']")
     else:
         assert b"/Type /Font" in path.read_bytes()
         assert b"/Subtype /Image" not in path.read_bytes()
@@ -261,3 +264,18 @@ def test_an_unexpected_error_is_logged_and_told_once(app):
 def test_the_shortcut_sheet_lists_the_review_keys(app):
     app.key("F1")
     assert {"W", "Accept, and go on"} <= {label.text() for label in app.dialog.findChildren(QLabel)}
+
+
+def test_a_plot_that_was_never_on_the_screen_is_drawn_where_its_axes_say(qtbot):
+    plot = Plot("Test", "x", "y")
+    qtbot.addWidget(plot)
+    plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    plot.resize(420, 200)
+    plot.show()
+    plot.dots("#ff0000", 9).setData([8], [5])
+    plot.setRange(xRange=(0, 10), yRange=(0, 10), padding=0)
+    picture = QImage(plot.size(), QImage.Format.Format_RGB32)
+    with QPainter(picture) as painter:
+        paint_plot(painter, plot, QRectF(picture.rect()))
+    box = plot.box.sceneBoundingRect()
+    assert picture.pixelColor(round(box.left() + 0.8 * box.width()), round(box.center().y())).name() == "#ff0000"

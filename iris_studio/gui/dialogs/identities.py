@@ -15,8 +15,8 @@ from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.widgets.builders import chooser, column, described, having, label, row, tab_set
 from iris_studio.gui.widgets.table import TextTable
 from iris_studio.project.catalogue import describe_identities, identify_new
-from iris_studio.project.contents import Contents
 from iris_studio.project.checks import LONGEST_NAME
+from iris_studio.project.contents import Contents
 
 _AFTER_TYPING_MS = 250
 

@@ -239,5 +239,5 @@ class Lesson(Panel):
         self.caption.setEnabled(True)
         self.save.setEnabled(step.exact)
         pairs = f"{step.rates.genuine:,} genuine and {step.rates.imposter:,} imposter pairs"
-        pairs += f", {step.coverage}"
+        pairs += f", {step.coverage}" if step.exact else " in a sample"
         self._small_print.say(f"Layer {self.viewer.truth or self.viewer.layer} · {matcher} · {pairs} · {step.rule}")

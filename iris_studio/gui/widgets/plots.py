@@ -96,6 +96,7 @@ class Plot(pg.PlotWidget):
         return int(distances.argmin()) if len(distances) and distances.min() <= _PICK_REACH else None
 
     def drawForeground(self, painter: QPainter, rect: Any) -> None:
+        painter.setClipRect(self.sceneRect())  # In an SVG, the last item's clip would still be in force.
         painter.setFont(self._font)
         if self.message:
             painter.fillRect(self.sceneRect(), QColor(theme.current.surface))

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QGraphicsView, QWidget
 
 from iris_studio.base.errors import StudioError
 from iris_studio.gui.widgets import theme
+from iris_studio.gui.widgets.portable_svg import make_portable
 
 DRAWINGS = {".svg": "SVG drawing (*.svg)", ".pdf": "PDF (*.pdf)"}
 _PICTURES = {".png": "PNG picture (*.png)", ".jpg": "JPEG picture (*.jpg *.jpeg)"}
@@ -43,7 +44,7 @@ def save_drawing(path: Path, size: QSize, title: str, paint: Callable[[QPainter]
     device: QSvgGenerator | QPdfWriter
     resolution = round(QGuiApplication.primaryScreen().logicalDotsPerInch())
     if path.suffix.lower() == ".svg":
-        device = QSvgGenerator()
+        device = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # The default version cannot clip.
         device.setFileName(str(path))
         device.setSize(size)
         device.setViewBox(QRect(0, 0, size.width(), size.height()))
@@ -62,6 +63,9 @@ def save_drawing(path: Path, size: QSize, title: str, paint: Callable[[QPainter]
         paint(painter)
     finally:
         painter.end()
+    if isinstance(device, QSvgGenerator):
+        del device  # It holds the file open.
+        make_portable(path)
 
 
 def paint_plot(painter: QPainter, plot: QGraphicsView, target: QRectF) -> None:
@@ -70,7 +74,8 @@ def paint_plot(painter: QPainter, plot: QGraphicsView, target: QRectF) -> None:
     for item in items:
         item.setExportMode(True, {"antialias": True})
     try:
-        QGraphicsView.render(plot, painter, target, plot.viewport().rect())
+        # A plot's own `render` first fits its curves to its axes, which Qt's would leave out.
+        plot.render(painter, target, plot.viewport().rect())
     finally:
         for item in items:
             item.setExportMode(False)
