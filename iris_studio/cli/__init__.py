@@ -10,9 +10,20 @@ import typer
 
 from iris_studio import __version__
 from iris_studio.base.errors import StudioError
-from iris_studio.cli import housekeeping, images, importing, layers, measures, projects, score_files
+from iris_studio.cli import (
+    exporting,
+    housekeeping,
+    images,
+    importing,
+    layers,
+    measures,
+    projects,
+    review,
+    score_files,
+    study,
+    verify,
+)
 from iris_studio.cli.common import say
-from iris_studio.cli.study import study
 
 app = typer.Typer(
     add_completion=False,
@@ -49,26 +60,22 @@ def window(path: Annotated[Path | None, typer.Argument(metavar="[PROJECT | FOLDE
 
 
 _COMMANDS: dict[str, Callable[..., None]] = {
-    "demo": projects.demo,
-    "new": images.new,
-    "add": images.add,
-    "relink": projects.relink,
-    "merge": housekeeping.merge,
-    "layer": housekeeping.layer,
-    "remove": housekeeping.remove,
-    "restore": housekeeping.restore,
-    "info": projects.info,
-    "import": importing.import_,
-    "segment": layers.segment,
-    "consensus": layers.consensus,
-    "export": layers.export,
-    "accuracy": measures.accuracy,
-    "outliers": measures.outliers,
-    "verify": measures.verify,
-    "rates": score_files.rates,
-    "study": study,
-    "window": window,
-}
+    command.__name__.rstrip("_"): command
+    for module in (
+        projects,
+        images,
+        importing,
+        layers,
+        housekeeping,
+        exporting,
+        measures,
+        verify,
+        score_files,
+        review,
+        study,
+    )
+    for command in module.COMMANDS
+} | {"window": window}
 for _name, _command in _COMMANDS.items():
     app.command(_name, hidden=_command is window)(_command)
 

@@ -85,3 +85,6 @@ def restore(path: ProjectArgument) -> None:
 
     with opened(path, write=True, check=False) as project:
         say(f"Restored {restore_removed(project)}.")
+
+
+COMMANDS = [merge, layer, remove, restore]

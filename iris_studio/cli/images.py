@@ -69,3 +69,6 @@ def add(
             progress=progress,
         )
     say(f"Added {counted(added, 'image')}.")
+
+
+COMMANDS = [new, add]

@@ -91,3 +91,6 @@ def _parse_map(options: list[str]) -> dict[str, str]:
             raise StudioError(f"--map takes LABEL=ROLE,…, such as Pupila=pupil, and not “{option}”.")
         roles |= {label.strip(): role.strip() for label, role in re.findall(_PAIR, option)}
     return roles
+
+
+COMMANDS = [import_]

@@ -87,3 +87,6 @@ def info(path: ProjectArgument, as_json: JsonOption = False) -> None:
             for name, count in layers.items()
         ]
         report(as_json, data, lines)
+
+
+COMMANDS = [demo, info, relink]

@@ -8,7 +8,7 @@ import typer
 
 from iris_studio.cli.columns import ColumnsOption, parse_columns
 from iris_studio.cli.common import IdentityOption, JsonOption, LabelsOption, PresetOption, report, say
-from iris_studio.cli.measures import described
+from iris_studio.cli.verify import described
 
 
 class Alike(StrEnum):
@@ -46,3 +46,6 @@ def rates(
     histograms = rating.rank_histograms(*found.distances())
     matched = rating.rates(*histograms)
     report(as_json, *described(rating.rates(*histograms, found.failed) if any(found.failed) else matched, matched))
+
+
+COMMANDS = [rates]

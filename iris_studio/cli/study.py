@@ -188,3 +188,6 @@ def _saved_plans(path: Path | None, count: int) -> list[StudyPlan | None]:
     if len(plans) not in (1, count):
         raise StudioError(f"{path} holds plans for {len(plans)} projects, and the command names {count}.")
     return plans * (count // len(plans))
+
+
+COMMANDS = [study]

@@ -26,6 +26,20 @@ class Column:
     """From the top: a panel or a set of tabs, with its share of the height that is left over."""
 
 
+@dataclass(frozen=True)
+class Page:
+    title: str
+    tip: str
+    columns: Sequence[Column]
+    blind_safe: bool = False
+    """Whether it is of use during blind annotation, which hides its panels that show scores."""
+    hint: str = ""
+    """For the status bar, on a page without the editor."""
+
+    def __contains__(self, kind: type[Panel]) -> bool:
+        return kind in kinds_in(self.columns)
+
+
 class Shelf:
     """One panel of each kind, made when it is first asked for."""
 

@@ -1,0 +1,39 @@
+"""The View menu."""
+
+from functools import partial
+
+from iris_studio.gui.app.menus.entries import Entries
+from iris_studio.gui.app.project_pages import ProjectPages
+from iris_studio.gui.pages.table import PAGES
+from iris_studio.gui.widgets.commands import Command
+from iris_studio.recognition.matcher import Matcher
+
+BLIND_SAFE = {"zoom in", "zoom out", "fit"}
+
+
+# fmt: off
+def entries(pages: ProjectPages) -> Entries:
+    viewer, canvas, looking = pages.viewer, pages.canvas, partial(Command, when=lambda: pages.editing)
+
+    def page_command(number: int, name: str) -> Command:
+        page = PAGES[name]
+        return Command(f"page {name}", page.title, partial(pages.show_page, name), f"Ctrl+{number}", page.tip,
+                       checked=lambda: pages.page == name, group="page", blind_safe=page.blind_safe)
+
+    def toggle_paper() -> None:
+        viewer.set_matcher(Matcher.of() if viewer.matcher == Matcher.paper() else Matcher.paper())
+
+    return [
+        *(page_command(number, name) for number, name in enumerate(PAGES, 1)),
+        None,
+        Command("paper", "Paper protocol", toggle_paper, "", "lg, ±7 columns, no masks, no enhancement",
+                checked=lambda: viewer.matcher == Matcher.paper()),
+        looking("shade", "Shade errors", canvas.toggle_shading, "H",
+                "Orange: marked, but not iris. Blue: iris, but missed. Green: right", "Errors",
+                checked=lambda: canvas.shading),
+        looking("zoom in", "Zoom in", partial(canvas.zoom, 1.4), "Ctrl++ Ctrl+=", repeats=True),
+        looking("zoom out", "Zoom out", partial(canvas.zoom, 1 / 1.4), "Ctrl+-", repeats=True),
+        looking("fit", "Fit the image", canvas.fit, "0 Ctrl+0", short="Fit"),
+        None,
+    ]
+# fmt: on

@@ -1,0 +1,19 @@
+"""The Annotate page."""
+
+from iris_studio.gui.pages.desk import Column, Page
+from iris_studio.gui.panels.history import HistoryPanel
+from iris_studio.gui.panels.queue import Queue
+from iris_studio.gui.panels.stage import Stage
+from iris_studio.gui.panels.strips import Strips
+from iris_studio.gui.panels.versions import VersionsPanel
+
+PAGE = Page(
+    "Annotate",
+    "Draw ground truth, on the largest eye",
+    [
+        Column(250, {Queue: 1}),
+        Column(840, {Stage: 1}),
+        Column(260, {Strips: 0, (VersionsPanel, HistoryPanel): 1}),
+    ],
+    blind_safe=True,
+)
