@@ -103,3 +103,11 @@ def test_doubted_identities_are_said_in_place_of_an_eer(launch, tmp_path):
     app.settle()
     assert app.figures.values["eer"].isVisible()
     assert app.viewer.live.figures.rates.eer < 0.05
+
+
+def test_one_layers_reasons_never_stand_beside_another(app):
+    assert app.queue.reasons(17)
+    app.viewer.set_layer("truth")
+    assert not app.queue.reasons(17)
+    app.settle()
+    assert len(app.assessment.queue) == 18

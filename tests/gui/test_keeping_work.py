@@ -163,5 +163,5 @@ def test_a_sketch_from_before_the_first_layer_is_still_there_after_it(launch, im
     draw(app, "P", [(130, 140), (160, 110), (190, 140)])
     app.key("N", "G")
     app.settle()
-    app.key("B")
+    app.viewer.show(0)
     assert (app.viewer.layer, list(app.canvas.sketch.points)) == ("drawn", [Part.PUPIL])

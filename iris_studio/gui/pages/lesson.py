@@ -186,11 +186,13 @@ class Lesson(Panel):
         )
 
     def _save(self) -> None:
-        demo, cut, note = self.demo, self.cut.value() / _CUT_STEPS, self._small_print.text
+        demo, cut = self.demo, self.cut.value() / _CUT_STEPS
         if demo and (path := ask_file(self, self.project.path.with_name("Consistency"), DRAWINGS)):
 
             def done(steps: list[Step]) -> None:
-                save_lesson(path, demo, steps, [self.project.pixels(image) for image in demo.pair], note)
+                save_lesson(
+                    path, demo, steps, [self.project.pixels(image) for image in demo.pair], self._basis(demo, steps[0])
+                )
                 self.viewer.said.emit(f"Saved {path}")
 
             self.viewer.tasks.drop("lesson ahead")
@@ -230,7 +232,7 @@ class Lesson(Panel):
 
     def _show_step(self, step: Step) -> None:
         assert self.demo and self._first
-        self.step, first, matcher = step, self._first, self.demo.matcher
+        self.step, first = step, self._first
         show_step(self.plot, self.demo, step, first)
         self._headings[0].say("This pair's distance")
         self._headings[1].say("EER of the whole set" if step.exact else "EER of a sample…")
@@ -238,6 +240,9 @@ class Lesson(Panel):
         self.caption.setText(step.caption)
         self.caption.setEnabled(True)
         self.save.setEnabled(step.exact)
+        self._small_print.say(self._basis(self.demo, step))
+
+    def _basis(self, demo: ConsistencyDemo, step: Step) -> str:
         pairs = f"{step.rates.genuine:,} genuine and {step.rates.imposter:,} imposter pairs"
         pairs += f", {step.coverage}" if step.exact else " in a sample"
-        self._small_print.say(f"Layer {self.viewer.truth or self.viewer.layer} · {matcher} · {pairs} · {step.rule}")
+        return f"Layer {self.viewer.truth or self.viewer.layer} · {demo.matcher} · {pairs} · {step.rule}"

@@ -70,7 +70,9 @@ class Panel(QWidget):
     def _hear(self, news: News) -> None:
         if news & self.follows:
             self._missed |= news
-        if self._withheld == self.allowed(self.opened) and (self._withheld or not self.isHidden()):
+        allowed = self.allowed(self.opened)
+        if (self._withheld and allowed) or not (allowed or self.isHidden()):
+            # Blind annotation has ended or begun. A window of its own stays closed.
             self.setVisible(not self.isWindow())
         if self._missed and self.isVisible():
             missed, self._missed = self._missed, News(0)

@@ -90,7 +90,7 @@ class PairsPanel(Panel):
             low, high = (viewer.distance(score) for score in (self._ranges[0].start, self._ranges[0].stop - 1))
             self.summary.say(f"From {low:.3f} to {high:.3f}: {', '.join(counts)}")
             return
-        threshold = self._ranges[1].stop - 1 if self._ranges else viewer.threshold or 0
+        threshold = self._ranges[1].stop - 1 if self._ranges else self._listed.rates.threshold or 0
         rejects, accepts = self._listed.errors(threshold)
         unlisted = [f"{failed:,} with a failed image" for failed in self._listed.failed_pairs[:1] if failed]
         shortened = ["the worst are listed"] * (len(self.pairs) < found.genuine_count + found.imposter_count)

@@ -80,6 +80,7 @@ class Assessment:
         if viewer.blind:
             self._clear()
         elif not viewer.dragging and news & (News.SETTINGS | News.EDIT | News.FIGURES):
+            self._drop_foreign_queue()
             self._measure()
             self._check_limit()
             if viewer.live.exact:
@@ -160,6 +161,13 @@ class Assessment:
 
     def _root(self) -> str | None:
         return self._project.contents.root(self._viewer.layer)
+
+    def _drop_foreign_queue(self) -> None:
+        """Another layer's reasons must not stand beside this one's images while it is being ranked."""
+        if self._ranked and self._ranked[0] != self._root():
+            self._ranked, self.queue = None, {}
+            self._viewer.tasks.drop("queue")
+            self._viewer.changed.emit(News.QUEUE)
 
     def _rank(self) -> None:
         viewer, layer, known = self._viewer, self._viewer.layer, self.accuracy
