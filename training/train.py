@@ -1,10 +1,12 @@
-"""Trains one of the two networks, on one core: `python -m training.train finder|outliner`. Needs PyTorch."""
+"""Trains one of the two networks, on one core: `python -m training.train finder|outliner`. Needs the extra `learn`."""
 
 import argparse
 import copy
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,15 +15,71 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from iris_studio.base.resources import resource
+from iris_studio.segmenters.auto.crops import CLOSE_UP, PLANES
+from iris_studio.segmenters.auto.maps import CHANNELS
+from iris_studio.segmenters.learning.loss import batched, outliner_loss
 from iris_studio.segmenters.learning.unet import UNet
 from training import examples
+from training.draws import Random
 
-BATCH = 16
-POOL = 3000
-"""Painting costs more than a training step, so each picture stays in a pool and is seen several times."""
-FRESH = 2
-STEEPNESS = 2.0
-"""Logits per cell of depth inside a boundary."""
+POOL = 4000
+"""Painting costs more than learning from a sample, so each picture stays in a pool and is seen several times."""
+FRESH = 1
+"""Pictures painted for each step."""
+LEARNING_RATE = 4e-3
+WARM_UP, COOL_DOWN = 100, 0.6
+"""The steps over which the rate rises, and the share of all steps over which it falls to 0."""
+
+
+class Recipe(NamedTuple):
+    widths: tuple[int, ...]
+    maps: int
+    picture: Callable[[Random], examples.Picture]
+    sample: Callable[[examples.Picture, Random], Sequence[np.ndarray]]
+    loss: Callable[[Tensor, Sequence[Tensor]], Tensor]
+    batch: int
+    steps: int
+
+
+def finder_loss(output: Tensor, targets: Sequence[Tensor]) -> Tensor:
+    nearness, circle = targets[0][:, 0], targets[0][:, 1:]
+    entropy = functional.binary_cross_entropy_with_logits(output[:, 0], nearness, reduction="none")
+    focal = (entropy * (torch.sigmoid(output[:, 0]) - nearness).abs()).sum((1, 2)) / (nearness.sum((1, 2)) + 4)
+    shares = nearness / (nearness.sum((1, 2), keepdim=True) + 1e-3)
+    return focal.mean() * 2 + ((output[:, 1:] - circle).abs().sum(1) * shares).sum((1, 2)).mean()
+
+
+RECIPES = {
+    "finder": Recipe((16, 16, 32, 64), 4, examples.finder_picture, examples.finder_sample, finder_loss, 32, 8000),
+    "outliner": Recipe(
+        (16, 32, 48, 64, 96), CHANNELS, examples.outliner_picture, examples.outliner_sample, outliner_loss, 20, 50_000
+    ),
+}
+
+
+class Optimiser:
+    """Muon for the hidden convolutions, and AdamW for the rest."""
+
+    def __init__(self, network: UNet) -> None:
+        self.network = network
+        self.kernels = [block[0].weight for block in network.blocks]
+        # Muon takes matrices. These share their memory with the kernels.
+        self.matrices = [kernel.detach().permute(0, 2, 3, 1).view(len(kernel), -1) for kernel in self.kernels]
+        others = [each for each in network.parameters() if all(each is not kernel for kernel in self.kernels)]
+        self.parts = [
+            torch.optim.Muon(self.matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(others, weight_decay=0, fused=True),
+        ]
+
+    def step(self, loss: Tensor, rate: float) -> None:
+        self.network.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        for matrix, kernel in zip(self.matrices, self.kernels, strict=True):
+            matrix.grad = kernel.grad.permute(0, 2, 3, 1).reshape(matrix.shape)
+        for part in self.parts:
+            part.param_groups[0]["lr"] = rate
+            part.step()
 
 
 def export(network: UNet, path: Path) -> None:
@@ -29,70 +87,41 @@ def export(network: UNet, path: Path) -> None:
     folded = copy.deepcopy(network).eval()
     for block in folded.blocks:
         block[0], block[1] = nn.utils.fuse_conv_bn_eval(block[0], block[1]), nn.Identity()
-    sample = torch.zeros(1, folded.blocks[0][0].in_channels // 4, 128, 128)
-    free = {"planes": {2: "rows", 3: "columns"}}
-    torch.onnx.export(folded, (sample,), path, input_names=["planes"], dynamic_axes=free, dynamo=False)
-
-
-def outliner_loss(output: Tensor, target: Tensor) -> Tensor:
-    depths, noise, has_iris, framed = target[:, :4], target[:, 4], target[:, 5], target[:, 6]
-    entropy = functional.binary_cross_entropy_with_logits
-    # What a lid hides still counts, but less; lids matter most where they cross the iris.
-    visible = torch.sigmoid(2 * torch.minimum(depths[:, 2], depths[:, 3]) + 1)
-    on_iris = torch.sigmoid(depths[:, 1] + 2)
-    weights = torch.stack([0.3 + 0.7 * visible] * 2 + [0.1 + 0.9 * on_iris] * 2, 1)
-    weights = weights * (has_iris * (0.15 + 0.85 * framed))[:, None]
-    sides = entropy(output[:, :4], torch.sigmoid(STEEPNESS * depths), reduction="none")
-    misses = functional.smooth_l1_loss(output[:, :4], STEEPNESS * depths, reduction="none", beta=0.1)
-    curves = (weights * (sides + 0.5 * misses * (depths.abs() < 1.2))).sum(1).mean()
-    lashes = (entropy(output[:, 4], noise, reduction="none") * has_iris * on_iris * framed).mean()
-    return curves + 0.6 * lashes + 0.05 * entropy(output[:, 5, 8:24, 8:24], has_iris[:, 8:24, 8:24])
-
-
-def finder_loss(output: Tensor, target: Tensor) -> Tensor:
-    nearness = target[:, 0]
-    entropy = functional.binary_cross_entropy_with_logits(output[:, 0], nearness, reduction="none")
-    focal = (entropy * (torch.sigmoid(output[:, 0]) - nearness).abs()).sum((1, 2)) / (nearness.sum((1, 2)) + 4)
-    shares = nearness / (nearness.sum((1, 2), keepdim=True) + 1e-3)
-    return focal.mean() * 2 + ((output[:, 1:] - target[:, 1:]).abs().sum(1) * shares).sum((1, 2)).mean()
-
-
-RECIPES = {
-    "finder": ((12, 16, 32, 48), 4, examples.wide_picture, examples.finder_example, finder_loss, 3500),
-    "outliner": ((16, 24, 40, 56, 64), 6, examples.close_picture, examples.outliner_example, outliner_loss, 6000),
-}
-
-
-def batches(name: str, random: np.random.Generator) -> Iterator[tuple[Tensor, Tensor]]:
-    _, _, picture, example, _, _ = RECIPES[name]
-    pool = [picture(random) for _ in range(200)]
-    while True:
-        pool = [*pool[FRESH - POOL :], *(picture(random) for _ in range(FRESH))]
-        planes, targets = zip(*(example(pool[index], random) for index in random.choice(len(pool), BATCH)), strict=True)
-        yield torch.from_numpy(np.array(planes)), torch.from_numpy(np.array(targets))
-
-
-def train(name: str, steps: int | None, seed: int, out: Path) -> None:
-    widths, outputs, _, _, loss_of, default_steps = RECIPES[name]
-    steps = steps or default_steps
-    torch.manual_seed(seed)
-    network = UNet(2, widths, outputs, norms=True).to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 5e-3, total_steps=steps, pct_start=0.05, anneal_strategy="linear"
+    sample, free = torch.zeros(1, PLANES, CLOSE_UP, CLOSE_UP), {"planes": {2: "rows", 3: "columns"}}
+    torch.onnx.export(
+        folded, (sample,), path, input_names=["planes"], dynamic_axes=free, opset_version=17, dynamo=False
     )
-    losses = []
-    for step, (planes, targets) in zip(range(1, steps + 1), batches(name, np.random.default_rng(seed)), strict=False):
-        loss = loss_of(network(planes), targets)
-        optimiser.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
+
+
+def batches(recipe: Recipe, random: Random) -> Iterator[list[Tensor]]:
+    pool = deque((recipe.picture(random) for _ in range(POOL // 4)), POOL)
+    while True:
+        pool.extend(recipe.picture(random) for _ in range(FRESH))
+        yield batched([recipe.sample(pool[index], random) for index in random.choice(len(pool), recipe.batch)])
+
+
+def train(recipe: Recipe, seed: int, out: Path, checkpoint: Path | None, bfloat16: bool) -> None:
+    torch.manual_seed(seed)
+    network = UNet(PLANES, recipe.widths, recipe.maps, norms=True)
+    done = 0
+    if checkpoint and checkpoint.exists():
+        with np.load(checkpoint) as saved:
+            network.load_state_dict({name: torch.from_numpy(saved[name]) for name in network.state_dict()})
+            done = int(saved["step"])
+    optimiser, losses = Optimiser(network), []
+    steps = range(done + 1, recipe.steps + 1)
+    for step, (planes, *targets) in zip(steps, batches(recipe, np.random.default_rng([seed, done])), strict=False):
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+            output = network(planes)
+        loss = recipe.loss(output.float(), targets)
+        optimiser.step(loss, LEARNING_RATE * min((step - done) / WARM_UP, 1, (1 - step / recipe.steps) / COOL_DOWN))
         losses.append(loss.item())
-        if step % 250 == 0 or step == steps:
-            print(f"step {step}: loss {np.mean(losses[-250:]):.4f}, {time.process_time():.0f} CPU s", flush=True)
+        if step % 500 == 0 or step == recipe.steps:
+            print(f"step {step}: loss {np.mean(losses[-500:]):.4f}, {time.process_time():.0f} CPU s", flush=True)
             export(network, out)
+            if checkpoint:
+                with checkpoint.open("wb") as file:
+                    np.savez(file, step=step, **network.state_dict())
 
 
 if __name__ == "__main__":
@@ -101,8 +130,12 @@ if __name__ == "__main__":
     parser.add_argument("--steps", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, help="by default, the weights that the product uses")
+    parser.add_argument("--checkpoint", type=Path, help="a file to save progress in, and to go on from")
+    parser.add_argument("--bfloat16", action="store_true", help="faster on processors that have it, slower on others")
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(0)
-    train(options.network, options.steps, options.seed, options.out or resource(f"auto_{options.network}.onnx"))
+    chosen = RECIPES[options.network]
+    out = options.out or resource(f"auto_{options.network}.onnx")
+    train(chosen._replace(steps=options.steps or chosen.steps), options.seed, out, options.checkpoint, options.bfloat16)

@@ -61,6 +61,24 @@ class Crash(Failure):
     """The segmenter itself broke. That says nothing about the image, so it is not to be stored as the image's entry."""
 
 
+@dataclass(frozen=True, slots=True)
+class Model:
+    """A segmenter that `load_model` read from a file. It can be pickled, and stands in for a method's name."""
+
+    name: str
+    """The file's name."""
+    digest: str
+    """SHA-256 of the network, weights included."""
+    results_key: str
+    """Equal for models that give the same results: it covers the digest and the way that the network is run."""
+    description: str
+    """How it is run, in a few words."""
+    segment: Callable[..., Any]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class _BuiltIn(NamedTuple):
     module: str
     version: str
@@ -79,7 +97,7 @@ def _method_of(segment: Callable[..., Any]) -> _Method:
 
 
 _BUILT_IN = {
-    "auto": _BuiltIn("auto", "1.0", "Ellipses, lids, lashes and reflections, with no settings"),
+    "auto": _BuiltIn("auto", "2.0", "Ellipses, lids, lashes and reflections, with no settings"),
     "caht": _BuiltIn("classic.caht", "1.0", "Contrast-adjusted Hough transform: two circles and a lid mask"),
     "wahet": _BuiltIn("classic.wahet", "1.0", "Weighted adaptive Hough and ellipsopolar transform: two ellipses"),
     "ifpp": _BuiltIn("classic.ifpp", "1.0", "Iterative Fourier-series push and pull: two smooth contours"),
@@ -94,27 +112,33 @@ _METHODS = Registry(
 )
 
 
+def _load(method: str | Model) -> _Method:
+    return _method_of(method.segment) if isinstance(method, Model) else _METHODS.load(method)
+
+
 def method_names() -> list[str]:
     """The built-in methods, `auto` first, and then the plug-ins."""
     return _METHODS.names()
 
 
-def check_method(method: str) -> None:
+def check_method(method: str | Model) -> None:
     """Raise StudioError if the method is unknown, or a plug-in that cannot be loaded."""
-    _METHODS.load(method)
+    _load(method)
 
 
-def method_version(method: str) -> str:
+def method_version(method: str | Model) -> str:
     """Changes whenever the results may: “1.0” for a built-in, “code 3fa81c07d2” for a plug-in."""
+    if isinstance(method, Model):
+        return f"sha256 {method.digest[:12]}"
     return _BUILT_IN[method].version if method in _BUILT_IN else f"code {_METHODS.code_key(method)[:10]}"
 
 
-def takes_limits(method: str) -> bool:
+def takes_limits(method: str | Model) -> bool:
     """Whether size limits mean anything to the method. False for a plug-in that cannot be loaded."""
-    if method in _BUILT_IN:
+    if isinstance(method, str) and method in _BUILT_IN:
         return method != "auto"
     try:
-        return "limits" in _METHODS.load(method).options
+        return "limits" in _load(method).options
     except StudioError:
         return False
 
@@ -141,7 +165,11 @@ def estimate_limits(images: Iterable[np.ndarray]) -> SizeLimits:
 
 
 def segment_image(
-    image: np.ndarray, method: str = DEFAULT_METHOD, *, limits: SizeLimits | None = None, hint: Point | None = None
+    image: np.ndarray,
+    method: str | Model = DEFAULT_METHOD,
+    *,
+    limits: SizeLimits | None = None,
+    hint: Point | None = None,
 ) -> Segmentation | Failure:
     """Find the iris in one image.
 
@@ -150,7 +178,7 @@ def segment_image(
     image
         uint8, (height, width) grey or (height, width, 3) RGB. Any other array raises StudioError.
     method
-        One of `method_names()`.
+        One of `method_names()`, or a Model.
     limits
         For a method that takes them. By default they are estimated from this image.
     hint
@@ -164,7 +192,7 @@ def segment_image(
     # Imported here so that listing the methods loads no OpenCV.
     from iris_studio.base.pixels import checked_image
 
-    segment, wanted = _METHODS.load(method)
+    segment, wanted = _load(method)
     height, width = checked_image(image).shape[:2]
     if hint is not None:
         hint = float(hint[0]), float(hint[1])

@@ -41,7 +41,7 @@ def _lashes(
     sag = 0.3 + 0.3 * droop if inward > 0 else 0.15 + 0.3 * droop
     bows = np.column_stack([0.25 * lean + random.normal(0, lashes.curl, count), inward * sag]) * length[:, None]
     tips = np.column_stack([lean * length - 0.7 * aside * radius, inward * droop * length])
-    return _arcs(roots, bows, tips)
+    return arcs(roots, bows, tips)
 
 
 def _eyebrow(scene: Scene, random: np.random.Generator) -> np.ndarray:
@@ -50,11 +50,11 @@ def _eyebrow(scene: Scene, random: np.random.Generator) -> np.ndarray:
     height = scene.brow + 0.3 - 0.07 * across**2 + random.normal(0, 0.2, count)
     roots = np.column_stack([across, -height]) * radius + scene.limbus.centre
     tips = np.column_stack([side * random.uniform(0.2, 0.6, count), random.normal(0.08 * side * across, 0.13)]) * radius
-    return _arcs(roots, tips / 2 - (0, 0.07 * radius), tips)
+    return arcs(roots, tips / 2 - (0, 0.07 * radius), tips)
 
 
-def _arcs(roots: np.ndarray, bows: np.ndarray, tips: np.ndarray) -> np.ndarray:
-    """Quadratic Bézier curves, with the control point and the end given from the root."""
+def arcs(roots: np.ndarray, bows: np.ndarray, tips: np.ndarray) -> np.ndarray:
+    """(n, 7, 2) points of quadratic Bézier curves. The control point and the end, (n, 2) each, start from the root."""
     return roots[:, None] + 2 * _ALONG * (1 - _ALONG) * bows[:, None] + _ALONG**2 * tips[:, None]
 
 

@@ -8,12 +8,15 @@ import numpy as np
 from iris_studio.geometry.boundaries import TAU, Ellipse
 from iris_studio.synthetic.hair import hair_cover
 from iris_studio.synthetic.patterns import COLUMNS, ROWS, skin_grain, smooth_noise, vessels
-from iris_studio.synthetic.scene import Glint, Scene, Tone
+from iris_studio.synthetic.scene import Glint, Lighting, Scene, Tone
 
 _WIDEST_EYE = 3.2
+_EVEN = Lighting()
 
 
-def paint(scene: Scene, pattern: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def paint(
+    scene: Scene, pattern: np.ndarray, random: np.random.Generator, lighting: Lighting = _EVEN
+) -> tuple[np.ndarray, np.ndarray]:
     """The uint8 picture, grey or RGB, and the boolean image of its lashes and reflections."""
     height, width = scene.size
     radius = scene.limbus.radius
@@ -26,31 +29,35 @@ def paint(scene: Scene, pattern: np.ndarray, random: np.random.Generator) -> tup
 
     eye = _sclera(scene, x, corners, grain, random)
     _add_iris(eye, scene, pattern, random)
-    eye *= 1 - scene.lid_shadow * _bump(np.maximum(below_upper, 0), scene.shadow_reach)
-    light = random.uniform(-0.3, 0.4) * scene.lid_shadow * _bump(above_lower, random.uniform(0.05, 0.3))
+    eye *= 1 - scene.lid_shadow * bump(np.maximum(below_upper, 0), scene.shadow_reach)
+    light = random.uniform(-0.3, 0.4) * scene.lid_shadow * bump(above_lower, random.uniform(0.05, 0.3))
     eye *= 1 - light + scene.mottle * smooth_noise(random, (6, 7), scene.size)
+    eye *= lighting.on_eyeball
+    eye += lighting.mirrored
     picture = _skin(scene, below_upper, above_lower, grain, random)
+    picture *= lighting.on_skin
     opening = np.minimum(below_upper, above_lower)
     cover = np.minimum(below_upper * min(radius, 45), above_lower / scene.meniscus + 0.25)
     picture += (eye - picture) * np.clip(0.5 + cover, 0, 1)
-    groove = _bump(below_upper / random.uniform(0.015, 0.045) + 0.6, 1)
+    groove = bump(below_upper / random.uniform(0.015, 0.045) + 0.6, 1)
     picture *= 1 - scene.lid_line * groove * (above_lower > -0.05)
     # The tear film is a lens, and shows a dark image of the iris above it.
-    film = _bump(np.square(above_lower / scene.meniscus + 0.3), 0.25) * (below_upper > 0)
-    picture *= 1 - scene.meniscus_shade * film * (0.35 + 0.65 * _bump(np.square((x - scene.limbus.x) / radius), 0.7))
+    film = bump(np.square(above_lower / scene.meniscus + 0.3), 0.25) * (below_upper > 0)
+    picture *= 1 - scene.meniscus_shade * film * (0.35 + 0.65 * bump(np.square((x - scene.limbus.x) / radius), 0.7))
 
     shine = _reflections(scene, corners, random) * (opening > -0.03 - 0.6 * scene.meniscus)
     picture += shine
     hair = hair_cover(scene, corners, random)
-    picture += (_planes(scene.tones.hair) - picture) * hair
+    picture += (tone_planes(scene.tones.hair) - picture) * hair
     return _develop(picture, scene, random), (hair > 0.3) | (shine > 0.2)
 
 
-def _planes(tone: Tone) -> np.ndarray:
+def tone_planes(tone: Tone) -> np.ndarray:
+    """A tone as a (channels, 1, 1) array."""
     return np.array(tone, np.float32)[:, None, None]
 
 
-def _bump(distance: np.ndarray, width: float) -> np.ndarray:
+def bump(distance: np.ndarray, width: float) -> np.ndarray:
     """A bell that is 1 at distance 0, and cheaper than a Gaussian."""
     return np.square(1 / (1 + np.square(distance * np.float32(0.7 / width))))
 
@@ -77,13 +84,13 @@ def _sclera(
     scene: Scene, x: np.ndarray, corners: tuple[float, float], grain: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     across = (2 * x - corners[0] - corners[1]) / (corners[1] - corners[0])
-    flesh = _planes(scene.tones.flesh)
+    flesh = tone_planes(scene.tones.flesh)
     caruncle = np.clip((across * int(random.choice([-1, 1])) - 0.74) * 12, 0, 1)
     blood = _sheet(vessels(), scene, random) * (0.2 + np.abs(across)) + caruncle * (0.9 + 0.25 * grain)
     left, right = (scene.corner_shade * random.uniform(0.15, 1, 2)).tolist()
     outwards = (x - scene.limbus.x) / scene.limbus.radius
-    roundness = 1 - (1 - _bump(outwards, 1.6)) * np.where(outwards < 0, np.float32(left), np.float32(right))
-    return _planes(scene.tones.sclera) * roundness * (1 - (1 - flesh) * blood)
+    roundness = 1 - (1 - bump(outwards, 1.6)) * np.where(outwards < 0, np.float32(left), np.float32(right))
+    return tone_planes(scene.tones.sclera) * roundness * (1 - (1 - flesh) * blood)
 
 
 def _add_iris(eye: np.ndarray, scene: Scene, pattern: np.ndarray, random: np.random.Generator) -> None:
@@ -106,10 +113,12 @@ def _add_iris(eye: np.ndarray, scene: Scene, pattern: np.ndarray, random: np.ran
     relief = cv2.remap(
         pattern, turn * (COLUMNS / TAU), row * (ROWS - 1.001), cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP
     )
-    iris = _planes(tones.iris) + (_planes(tones.inner_iris) - _planes(tones.iris)) * _bump(depth + 0.8 * relief, 0.4)
-    iris *= np.maximum(1 + scene.relief * relief, 0.15) * (1 - scene.limbal_ring * _bump(1 - depth, scene.limbal_width))
+    iris = tone_planes(tones.iris) + (tone_planes(tones.inner_iris) - tone_planes(tones.iris)) * bump(
+        depth + 0.8 * relief, 0.4
+    )
+    iris *= np.maximum(1 + scene.relief * relief, 0.15) * (1 - scene.limbal_ring * bump(1 - depth, scene.limbal_width))
     iris *= 1 + 2 * scene.mottle * depth * np.sin(angle + phases[1])
-    iris += (_planes(tones.pupil) - iris) * np.clip(0.5 - from_pupil, 0, 1)
+    iris += (tone_planes(tones.pupil) - iris) * np.clip(0.5 - from_pupil, 0, 1)
     softness = scene.limbus_softness * (1 + random.uniform(0, 0.4) * np.sin(angle + phases[0]))
     cover = 0.5 - 0.5 * np.tanh(from_limbus / (softness * limbus.radius))
     eye[:, rows, columns] += (iris - eye[:, rows, columns]) * cover
@@ -136,10 +145,11 @@ def _skin(
     wander = smooth_noise(random, (3, 5), scene.size)
     fold = below_upper + scene.crease * (1 + 0.07 * wander)
     shade = 1 + scene.grain * grain + 0.02 * wander
-    shade -= scene.crease_depth * (0.6 * _bump(fold, 0.03) + 0.5 * _bump(fold - 0.05, 0.16))
-    shade -= 0.4 * scene.crease_depth * _bump(above_lower + random.uniform(0.4, 0.9) + 0.05 * wander, 0.09)
+    fade = bump(np.minimum(below_upper + above_lower, 0), scene.crease_overhang)
+    shade -= scene.crease_depth * (0.6 * bump(fold, 0.03) + 0.5 * bump(fold - 0.05, 0.16)) * fade
+    shade -= 0.4 * scene.crease_depth * bump(above_lower + random.uniform(0.4, 0.9) + 0.05 * wander, 0.09) * fade
     roots = scene.upper_lashes.setback + 0.03
-    shade *= 1 - scene.liner * _bump(below_upper + roots, 0.09) * (above_lower > -0.15)
+    shade *= 1 - scene.liner * bump(below_upper + roots, 0.09) * (above_lower > -0.15)
     shade *= 1 - scene.margin_shade * np.clip((below_upper + roots) * random.uniform(6, 30) + 1, 0, 1) * (
         above_lower > 0
     )
@@ -147,10 +157,10 @@ def _skin(
 
     # The lower lid shows its smooth, wet margin; the upper one's faces down and is in shade.
     setback = scene.lower_lashes.setback
-    margin = _bump(above_lower + setback / 2, setback / 2) * (below_upper > 0)
+    margin = bump(above_lower + setback / 2, setback / 2) * (below_upper > 0)
     shade += margin * (random.uniform(0.95, 1.2) - scene.margin_shade * random.uniform(0, 1) - shade)
-    flesh = _planes(scene.tones.flesh)
-    return _planes(scene.tones.skin) * shade * (1 + (flesh / flesh.max() - 1) * 0.6 * margin)
+    flesh = tone_planes(scene.tones.flesh)
+    return tone_planes(scene.tones.skin) * shade * (1 + (flesh / flesh.max() - 1) * 0.6 * margin)
 
 
 def _reflections(scene: Scene, corners: tuple[float, float], random: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,9 @@
 """Everything that decides what one generated picture shows. Lengths are in limbic radii unless they say pixels."""
 
+import math
 from dataclasses import dataclass
+
+import numpy as np
 
 from iris_studio.geometry.boundaries import Ellipse, Parabola, Point
 
@@ -86,6 +89,8 @@ class Scene:
     crease: float = 0.45
     """The distance from the upper lid's edge to its fold."""
     crease_depth: float = 0.2
+    crease_overhang: float = math.inf
+    """How far the folds run on, once the lids have met."""
     brow: float = 2.2
     """The distance from the iris's centre up to the eyebrow."""
     grain: float = 0.025
@@ -95,6 +100,16 @@ class Scene:
     blur: float = 0.7
     """The Gaussian's deviation in pixels."""
     noise: float = 0.008
+
+
+@dataclass(frozen=True, slots=True)
+class Lighting:
+    """Light and shade from the surroundings. Each is a number, or a float32 array that broadcasts to the picture."""
+
+    on_skin: np.ndarray | float = 1.0
+    on_eyeball: np.ndarray | float = 1.0
+    mirrored: np.ndarray | float = 0.0
+    """What the cornea mirrors. It adds to the eyeball, where the other two multiply."""
 
 
 def lid_through(x: float, y: float, slope: float, bend: float) -> Parabola:

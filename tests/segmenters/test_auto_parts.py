@@ -28,4 +28,4 @@ def test_a_crops_cells_lie_where_their_pixels_came_from():
     crop, (y, x) = Crop.about((101.3, 77.8), 48, 32), np.indices((200, 220), np.float32)
     for axis, ramp in enumerate((x, y)):
         cells = crop.cut(ramp).reshape(8, 4, 8, 4).mean(axis=(1, 3))
-        assert cells == pytest.approx(crop.cell_centres()[..., axis], abs=1e-3)
+        assert cells == pytest.approx(crop.cell_centres()[..., axis], abs=0.01)

@@ -6,7 +6,7 @@ import numpy as np
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import ring_less_lids
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.segmenters.auto.outline import NOISE, Outline
+from iris_studio.segmenters.auto.outline import Outline
 from iris_studio.segmenters.networks import sigmoid
 
 _POSSIBLE, _PROBABLE = 0.015, 0.35
@@ -18,16 +18,14 @@ _THIN = 0.09
 def noise_mask(grey: np.ndarray, outline: Outline, curves: Segmentation) -> Mask:
     """The network knows where lashes hang but not each hair; the pixels show each dark line but not its cause."""
     crop, radius = outline.crop, curves.limbus.radius
-    rows = slice(max(crop.top, 0), crop.top + crop.height)
-    columns = slice(max(crop.left, 0), crop.left + crop.width)
+    rows, columns = crop.window(grey.shape)
     noise = np.zeros(grey.shape, bool)
     ring = ring_less_lids(curves, (grey.shape[0], grey.shape[1]))[rows, columns]
     pixels = cv2.GaussianBlur(grey[rows, columns], (0, 0), radius / 130)
     iris = pixels[::3, ::3][ring[::3, ::3]]
     if not iris.size:
         return Mask.of(noise)
-    suspicion = cv2.resize(sigmoid(outline.maps[NOISE]), (crop.width, crop.height))
-    suspicion = suspicion[rows.start - crop.top :, columns.start - crop.left :][: ring.shape[0], : ring.shape[1]]
+    suspicion = crop.enlarged(sigmoid(outline.maps.noise), grey.shape)
 
     square = np.ones((round(_THIN * radius) | 1,) * 2, np.uint8)
     darker, brighter = (cv2.morphologyEx(pixels, kind, square) for kind in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT))

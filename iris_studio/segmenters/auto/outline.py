@@ -1,7 +1,7 @@
 """Curves from the outliner network, which looks closely at one guess."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,11 +11,8 @@ from iris_studio.geometry.boundaries import Ellipse, Parabola
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.segmenters.auto.crops import CLOSE_UP, CLOSE_UP_REACH, Crop
 from iris_studio.segmenters.auto.curves import misses, robust_ellipse, robust_lid
-from iris_studio.segmenters.auto.shipped import shipped_network
-from iris_studio.segmenters.networks import sigmoid
-
-PUPIL, LIMBUS, UPPER_LID, LOWER_LID, NOISE, IRIS = range(6)
-"""The outliner's maps, as logits. The first four are positive on the inner side of their curve."""
+from iris_studio.segmenters.auto.maps import LIMBUS, LOWER_LID, PUPIL, UPPER_LID, Maps
+from iris_studio.segmenters.networks import Network, sigmoid
 
 _FEWEST_POINTS = 6
 _SMALLEST_RADIUS = 15
@@ -34,23 +31,25 @@ class Outline:
     limbus: Ellipse
     crop: Crop
     planes: np.ndarray
-    maps: np.ndarray
+    maps: Maps
     likeness: float
     """The network's belief that this is an iris, from 0 to 1."""
     roughness: float
     """How far its two edges stray from their ellipses, in limbic radii."""
+    disagreement: float = 0.0
+    """How much the mirror image changed the iris, as a share of its area."""
 
 
-def outline_near(grey: np.ndarray, guess: Ellipse) -> Outline | None:
+def outline_near(image: np.ndarray, guess: Ellipse, outliner: Network) -> Outline | None:
     """Look at a guess, and again for as long as the iris turns out to lie well off the middle of the crop."""
-    height, width = grey.shape
+    height, width = image.shape[:2]
     for _ in range(_MOST_LOOKS):
         on_image = 0 <= guess.x < width and 0 <= guess.y < height
         if not (on_image and _SMALLEST_RADIUS <= guess.radius <= max(height, width)):
             return None
         crop = Crop.about(guess.centre, CLOSE_UP_REACH * guess.radius, CLOSE_UP)
-        planes = crop.planes(grey)
-        found = trace(crop, planes, shipped_network("outliner")(planes))
+        planes = crop.planes(image)
+        found = trace(crop, planes, Maps.of(outliner(planes)))
         if found is None or found.likeness < _HOPELESS:
             return None
         error = math.dist(found.limbus.centre, guess.centre) + abs(found.limbus.radius - guess.radius)
@@ -60,33 +59,34 @@ def outline_near(grey: np.ndarray, guess: Ellipse) -> Outline | None:
     return found
 
 
-def second_opinion(first: Outline) -> Outline | None:
+def second_opinion(first: Outline, outliner: Network) -> Outline | None:
     """Average in what the network makes of the mirror image."""
-    mirrored = shipped_network("outliner")(first.planes[..., ::-1])[..., ::-1]
-    return trace(first.crop, first.planes, (first.maps + mirrored) / 2)
+    maps = first.maps.averaged_with(Maps.of(outliner(first.planes[..., ::-1])).mirrored())
+    outline, probabilities = trace(first.crop, first.planes, maps), iris_probabilities(maps)
+    change = np.abs(iris_probabilities(first.maps) - probabilities).sum() / (probabilities.sum() + 1e-6)
+    return outline and replace(outline, disagreement=float(change))
 
 
-def trace(crop: Crop, planes: np.ndarray, maps: np.ndarray) -> Outline | None:
+def trace(crop: Crop, planes: np.ndarray, maps: Maps) -> Outline | None:
     """Fit ellipses to where the maps cross zero. None if they show no pupil inside an iris."""
-    visible = sigmoid(np.minimum(maps[UPPER_LID], maps[LOWER_LID]) - 1)
-    pupil, pupil_miss = _ellipse(maps[PUPIL], visible, crop, _PUPIL_STIFFNESS)
-    limbus, limbus_miss = _ellipse(maps[LIMBUS], visible, crop, _LIMBUS_STIFFNESS)
+    visible = sigmoid(maps.between_lids - 1)
+    pupil, pupil_miss = _ellipse(maps.curves[PUPIL], visible, crop, _PUPIL_STIFFNESS)
+    limbus, limbus_miss = _ellipse(maps.curves[LIMBUS], visible, crop, _LIMBUS_STIFFNESS)
     if pupil is None or limbus is None or Segmentation(pupil, limbus).fault():
         return None
-    quarter = len(visible) // 4
-    likeness = float(sigmoid(maps[IRIS, quarter:-quarter, quarter:-quarter].mean()))
+    likeness = float(sigmoid(np.array(maps.is_iris)))
     return Outline(pupil, limbus, crop, planes, maps, likeness, (pupil_miss + limbus_miss) / limbus.radius)
 
 
-def iris_probabilities(outline: Outline) -> np.ndarray:
+def iris_probabilities(maps: Maps) -> np.ndarray:
     """For each cell, the probability that it shows iris."""
-    return sigmoid(-outline.maps[PUPIL]) * sigmoid(outline.maps[LIMBUS:NOISE]).prod(axis=0)
+    return sigmoid(-maps.curves[PUPIL]) * sigmoid(maps.curves[LIMBUS:]).prod(axis=0)
 
 
 def lid(outline: Outline, *, upper: bool) -> Parabola | None:
     """None if the lid is not in sight."""
     inward = 1 if upper else -1
-    edge = _crossings(np.ascontiguousarray(outline.maps[UPPER_LID if upper else LOWER_LID]))
+    edge = _crossings(np.ascontiguousarray(outline.maps.curves[UPPER_LID if upper else LOWER_LID]))
     edge = edge[edge[:, 3] * inward > 0]
     if len(edge) < _FEWEST_POINTS:
         return None

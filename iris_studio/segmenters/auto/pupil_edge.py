@@ -5,7 +5,7 @@ import numpy as np
 
 from iris_studio.geometry.boundaries import Ellipse, directions
 from iris_studio.segmenters.auto.curves import robust_ellipse
-from iris_studio.segmenters.auto.outline import LOWER_LID, UPPER_LID, Outline
+from iris_studio.segmenters.auto.outline import Outline
 from iris_studio.segmenters.networks import sigmoid
 
 _RAYS = 120
@@ -34,7 +34,7 @@ def refined_pupil(grey: np.ndarray, outline: Outline) -> tuple[Ellipse, float]:
 
     # A reflection or a lash on the edge shows as a ray that is too bright on one side, or hardly rises.
     plain = (profiles[:, :10].max(axis=1) < dark + 0.6 * contrast) & (profiles.max(axis=1) < dark + 2 * contrast)
-    lids = outline.crop.sample(np.minimum(outline.maps[UPPER_LID], outline.maps[LOWER_LID]), rim)
+    lids = outline.crop.sample(outline.maps.between_lids, rim)
     weights = plain * np.clip(rise / max(np.median(rise), 1e-3), 0, 1) ** 2 * sigmoid(2 * lids - 2)
     if weights.mean() < 0.2:
         return pupil, 0.0

@@ -28,18 +28,18 @@ class Guess(NamedTuple):
     limbus: Ellipse
 
 
-def guesses(grey: np.ndarray, hint: Point | None) -> Iterator[Ellipse]:
+def guesses(image: np.ndarray, hint: Point | None) -> Iterator[Ellipse]:
     """Circles that may be a limbus; with a hint, only those about that point.
 
     Strong guesses come as soon as their scale is searched, from coarse to fine, and a few weak ones at the end.
     """
-    height, width = grey.shape
+    height, width = image.shape[:2]
     weak: list[Guess] = []
     for long_side in _LONG_SIDES:
         step = max(height, width) / long_side
         columns, rows = (_BLOCK * math.ceil(side / step / _BLOCK) for side in (width, height))
         across, down = round(columns * step), round(rows * step)
-        found = _peaks(grey, Crop((width - across) // 2, (height - down) // 2, across, down, columns, rows), hint)
+        found = _peaks(image, Crop((width - across) // 2, (height - down) // 2, across, down, columns, rows), hint)
         yield from (guess.limbus for guess in found if guess.score >= _STRONG)
         weak += [guess for guess in found if guess.score < _STRONG]
         if step * _SEEN_DIAMETER <= SMALLEST_DIAMETER:
@@ -47,8 +47,8 @@ def guesses(grey: np.ndarray, hint: Point | None) -> Iterator[Ellipse]:
     yield from (guess.limbus for guess in sorted(weak, key=lambda guess: -guess.score)[:_PER_CROP])
 
 
-def _peaks(grey: np.ndarray, crop: Crop, hint: Point | None) -> list[Guess]:
-    logits, dx, dy, size = shipped_network("finder")(crop.planes(grey))
+def _peaks(image: np.ndarray, crop: Crop, hint: Point | None) -> list[Guess]:
+    logits, dx, dy, size = shipped_network("finder")(crop.planes(image))
     scores, radii = sigmoid(logits), crop.cell * np.exp(size.clip(-1, 3))
     centres = crop.cell_centres() + np.dstack([dx, dy]) * radii[..., None]
     if hint is not None:
