@@ -1,6 +1,5 @@
 """Commands that tidy a project, and that bring two together."""
 
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated
 
@@ -69,12 +68,8 @@ def remove(
     with opened(path, write=True, check=False) as project:
         if layer is not None:
             housekeeping.remove_layer(project, layer)
-        names, chosen = [each.name for each in project.images], set()
-        for given in (each.replace("\\", "/").rstrip("/") for each in image or ()):
-            within = {name for name in names if f"{name}/".startswith(f"{given}/")}
-            chosen |= within or {name for name in names if fnmatchcase(name, given)} or {names[project.index(given)]}
-        if chosen:
-            housekeeping.remove_images(project, [number for number, name in enumerate(names) if name in chosen])
+        if chosen := {number for text in image or () for number in housekeeping.images_named(project, text)}:
+            housekeeping.remove_images(project, chosen)
         what = counted(len(chosen), "image") if chosen else f"the layer “{layer}”"
         say(f"Removed {what}. `restore` undoes that, until you delete {housekeeping.removals_folder(project).name}.")
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from iris_studio.formats.identities import Attribute, Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry
-from iris_studio.project.layers import Layer, Verdict
+from iris_studio.project.layers import Layer, Role, Verdict
 from iris_studio.project.provenance import Provenance
 
 Key = TypeVar("Key")
@@ -47,6 +47,9 @@ class Change:
     files: Mapping[int, tuple[ImageInfo, Location]] = field(default_factory=dict)
     layers: Mapping[str, Layer | None] = field(default_factory=dict)
     """Whole layers by name, put in or taken out before all else."""
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    locks: Mapping[str, bool] = field(default_factory=dict)
+    """By layer, like `roles`: True ends editing, and False allows it."""
     renamed: Mapping[str, str] = field(default_factory=dict)
     """New names of layers, by their old ones."""
     settings: Mapping[str, Any] = field(default_factory=dict)

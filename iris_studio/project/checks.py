@@ -48,10 +48,10 @@ def check_change(contents: Contents, change: Change) -> None:
     layers = {name: layer for name, layer in {**contents.layers, **change.layers}.items() if layer}
     if orphan := next((layer for layer in layers.values() if layer.base and layer.base not in layers), None):
         raise StudioError(f"The layer “{orphan.name}” holds edits to “{orphan.base}”. Remove it first.")
-    for old, new in change.renamed.items():
-        if old not in layers:
-            raise StudioError(f"The project has no layer “{old}”.")
-        check_name(contents, new)
+    for name in {*change.roles, *change.locks, *change.renamed} - contents.layers.keys():
+        raise StudioError(f"The project has no layer “{name}”.")
+    for name in change.renamed.values():
+        check_name(contents, name)
     if target := layers.get(change.layer or ""):
         if change.computed and target.editable:
             raise StudioError(f"“{target.name}” holds edits, which no segmenter may overwrite.")

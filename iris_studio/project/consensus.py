@@ -36,18 +36,25 @@ def consensus(
         `curves` takes the median boundaries and lids. `pixels` also keeps the region that most layers mark. By default
         pixels are used for the images that come with a mask.
     """
+    project.require_writer()
+    project.check_new_name(into)
+    check_images(project)
     return project.apply(Change(f"Fuse {into}", layers={into: fused_layer(project, layers, into, by, progress)}))
 
 
-def fused_layer(project: Project, layers: Sequence[str], into: str, by: str | None, progress: Progress) -> Layer:
-    """The layer that `consensus` adds. Any thread may work it out."""
-    project.require_writer()
-    project.check_new_name(into)
+def fused_layer(
+    project: Project,
+    layers: Sequence[str],
+    into: str,
+    by: str | None = None,
+    progress: Progress = silent,
+    images: Sequence[int] | None = None,
+) -> Layer:
+    """The layer that `consensus` adds, or its part for some images. Any thread may work it out."""
     if isinstance(layers, str) or len(set(layers)) < max(2, len(layers)):
         raise StudioError("A consensus needs two or more different layers.")
     if by not in (None, *FUSED_BY):
         raise StudioError(f"A consensus is by {' or by '.join(FUSED_BY)}, not by “{by}”.")
-    check_images(project)
     contents, entries = project.contents, {name: project.entries(name) for name in layers}
     found = {name: [entry for entry in own if isinstance(entry, Segmentation)] for name, own in entries.items()}
     lidless = {
@@ -87,7 +94,8 @@ def fused_layer(project: Project, layers: Sequence[str], into: str, by: str | No
             date=today(),
         )
 
-    results = dict(enumerate(map_threads(fuse, range(len(contents.images)), progress, chunk=16)))
+    images = range(len(contents.images)) if images is None else images
+    results = dict(zip(images, map_threads(fuse, images, progress, chunk=16), strict=True))
     return Layer(
         into,
         Role.GROUND_TRUTH if all(contents.layers[name].role == Role.GROUND_TRUTH for name in layers) else Role.RESULT,

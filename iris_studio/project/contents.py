@@ -121,6 +121,9 @@ class Contents:
 
     def after(self, change: Change) -> Contents:
         layers, history = _merged(self.layers, change.layers), self.history
+        for name in {*change.roles, *change.locks} & layers.keys():
+            role, locked = change.roles.get(name, layers[name].role), change.locks.get(name, not layers[name].editable)
+            layers = layers | {name: replace(layers[name], role=role, editable=not locked)}
         if change.renamed:
             layers = {layer.name: layer for layer in (each.renamed(change.renamed) for each in layers.values())}
             names = {layer.id: layer.name for layer in layers.values()}
@@ -164,6 +167,8 @@ class Contents:
             identity_rule=change.identity_rule and self.identity_rule,
             attributes={name: self.attributes.get(name) for name in change.attributes},
             layers={name: self.layers.get(name) for name in change.layers},
+            roles={name: self.layers[name].role for name in change.roles},
+            locks={name: not self.layers[name].editable for name in change.locks},
             renamed={new: old for old, new in change.renamed.items()},
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import SupportsIndex
 
@@ -45,16 +46,15 @@ def copy_layer(project: Project, layer: str, name: str) -> Change:
 
 def lock_layer(project: Project, layer: str, *, locked: bool = True) -> Change:
     """Edits to a locked layer go to a new one that continues it. Imported and computed layers begin locked."""
-    changed = replace(project.layer(layer), editable=not locked)
-    return project.apply(Change(f"{'Lock' if locked else 'Unlock'} the layer {layer}", layers={layer: changed}))
+    verb = "Lock" if locked else "Unlock"
+    return project.apply(Change(f"{verb} the layer {layer}", locks={project.layer(layer).name: locked}))
 
 
 def set_role(project: Project, layer: str, role: Role | str) -> Change:
     """Make a layer a `ground truth` or a `result`. That is apart from whether it can be edited."""
     if role not in list(Role):
         raise StudioError(f"A layer's role is {' or '.join(Role)}, not “{role}”.")
-    changed = replace(project.layer(layer), role=Role(role))
-    return project.apply(Change(f"Make the layer {layer} a {role}", layers={layer: changed}))
+    return project.apply(Change(f"Make the layer {layer} a {role}", roles={project.layer(layer).name: Role(role)}))
 
 
 def remove_layer(project: Project, layer: str) -> Change:
@@ -65,6 +65,13 @@ def remove_layer(project: Project, layer: str) -> Change:
     lineage = {part.name: part for part in contents.lineage(layer)[::-1]}
     _keep(project, Contents(contents.images, contents.locations, contents.identities, lineage, id=contents.id))
     return project.apply(change)
+
+
+def images_named(project: Project, text: str) -> list[int]:
+    """The images that a name, a folder or a pattern such as `*/L/*` stands for. Raises StudioError if there is none."""
+    text, names = text.replace("\\", "/").rstrip("/"), [image.name for image in project.images]
+    within = [number for number, name in enumerate(names) if f"{name}/".startswith(f"{text}/")]
+    return within or [number for number, name in enumerate(names) if fnmatchcase(name, text)] or [project.index(text)]
 
 
 def remove_images(project: Project, images: Iterable[SupportsIndex | str]) -> int:

@@ -41,6 +41,8 @@ class Provenance:
     """One of those was a ground truth at the time."""
     corrected: bool = False
     """By hand."""
+    painted: bool = False
+    """Its masks were edited by hand, so new curves keep them."""
     altered: bool = False
     """By a what-if, or by other code."""
     scores_seen: bool = False
@@ -67,7 +69,7 @@ class Provenance:
         else:
             words = self._beginning(sight)
         words += f" and corrected {sight}" * self.corrected + " and altered by a program" * self.altered
-        return words + " using identities" * self.identities_used
+        return words + " with masks edited" * self.painted + " using identities" * self.identities_used
 
     def _beginning(self, sight: str) -> str:
         if self.way == Way.SEGMENTER:

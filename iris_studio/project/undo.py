@@ -22,16 +22,16 @@ class UndoHistory:
             self.undoable.append(inverse)
         self.redoable.clear()
 
+    def keep(self, inverse: Change) -> None:
+        """Take in a step that has been made already, by the change that undoes it."""
+        self.undoable.append(inverse)
+        self.redoable.clear()
+
     def undo(self, *, scores_visible: bool = False) -> Change:
         return self._step(self.undoable, self.redoable, "Undo", scores_visible)
 
     def redo(self, *, scores_visible: bool = False) -> Change:
         return self._step(self.redoable, self.undoable, "Redo", scores_visible)
-
-    def forget(self, layer: str) -> None:
-        """Drop the steps of a layer that is gone."""
-        for steps in (self.undoable, self.redoable):
-            steps[:] = [step for step in steps if step.layer != layer]
 
     def _step(self, source: list[Change], target: list[Change], verb: str, scores_visible: bool) -> Change:
         step = source[-1]

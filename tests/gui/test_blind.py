@@ -33,7 +33,7 @@ def test_a_new_panel_page_or_command_is_hidden_unless_it_says_that_it_is_safe(la
     columns = [Column(2, {Stage: 1}), Column(1, {Telltale: 1, (InATab, Safe): 1})]
     monkeypatch.setitem(PAGES, "annotate", Page("Annotate", "", columns, blind_safe=True))
     monkeypatch.setitem(PAGES, "new", Page("New page", "", columns))
-    ran, view = [], menus._view
+    ran, view = [], menus.view.entries
     monkeypatch.setattr(
         menus, "_view", lambda pages: [*view(pages), Command("tell", "Tell", lambda: ran.append(1), "J")]
     )

@@ -63,7 +63,7 @@ class MainWindow(QMainWindow):
         from iris_studio.gui.state.open_project import OpenProject
 
         self._close_project()
-        self.opened = OpenProject(project, self.tasks)
+        self.opened = OpenProject(project, self.tasks, self._restart)
         self.opened.viewer.said.connect(self.status.say)
         self._rebuild(page)
         QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
@@ -171,7 +171,7 @@ class MainWindow(QMainWindow):
         assert self.opened
         ask_to_add(self, self.opened, folder, self._restart)
 
-    def _restart(self, change: Callable[[], str]) -> None:
+    def _restart(self, change: Callable[[], str]) -> OpenProject:
         """Stop all work on the open project, change it, and show it afresh with the change's message."""
         page = self.pages.page if self.pages else ""
         project = self._stop_project()
@@ -181,6 +181,8 @@ class MainWindow(QMainWindow):
         finally:
             self.show_project(project, page)
         self.status.say(message)
+        assert self.opened
+        return self.opened
 
     def _take_drop(self, path: Path) -> None:
         if self.opened:

@@ -1,7 +1,7 @@
 """The changes that the window makes to a project. Asking the user is the dialogs' job."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer
@@ -13,10 +13,9 @@ from iris_studio.geometry.boundaries import Point
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.geometry.segmentation import Entry, Failure, Segmentation, usable
 from iris_studio.gui.state.viewer import News, Viewer
-from iris_studio.project import housekeeping
 from iris_studio.project.changes import Change
 from iris_studio.project.editing import by_copying, by_distortion, by_hand
-from iris_studio.project.layers import ACCEPTED, FLAGGED, Role, Verdict
+from iris_studio.project.layers import ACCEPTED, FLAGGED, Verdict
 from iris_studio.project.provenance import Provenance
 from iris_studio.project.segmenting import by_segmenter, segment_one
 from iris_studio.project.undo import UndoHistory
@@ -31,19 +30,22 @@ class Edits(QObject):
         super().__init__()
         self._viewer, self._project = viewer, viewer.project
         self.history = UndoHistory(viewer.project)
+        self.undo_before_start: Callable[[], object] | None = None
+        """Undoes the change that the project was shown afresh for, once all later steps are undone."""
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_BEFORE_SAVING_MS)
         self._pause.timeout.connect(self.save)
         viewer.tasks.changed.connect(self._save_soon)
         self._save_soon()
 
-    def finish(self, text: str, *, anew: bool = False) -> None:
+    def finish(self, text: str, *, anew: bool = False, painted: bool = False) -> None:
         """Keep what the preview shows. With `anew`, it owes nothing to the boundaries that were there."""
         viewer, contents = self._viewer, self._project.contents
         shown = viewer.live.scenario.previews.get(viewer.image)
         try:
             if shown and shown != contents.entry(viewer.layer, viewer.image):
                 origin = by_hand(contents, None if anew else viewer.layer, viewer.image)
-                self._do(self._project.edit_of(viewer.layer, {viewer.image: shown}, text, {viewer.image: origin}))
+                origin = replace(origin, painted=True) if painted else origin
+                self.do(self._project.edit_of(viewer.layer, {viewer.image: shown}, text, {viewer.image: origin}))
         finally:
             viewer.preview(None)
 
@@ -57,7 +59,7 @@ class Edits(QObject):
             if not (merge and last and last.text == text and viewer.before.inspection):
                 viewer.begin()
             origins = {image: origin or by_hand(contents, viewer.layer, image)} if entry else {}
-            self._do(self._project.edit_of(viewer.layer, {image: entry}, text, origins), merge=merge)
+            self.do(self._project.edit_of(viewer.layer, {image: entry}, text, origins), merge=merge)
 
     def restore(self, version: Version) -> None:
         """Bring back an earlier version of the current image."""
@@ -65,7 +67,7 @@ class Edits(QObject):
         viewer.leaving.emit()
         if viewer.layer and version.entry != self._project.contents.entry(viewer.layer, viewer.image):
             viewer.begin()
-            self._do(restoring(self._project, viewer.layer, viewer.image, version))
+            self.do(restoring(self._project, viewer.layer, viewer.image, version))
 
     def take_best(self) -> None:
         viewer = self._viewer
@@ -89,12 +91,14 @@ class Edits(QObject):
         layer = self._project.layers.get(self._viewer.layer or "")
         return bool(layer and layer.editable and layer.holds(image))
 
-    def revert(self) -> None:
+    def revert(self, images: Iterable[int] | None = None) -> None:
+        """Take back all edits of the current image, or of these."""
         viewer = self._viewer
-        if self.is_edited(viewer.image):
-            self.put(viewer.image, None, "Revert")
+        if edited := dict.fromkeys(filter(self.is_edited, [viewer.image] if images is None else images)):
+            viewer.begin()
+            self.do(self._project.edit_of(viewer.layer, edited, "Revert"))
         else:
-            viewer.said.emit("This image has no edit to revert.")
+            viewer.said.emit("There is no edit to revert here.")
 
     def run_method(self, method: str, hint: Point | None = None) -> None:
         viewer, image, layer = self._viewer, self._viewer.image, self._viewer.layer
@@ -138,7 +142,7 @@ class Edits(QObject):
                 viewer.said.emit("The what-if was not applied, as the boundaries changed meanwhile.")
             elif entries:
                 origins = {image: by_distortion(contents, scenario.layer, image) for image in entries}
-                self._do(self._project.edit_of(scenario.layer, entries, f"Apply {scenario.distortion}", origins))
+                self.do(self._project.edit_of(scenario.layer, entries, f"Apply {scenario.distortion}", origins))
                 viewer.set_what_if(UNDISTORTED)
                 viewer.said.emit(f"Applied {scenario.distortion} to {counted(len(entries), 'image')}.")
 
@@ -167,55 +171,49 @@ class Edits(QObject):
         image = self._viewer.image
         excluded = image not in self._project.contents.exclusions
         self._viewer.begin()
-        self._do(Change("Exclude" if excluded else "Include", exclusions={image: excluded}))
+        self.do(Change("Exclude" if excluded else "Include", exclusions={image: excluded}))
 
     def identify(self, images: Iterable[int], identity: Identity | None) -> None:
         if changes := {image: identity for image in images if identity != self._project.identities[image]}:
             self._viewer.begin()
-            self._do(Change("Change identity", identities=changes))
+            self.do(Change("Change identity", identities=changes))
 
     def identify_all(self, named: Identification) -> None:
         """Also keeps the rule, for images that are added later, and the attributes that came with it."""
         self._viewer.begin()
         identities = dict(enumerate(named.identities))
-        self._do(
+        self.do(
             Change("Set all identities", identities=identities, identity_rule=named.rule, attributes=named.attributes)
         )
 
-    def start_layer(self, name: str) -> None:
-        """An empty layer to draw in."""
-        self._project.check_new_name(name)
-        self._project.apply(Change(layer=name))
-        self._viewer.set_layer(name)
-        self._pause.start()
+    def judge(self, images: Iterable[int], status: str) -> None:
+        """Give many images one status, in one step. Those with nothing to accept are passed over."""
+        viewer, contents = self._viewer, self._project.contents
+        images = [image for image in images if status != ACCEPTED or contents.entry(viewer.layer, image)]
+        verdicts = {image: replace(viewer.verdict(image), status=status) for image in images}
+        if verdicts := {image: verdict for image, verdict in verdicts.items() if verdict != viewer.verdict(image)}:
+            verb = {ACCEPTED: "Accept", FLAGGED: "Flag"}.get(status, "Clear the verdicts on")
+            self.do(self._project.review_of(viewer.layer, verdicts, f"{verb} {counted(len(verdicts), 'image')}"))
 
-    def toggle_role(self) -> None:
-        """Make the current layer a ground truth, or a result again."""
-        viewer, layer = self._viewer, self._project.layer(self._viewer.layer or "")
-        role = Role.RESULT if layer.role == Role.GROUND_TRUTH else Role.GROUND_TRUTH
-        housekeeping.set_role(self._project, layer.name, role)
-        self._pause.start()
-        viewer.set_truth(viewer.truth or (layer.name if role == Role.GROUND_TRUTH else None))
-        viewer.said.emit(f"“{layer.name}” is a {role} now.")
+    def exclude(self, images: Iterable[int], excluded: bool) -> None:
+        if changes := {image: excluded for image in images if (image in self._project.contents.exclusions) != excluded}:
+            self._viewer.begin()
+            verb = "Exclude" if excluded else "Include"
+            self.do(Change(f"{verb} {counted(len(changes), 'image')}", exclusions=changes))
 
-    def remove_layer(self, name: str) -> None:
-        viewer, base = self._viewer, self._project.layer(name).base
-        housekeeping.remove_layer(self._project, name)
-        self.history.forget(name)
-        self._pause.start()
-        if viewer.truth == name:
-            viewer.truth = None
-        viewer.set_layer(viewer.layer if viewer.layer != name else base or next(iter(self._project.layers), None))
+    def keep_layer_change(self, change: Callable[[], Change], show: str | None = None) -> None:
+        """Make a change to whole layers, which returns its inverse, a step for undo. Then show a layer, if named."""
+        self._across_layer_change(lambda: self.history.keep(change()), show)
 
     def undo(self) -> None:
-        if self.history.undoable and not self._viewer.dragging:
-            self._visit(self.history.undoable[-1])
-            self._stepped("Undid", self.history.undo(scores_visible=not self._viewer.blind))
+        if not self.history.undoable and self.undo_before_start:
+            self.undo_before_start()
+        elif self.history.undoable:
+            self._step("Undid", self.history.undoable[-1], self.history.undo)
 
     def redo(self) -> None:
-        if self.history.redoable and not self._viewer.dragging:
-            self._visit(self.history.redoable[-1])
-            self._stepped("Redid", self.history.redo(scores_visible=not self._viewer.blind))
+        if self.history.redoable:
+            self._step("Redid", self.history.redoable[-1], self.history.redo)
 
     def save(self) -> None:
         """Bring the file up to date in the background. The journal holds every edit already."""
@@ -242,7 +240,8 @@ class Edits(QObject):
     def _save_failed(self, message: str) -> None:
         self._viewer.said.emit(f"{message} Your edits are safe in the journal beside it.")
 
-    def _do(self, change: Change, *, merge: bool = False) -> None:
+    def do(self, change: Change, *, merge: bool = False) -> None:
+        """Make an edit, as a step for undo."""
         viewer = self._viewer
         self.history.do(replace(change, scores_visible=not viewer.blind), merge=merge)
         if change.layer not in (None, viewer.layer):
@@ -255,7 +254,7 @@ class Edits(QObject):
 
     def _judge(self, image: int, verdict: Verdict, text: str) -> None:
         if verdict != self._viewer.verdict(image):
-            self._do(self._project.review_of(self._viewer.layer, {image: verdict}, text))
+            self.do(self._project.review_of(self._viewer.layer, {image: verdict}, text))
 
     def _visit(self, step: Change) -> None:
         """Go to where a step will show."""
@@ -268,8 +267,30 @@ class Edits(QObject):
             viewer.show(step.images[0])
         viewer.begin()
 
-    def _stepped(self, verb: str, step: Change) -> None:
+    def _step(self, verb: str, step: Change, take: Callable[..., Change]) -> None:
+        if self._viewer.dragging:
+            return
+        if step.is_edit:
+            self._visit(step)
+            take(scores_visible=not self._viewer.blind)
+            self._announce()
+        else:
+            self._across_layer_change(take, next((name for name, layer in step.layers.items() if layer), None))
         self._viewer.said.emit(f"{verb}: {step.text}.")
+
+    def _across_layer_change(self, change: Callable[[], object], show: str | None) -> None:
+        """The same layers stay in view whatever they are called afterwards, or else the nearest that are left."""
+        viewer, before = self._viewer, self._project.contents
+        viewer.leaving.emit()
+        change()
+        names = {layer.id: name for name, layer in self._project.layers.items()}
+
+        def nearest(name: str | None) -> str | None:
+            return next((names[layer.id] for layer in before.lineage(name) if layer.id in names), None)
+
+        viewer.truth = nearest(viewer.truth)
+        viewer.set_layer(show or nearest(viewer.layer) or next(iter(names.values()), None), continuing=True)
+        viewer.set_layer(viewer.layer)
         self._announce()
 
     def _announce(self) -> None:

@@ -1,8 +1,11 @@
 """One open project, as the window's widgets see it."""
 
+from collections.abc import Callable
+
 from iris_studio.gui.state.assessment import Assessment
 from iris_studio.gui.state.batches import Batches
 from iris_studio.gui.state.edits import Edits
+from iris_studio.gui.state.layer_actions import LayerActions
 from iris_studio.gui.state.sketches import Sketches
 from iris_studio.gui.state.tasks import Tasks
 from iris_studio.gui.state.thumbnails import Thumbnails
@@ -10,11 +13,15 @@ from iris_studio.gui.state.viewer import Viewer
 from iris_studio.gui.widgets import preferences
 from iris_studio.project.project import Project
 
+Restart = Callable[[Callable[[], str]], "OpenProject"]
+"""Stops all work on the project, makes a change that returns a message, and shows the project afresh."""
+
 
 class OpenProject:
     """The models of one open project. They outlive the widgets, which are built anew for another theme."""
 
-    def __init__(self, project: Project, tasks: Tasks) -> None:
+    def __init__(self, project: Project, tasks: Tasks, restart: Restart) -> None:
+        self.restart = restart
         project.author = preferences.recall("author") or project.author
         if project.read_only:
             project.notices.insert(
@@ -24,6 +31,7 @@ class OpenProject:
         self.edits, self.sketches = Edits(self.viewer), Sketches(project)
         self.assessment, self.thumbnails = Assessment(self.viewer), Thumbnails(project)
         self.batches = Batches(self.viewer, self.assessment, self.thumbnails)
+        self.layers = LayerActions(self.viewer, self.edits)
         self.batches.check_images()
 
     def set_author(self, name: str) -> None:

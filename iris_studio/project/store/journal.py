@@ -16,7 +16,7 @@ from iris_studio.formats.identities import Attribute, Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
 from iris_studio.project.changes import Change, Location, given
 from iris_studio.project.contents import Contents
-from iris_studio.project.layers import Layer, Verdict
+from iris_studio.project.layers import Layer, Role, Verdict
 from iris_studio.project.store import format_1, layout
 from iris_studio.project.store.damage import Columns, Damaged, parsed, require, to_json
 from iris_studio.project.store.disk import sync, sync_folder
@@ -50,6 +50,8 @@ class _Fields:
     identity_rule: IdentityRule | None
     attributes: dict[str, list[Attribute] | None]
     files: dict[int, tuple[ImageInfo, Location]]
+    roles: dict[str, Role]
+    locks: dict[str, bool]
     renamed: dict[str, str]
     settings: dict[str, Any]
     results: dict[str, Any]
