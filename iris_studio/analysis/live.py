@@ -63,6 +63,8 @@ class Live:
         self.progress = 0.0
         self.error: str | None = None
         self._wake = wake
+        self._images = project.images
+        """As the last job saw them. Work on any thread may find a changed file, and no listener hears of that."""
         self._scored: Scored | None = None
         self._doubt: str | None = None
         self._tested: object = None
@@ -80,7 +82,7 @@ class Live:
 
     @property
     def exact(self) -> bool:
-        return self._job is None and self._stale == set()
+        return self._job is None and self._stale == set() and self._images is self.project.images
 
     @property
     def busy(self) -> bool:
@@ -129,9 +131,12 @@ class Live:
                 if not isinstance(error, StudioError):
                     raise
             self._advance()
+        elif self._images is not self.project.images:
+            self._advance()
 
     def settle(self) -> None:
         """Block until the background work is done."""
+        self.poll()
         while self._job is not None:
             wait([self._job])
             self.poll()
@@ -198,6 +203,8 @@ class Live:
         if self._job is not None or self._paused:
             return
         contents, slow = self.project.contents, self.scenario.matcher.feature.slow
+        if contents.images is not self._images:
+            self._images, self._stale = contents.images, None
         quick = 0 if slow else max(2, min(30, _COMPARISONS_PER_FRAME // len(contents.images)))
         if self._scored and self._stale is not None and len(self._stale) <= quick:
             self._update(self._scored, contents, self._stale, meanwhile)

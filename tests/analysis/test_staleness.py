@@ -1,5 +1,6 @@
 """What was computed before is used again when it can be, and only then."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import cv2
@@ -85,3 +86,16 @@ def test_a_wrongly_shaped_cache_entry_is_not_trusted(small, cold_cache, monkeypa
         live.settle()
         assert_exact(live)
         live.close()
+
+
+def test_a_changed_file_that_another_thread_finds_reaches_the_live_figures(linked, image_folder):
+    live = Live(linked, Scenario("truth", Matcher.paper()))
+    live.settle()
+    cv2.imwrite(image_folder / linked.images[0].name, linked.pixels(9))
+    with ThreadPoolExecutor() as pool:
+        pool.submit(accuracy, linked, "truth", "truth").result()
+    assert not live.exact and live.figures.uncovered == 0
+    live.settle()
+    assert_exact(live)
+    assert live.figures.uncovered == 1
+    live.close()
