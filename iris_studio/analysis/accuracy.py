@@ -1,24 +1,26 @@
 """One layer's iris regions against another's, over a whole project."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from iris_studio.analysis.coverage import Coverage
+from iris_studio.analysis.rows import threads_for
 from iris_studio.analysis.templates import checked_contents
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, silent
 from iris_studio.evaluation.accuracy import Agreement, agreement
+from iris_studio.evaluation.distances import Distances, circle_errors, hausdorff_95
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
 from iris_studio.geometry.raster import iris_region
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
 
-_LARGE_PIXELS = 500_000
 _UNSCORED = (np.nan,) * len(Agreement._fields)
+_UNMEASURED = (np.nan,) * len(Distances._fields)
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Accuracy:
     contents: Contents = field(repr=False)
     layer: str
     truth: str
+    distortion: Distortion = UNDISTORTED
+    scope: frozenset[int] | None = None
+    known_distances: np.ndarray = field(kw_only=True, repr=False)
+    """The rows of `distances` that have been asked for so far; the others are NaN."""
 
     @property
     def excluded(self) -> int:
@@ -69,8 +75,52 @@ class Accuracy:
         return Agreement(*self.table[self.images].std(axis=0).tolist())
 
     def column(self, measure: str) -> np.ndarray:
-        """`precision`, `recall`, `f`, `e1` or `e2` for every image."""
+        """A field of `Agreement` or of `Distances`, for every image."""
+        if measure in Distances._fields:
+            return self.distances()[:, Distances._fields.index(measure)]
+        if measure not in Agreement._fields:
+            known = ", ".join(Agreement._fields + Distances._fields)
+            raise StudioError(f"There is no measure of accuracy “{measure}”. They are: {known}.")
         return self.table[:, Agreement._fields.index(measure)]
+
+    @property
+    def without_distances(self) -> list[int]:
+        """The scored images that `distances` has yet to work on."""
+        return np.flatnonzero(np.isnan(self.known_distances[:, 0]) > np.isnan(self.table[:, 0])).tolist()
+
+    def distances(self, progress: Progress = silent) -> np.ndarray:
+        """(images, 5) in pixels, in the order of Distances' fields. They are worked out on first use.
+
+        Where the layer failed, they are the image's diagonal. Centres and radii are NaN where the ground truth is a
+        mask that no boundaries fit.
+        """
+        if images := self.without_distances:
+            found = remeasured(
+                self,
+                self.contents,
+                self.layer,
+                self.truth,
+                images,
+                progress,
+                distortion=self.distortion,
+                scope=self.scope,
+                distances=True,
+            )
+            self.known_distances[images] = found.known_distances[images]
+        return self.known_distances
+
+    @property
+    def mean_distances(self) -> Distances:
+        """With each failure at the image's diagonal."""
+        return self._summary(np.ma.mean)
+
+    @property
+    def median_distances(self) -> Distances:
+        """Failures are among them, but a few hardly move it."""
+        return self._summary(np.ma.median)
+
+    def _summary(self, statistic: Callable[..., np.ma.MaskedArray]) -> Distances:
+        return Distances(*statistic(np.ma.masked_invalid(self.distances()), axis=0).filled(np.nan).tolist())
 
 
 def shared_entries(contents: Contents, layer: str, truth: str) -> np.ndarray:
@@ -79,8 +129,10 @@ def shared_entries(contents: Contents, layer: str, truth: str) -> np.ndarray:
     return np.unique(np.array(copies, int))
 
 
-def accuracy(project: Project, layer: str, truth: str, *, progress: Progress = silent) -> Accuracy:
-    """Precision, recall, F, E1 and E2 of each image that both layers cover.
+def accuracy(
+    project: Project, layer: str, truth: str, *, distances: bool = False, progress: Progress = silent
+) -> Accuracy:
+    """Precision, recall, F, E1, E2, IoU and the distances in pixels, of each image that both layers cover.
 
     Parameters
     ----------
@@ -88,9 +140,11 @@ def accuracy(project: Project, layer: str, truth: str, *, progress: Progress = s
         The layer to score. An image that it failed on has F = 0.
     truth
         The layer to score it against.
+    distances
+        Work the distances out in the same pass, which is quicker than on their first use.
     """
     project.layer(layer), project.layer(truth)
-    result = measured(checked_contents(project), layer, truth, progress)
+    result = measured(checked_contents(project), layer, truth, progress, distances=distances)
     require_scored(project, result, layer, truth)
     return result
 
@@ -113,6 +167,7 @@ def measured(
     distortion: Distortion = UNDISTORTED,
     scope: frozenset[int] | None = None,
     images: Iterable[int] | None = None,
+    distances: bool = False,
 ) -> Accuracy:
     """The accuracy in one state of a project.
 
@@ -122,11 +177,16 @@ def measured(
         A what-if on the layer, and the images that it applies to; None for all.
     images
         Only these are scored; by default all.
+    distances
+        As in `accuracy`.
     """
     count = len(contents.images)
-    blank = Accuracy(np.full((count, len(_UNSCORED)), np.nan), np.zeros(count, bool), contents, layer, truth)
+    table, gaps = np.tile(_UNSCORED, (count, 1)), np.tile(_UNMEASURED, (count, 1))
+    blank = Accuracy(table, np.zeros(count, bool), contents, layer, truth, known_distances=gaps)
     chosen = list(range(count) if images is None else images)
-    return remeasured(blank, contents, layer, truth, chosen, progress, distortion=distortion, scope=scope)
+    return remeasured(
+        blank, contents, layer, truth, chosen, progress, distortion=distortion, scope=scope, distances=distances
+    )
 
 
 def remeasured(
@@ -139,25 +199,26 @@ def remeasured(
     *,
     distortion: Distortion = UNDISTORTED,
     scope: frozenset[int] | None = None,
+    distances: bool = False,
 ) -> Accuracy:
     """`old`, with these images scored again as `measured` does."""
 
-    def measure(image: int) -> tuple[tuple[float, ...], bool]:
+    def measure(image: int) -> tuple[tuple[float, ...], bool, tuple[float, ...]]:
         shape = contents.images[image].height, contents.images[image].width
-        entry = contents.entry(layer, image)
-        wanted = (
-            None if image in contents.exclusions or entry is None else iris_region(contents.entry(truth, image), shape)
-        )
+        entry, reference = contents.entry(layer, image), contents.entry(truth, image)
+        wanted = None if image in contents.exclusions or entry is None else iris_region(reference, shape)
         if wanted is None or not wanted.any():
-            return _UNSCORED, False
+            return _UNSCORED, False, _UNMEASURED
         if isinstance(entry, Segmentation) and (scope is None or image in scope):
             entry = distortion.apply(entry)
         found = iris_region(entry, shape)
-        return agreement(found, wanted), found is None
+        gaps = (
+            (hausdorff_95(found, wanted, shape), *circle_errors(entry, reference, shape)) if distances else _UNMEASURED
+        )
+        return agreement(found, wanted), found is None, gaps
 
-    table, failures = old.table.copy(), old.failures.copy()
-    # A small image is a run of calls so short that threads lose more in handing over than they gain.
-    threads = None if contents.images[0].width * contents.images[0].height > _LARGE_PIXELS else 1
-    for image, result in zip(images, map_threads(measure, images, progress, chunk=16, threads=threads), strict=True):
-        table[image], failures[image] = result
-    return Accuracy(table, failures, contents, layer, truth)
+    table, failures, known = old.table.copy(), old.failures.copy(), old.known_distances.copy()
+    results = map_threads(measure, images, progress, chunk=16, threads=threads_for(contents))
+    for image, result in zip(images, results, strict=True):
+        table[image], failures[image], known[image] = result
+    return Accuracy(table, failures, contents, layer, truth, distortion, scope, known_distances=known)

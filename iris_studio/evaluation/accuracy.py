@@ -4,17 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-MEASURES = {"precision": "Precision", "recall": "Recall", "f": "F", "e1": "E1", "e2": "E2"}
+MEASURES = {"precision": "Precision", "recall": "Recall", "f": "F", "e1": "E1", "e2": "E2", "iou": "IoU"}
 
 
 class Agreement(NamedTuple):
-    """Fractions. E1 and E2 are the NICE.I errors."""
+    """Fractions. E1 and E2 are the NICE.I errors, and IoU is the intersection over the union."""
 
     precision: float
     recall: float
     f: float
     e1: float
     e2: float
+    iou: float
 
 
 def agreement(found: np.ndarray | None, truth: np.ndarray) -> Agreement:
@@ -28,6 +29,7 @@ def agreement(found: np.ndarray | None, truth: np.ndarray) -> Agreement:
         f=2 * hits / max(marked + iris, 1),
         e1=(extra + missed) / truth.size,
         e2=(extra / max(truth.size - iris, 1) + missed / max(iris, 1)) / 2,
+        iou=hits / max(marked + missed, 1),
     )
 
 

@@ -5,6 +5,12 @@ GLOSSARY = {
     "Precision": "P: the share of the pixels marked as iris that are iris in the ground truth.",
     "Recall": "R: the share of the ground truth's iris pixels that are marked.",
     "F": "The harmonic mean of precision and recall. 1 is a perfect mask.",
+    "IoU": "Intersection over union: the pixels that both layers mark, as a share of those that either marks.",
+    "E1": "The share of all the image's pixels that are marked wrongly.",
+    "E2": "The mean of the share of the iris that is missed and the share of the rest that is marked.",
+    "Hausdorff": "95% of each region's edge lies within this distance of the other's. A failed image counts as the "
+    "image's diagonal.",
+    "Centre and radius": "How far they are from the ground truth's. A failed image counts as the image's diagonal.",
     "z": "How many standard deviations an image's F lies from the layer's mean. Under −3, it is an outlier.",
     "Matcher": "“studio, ±24, masks” is the feature that makes the code, the rotation that is searched (24 columns "
     "of 0.7° each way), and that lids and lashes are left out.",
