@@ -1,7 +1,7 @@
 """What a study costs, and how often its intervals hold the truth.
 
 python -m benchmarks.study speed PROJECT LAYER
-python -m benchmarks.study coverage
+python -m benchmarks.study coverage [--far 0.001]
 """
 
 import argparse
@@ -58,15 +58,17 @@ def speed(path: str, layer: str) -> None:
     print(f"{SWEEP_POINTS} points: {SWEEP_POINTS * point / 60:.1f} minutes of CPU")
 
 
-def coverage(databases: int, subjects: list[int]) -> None:
+def coverage(databases: int, subjects: list[int], far: float | None) -> None:
     """A Markdown table, in percent. Power is how often the difference's interval leaves out 0."""
-    print(f"{databases} databases a row. Coverage and median width: first EER / second EER / difference.\n")
-    print("| Population | True EERs | Subjects | Coverage | Width | Power |\n|---|---|---|---|---|---|")
+    print(f"{databases} databases a row. Coverage and median width: first rate / second rate / difference.\n")
+    print("| Population | True rates | Subjects | Coverage | Width | Power |\n|---|---|---|---|---|---|")
     for name, population in POPULATIONS.items():
         for count in subjects:
-            found = performance(population, count, databases)
+            found = performance(population, count, databases, far=far)
             figures = map(percentages, (found.coverage, found.width, [found.power]))
-            print(f"| {name}", percentages(population.true_eers), count, *figures, sep=" | ", end=" |\n", flush=True)
+            print(
+                f"| {name}", percentages(population.true_rates(far)), count, *figures, sep=" | ", end=" |\n", flush=True
+            )
 
 
 def percentages(shares: Iterable[float]) -> str:
@@ -83,6 +85,7 @@ if __name__ == "__main__":
     covering = commands.add_parser("coverage")
     covering.add_argument("--databases", type=int, default=500)
     covering.add_argument("--subjects", type=int, nargs="+", default=[10, 20, 50, 120])
+    covering.add_argument("--far", type=float, help="for the FRR at this FAR, and not the EER")
     covering.set_defaults(run=coverage)
     arguments = vars(parser.parse_args())
     arguments.pop("run")(**arguments)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
@@ -12,53 +12,21 @@ import numpy as np
 
 from iris_studio.analysis import accuracy
 from iris_studio.analysis.identity_check import identity_doubt, suspect
+from iris_studio.analysis.intervals import Matched
 from iris_studio.analysis.labels import eye_numbers, group_labels
 from iris_studio.analysis.templates import checked_contents, find_unreadable, notify, reader, report_unreadable
 from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.evaluation.outliers import find_outliers
 from iris_studio.project.project import Project
 from iris_studio.recognition.pairs.protocol import Protocol
-from iris_studio.study.comparisons import Baseline, answer
+from iris_studio.study.comparisons import answer
 from iris_studio.study.execution.engine import Engine, Material
 from iris_studio.study.execution.measurement import Measurement
-from iris_studio.study.plan import Question, StudyPlan, System
-from iris_studio.study.points import Trial, trials
+from iris_studio.study.plan import StudyPlan
+from iris_studio.study.points import Trial
 from iris_studio.study.result_store import ResultStore, Slot
 from iris_studio.study.results import StudyResults
-
-
-@dataclass(frozen=True)
-class Work:
-    """What is missing or out of date."""
-
-    accuracies: list[str]
-    baselines: list[System]
-    """Those that lack their rates, and those that an open question is about."""
-    questions: list[Question]
-    trials: list[Trial]
-    """The distorted ones."""
-
-    @classmethod
-    def left(cls, stored: ResultStore, unreadable: Sequence[int] = ()) -> Work:
-        plan = stored.plan
-        scored = plan.layers if plan.truth and "accuracy" in plan.experiments else ()
-        accuracies = [layer for layer in scored if stored.lacks(stored.accuracy(layer))]
-        if stored.doubt:
-            return cls(accuracies, [], [], [])
-        asked = [one for one in plan.questions if stored.lacks(stored.significance(*one), unreadable)]
-        lacking = [trial for trial in trials(plan) if stored.lacks(stored.trial(trial), unreadable)]
-        systems = {system for question in asked for system in question}
-        systems |= {System(trial.layer, trial.matcher.name) for trial in lacking if trial.plain}
-        return cls(
-            accuracies,
-            [system for system in plan.systems if system in systems],
-            asked,
-            [trial for trial in lacking if not trial.plain],
-        )
-
-    @property
-    def questioned(self) -> set[System]:
-        return {system for question in self.questions for system in question}
+from iris_studio.study.work import Work
 
 
 def run_study(
@@ -137,7 +105,7 @@ def _results(
         if stored.lacks(stored.trial(trial := Trial(system.layer, matcher)), unreadable):
             yield rates(trial, Measurement.of(tally, side))
         if system in work.questioned:
-            baselines[system] = Baseline(matcher, side, tally)
+            baselines[system] = Matched.of(matcher, side, tally)
     if work.questions:
         answers = zip(work.questions, answer(engine, plan, baselines, work.questions, stages[2]), strict=True)
         yield {stored.significance(*question): value | basis for question, value in answers}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from iris_studio.evaluation.bootstrap import excludes_zero
 from iris_studio.evaluation.significance import order_breaks, rank_agreement
 from iris_studio.project.provenance import SCORES_SEEN
 from iris_studio.study.plan import System
@@ -76,10 +77,6 @@ def ranked_layers(results: StudyResults) -> dict[str, Value | None]:
 
 def mean_f(accuracy: Value | None) -> float | None:
     return accuracy["mean"]["f"] if accuracy else None
-
-
-def excludes_zero(interval: Sequence[float] | None) -> bool:
-    return bool(interval and interval[0] * interval[1] > 0)
 
 
 def _span(interval: Sequence[float] | None, sign: str = "") -> list[str]:

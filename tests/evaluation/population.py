@@ -8,14 +8,16 @@ import numpy as np
 
 from iris_studio.evaluation.bootstrap import (
     FAILED_BIN,
-    eer_difference_interval,
-    eer_interval,
+    difference_interval,
     grid_bins,
+    rate_interval,
     resampled_counts,
     resampled_eers,
+    resampled_frrs,
     subject_weights,
 )
-from iris_studio.evaluation.rates import rates
+from iris_studio.evaluation.rates import error_curves, rates
+from iris_studio.recognition.pairs.protocol import GENUINE, IMPOSTER
 
 LEVELS = 2000
 FAILED = LEVELS + 1
@@ -54,10 +56,9 @@ class Population:
         scores = self._scores(*self._effects(random, owners, first, second, genuine))
         return Database(owners[first], owners[second], genuine, scores)
 
-    @cached_property
-    def true_eers(self):
+    def true_rates(self, far=None):
         effects, genuine = self._independent_pairs
-        return [eer_of(row, genuine) for row in self._scores(*effects)]
+        return [rate_of(row, genuine, far=far) for row in self._scores(*effects)]
 
     @cached_property
     def _independent_pairs(self):
@@ -103,23 +104,28 @@ def histograms(scores, genuine, weights=None):
     return np.array([np.bincount(scores[kind], weights[kind], FAILED + 1) for kind in (genuine, ~genuine)])
 
 
-def eer_of(scores, genuine, weights=None):
+def rate_of(scores, genuine, weights=None, far=None):
+    """The FRR at a FAR, or else the EER."""
     counts = histograms(scores, genuine, weights)
-    return rates(*counts[:, :FAILED], failed=counts[:, FAILED]).eer
+    if far is None:
+        return rates(*counts[:, :FAILED], failed=counts[:, FAILED]).eer
+    fars, frrs = error_curves(*counts[:, :FAILED], failed=counts[:, FAILED])
+    return frrs[fars <= far].min()
 
 
-def resample(weights, one, other, genuine, scores):
-    """One system's EER under each row of weights, streamed by subject as a study does it."""
-    bins = np.where(scores == FAILED, FAILED_BIN, grid_bins(*histograms(scores, genuine))[scores])
-    edges = np.searchsorted(one, np.arange(weights.shape[1] + 1))
-    parts = (slice(*edges[subject : subject + 2]) for subject in range(weights.shape[1]))
-    return resampled_eers(
-        sum(resampled_counts(weights, at, other[own], genuine[own], bins[own]) for at, own in enumerate(parts))
+def resample(weights, one, other, genuine, scores, far=None):
+    """One system's rate under each resample, with each subject's pairs as a block of one row."""
+    bins = np.r_[grid_bins(*histograms(scores, genuine))[:-1], FAILED_BIN]
+    kinds, edges = np.where(genuine, GENUINE, IMPOSTER), np.searchsorted(one, np.arange(len(weights) + 1))
+    counts = sum(
+        resampled_counts(weights, np.array([subject]), other[own], kinds[None, own], scores[None, own], bins)
+        for subject, own in enumerate(map(slice, edges, edges[1:]))
     )
+    return resampled_eers(counts) if far is None else resampled_frrs(counts, far)
 
 
 class Performance(NamedTuple):
-    """Of the intervals of many databases. Arrays are (3,): the first EER, the second, and their difference."""
+    """Of the intervals of many databases. Arrays are (3,): the first rate, the second, and their difference."""
 
     coverage: np.ndarray
     width: np.ndarray
@@ -128,20 +134,20 @@ class Performance(NamedTuple):
     """How often the difference's interval leaves out 0. Between equal systems, that is a false alarm."""
 
 
-def intervals(database, subjects, resamples, seed):
+def intervals(database, subjects, resamples, seed, far):
     """Each system's, and their difference's."""
     one, other, genuine, scores = database
-    weights = subject_weights(subjects, resamples, seed)
-    eers = [eer_of(row, genuine) for row in scores]
-    samples = [resample(weights, one, other, genuine, row) for row in scores]
-    own = [eer_interval(*system, subjects, genuine.sum()) for system in zip(eers, samples, strict=True)]
-    return [*own, eer_difference_interval(eers, samples, subjects, genuine.sum())]
+    weights, sizes = subject_weights(subjects, resamples, seed), (subjects, genuine.sum())
+    found = [rate_of(row, genuine, far=far) for row in scores]
+    samples = [resample(weights, one, other, genuine, row, far) for row in scores]
+    own = [rate_interval(*system, *sizes, equal_error=far is None) for system in zip(found, samples, strict=True)]
+    return [*own, difference_interval(found, samples, *sizes, equal_error=far is None)]
 
 
-def performance(population, subjects, databases, *, resamples=300):
+def performance(population, subjects, databases, *, resamples=300, far=None):
     seeds = range(1000, 1000 + databases)
-    low, high = np.array([intervals(population.draw(seed, subjects), subjects, resamples, seed) for seed in seeds]).T
-    first, second = population.true_eers
+    found = [intervals(population.draw(seed, subjects), subjects, resamples, seed, far) for seed in seeds]
+    (low, high), (first, second) = np.array(found).T, population.true_rates(far)
     truths = np.array([[first], [second], [second - first]])
     held = (low <= truths) & (truths <= high)
     return Performance(held.mean(axis=1), np.median(high - low, axis=1), np.mean((low[2] > 0) | (high[2] < 0)))

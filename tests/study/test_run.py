@@ -9,7 +9,7 @@ from scipy import stats
 from iris_studio.analysis.accuracy import accuracy
 from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import Cancelled, StudioError
-from iris_studio.evaluation.bootstrap import eer_interval, subject_weights
+from iris_studio.evaluation.bootstrap import rate_interval, subject_weights
 from iris_studio.evaluation.rates import rates
 from iris_studio.formats.identities import Identity
 from iris_studio.geometry.distortions import UNDISTORTED
@@ -116,10 +116,10 @@ def test_the_interval_resamples_subjects(project, plan):
     found = pair_scores(project, plan.matcher("lg"), "poor", combinations(range(len(project)), 2))
     scores, genuine, (one, other) = np.array([*found.values()]), same_eye(project, found), np.array([*found]).T // 6
     samples = []
-    for row in subject_weights(6, plan.resamples, plan.seed):
+    for row in subject_weights(6, plan.resamples, plan.seed).T:
         counts = row[one] * np.where(one == other, 1, row[other])
         samples.append(rates_of(scores, genuine, counts).eer)
-    expected = eer_interval(results.rates(system)["eer"], np.array(samples), 6, genuine.sum())
+    expected = rate_interval(results.rates(system)["eer"], np.array(samples), 6, genuine.sum())
     assert results.significance(system)["interval"] == pytest.approx(expected, rel=0.02)
 
 

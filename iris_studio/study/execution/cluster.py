@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 from iris_studio import __version__
+from iris_studio.analysis.paired_counts import PairedCounts, PairedSystems
 from iris_studio.analysis.templates import Encoded, encode_entries
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress
@@ -31,7 +32,6 @@ from iris_studio.recognition.pairs.blocks import Share, Side, row_blocks, tally_
 from iris_studio.recognition.pairs.reducers import Tally
 from iris_studio.study.execution.engine import Engine, Material, needs
 from iris_studio.study.execution.measurement import Measurement, Sides, sides_of
-from iris_studio.study.execution.paired_counts import PairedCounts, PairedSystems
 from iris_studio.study.points import Trial
 
 CONNECT_SECONDS = 10

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from iris_studio.analysis.paired_counts import PairedCounts, PairedSystems
 from iris_studio.analysis.templates import encode_entries, reader
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, part_of
@@ -21,7 +22,6 @@ from iris_studio.recognition.pairs.blocks import Side, tally_pairs
 from iris_studio.recognition.pairs.protocol import Protocol
 from iris_studio.recognition.pairs.reducers import Tally
 from iris_studio.study.execution.measurement import Measurement, Sides, sides_of
-from iris_studio.study.execution.paired_counts import PairedCounts, PairedSystems
 from iris_studio.study.points import Trial
 
 _KEPT_TEMPLATES = 150_000

@@ -21,7 +21,7 @@ from iris_studio.recognition.pairs.reducers import Tally
 from iris_studio.study.execution.engine import needs
 from iris_studio.study.plan import StudyPlan
 from iris_studio.study.result_store import ResultStore
-from iris_studio.study.run import Work
+from iris_studio.study.work import Work
 
 _SAMPLE = 8
 _LONGEST_ROW = 4000

@@ -11,6 +11,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from iris_studio.evaluation.bootstrap import excludes_zero
 from iris_studio.study.plan import SWEEPS, TWO_SIDED, System
 from iris_studio.study.points import AXES, varied
 from iris_studio.study.report.style import (
@@ -28,7 +29,7 @@ from iris_studio.study.report.style import (
     width_for,
 )
 from iris_studio.study.results import Curve, Value
-from iris_studio.study.tables import contrasts, excludes_zero, layer_label, mean_f, system_label
+from iris_studio.study.tables import contrasts, layer_label, mean_f, system_label
 
 _EER = "EER (%)"
 _MOST_LABELLED_CELLS = 13
