@@ -1,7 +1,7 @@
 """Runs Iris Studio from a checkout, in an environment of its own that is made on first use.
 
 python3 run.py [ARGUMENTS]    the same as `iris-studio [ARGUMENTS]`
-python3 run.py with-learning  installs what learning from corrections needs, once
+python3 run.py with-learning  installs what learning from corrections needs, once; further arguments go to pip
 python3 run.py test           the linters and the tests; further arguments go to pytest, and skip the linters
 python3 run.py test-lowest    the main job, on the lowest version of each library that pyproject.toml allows
 """
@@ -79,8 +79,8 @@ def main() -> int:
         return test(sys.argv[2:])
     if sys.argv[1:] == ["test-lowest"]:
         return test_lowest()
-    if sys.argv[1:] == ["with-learning"]:
-        prepare("[learn]")
+    if sys.argv[1:2] == ["with-learning"]:
+        prepare("[learn]", *sys.argv[2:])
         return 0
     prepare("")
     command = [program("iris-studio"), *sys.argv[1:]]

@@ -24,6 +24,7 @@ _HOMES = {
     "create_demo": "project.demo",
     "import_layer": "project.layering",
     "segment": "project.segmenting",
+    "learn": "project.learning",
     "consensus": "project.consensus",
     "merge": "project.merging",
     **dict.fromkeys(("rename_layer", "copy_layer", "lock_layer", "set_role"), "project.housekeeping"),

@@ -67,3 +67,20 @@ def image_folder(small_project_file, tmp_path):
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(project.store.data(project.contents, index))
     return tmp_path / "images"
+
+
+@pytest.fixture
+def quick_learning(monkeypatch):
+    """Skips the training, which tests/segmenters covers. Its list gets each call's examples; `gain` sets the result."""
+    from iris_studio.segmenters.auto.shipped import shipped_network
+    from iris_studio.segmenters.auto.style import Style
+    from iris_studio.segmenters.learning import corrections
+
+    def learn(examples, progress):
+        learn.calls.append(examples)
+        model = corrections._model_file(shipped_network("outliner").onnx, Style(pupil_margin=0.01 * len(learn.calls)))
+        return corrections.Learned(model, len(examples), 2, True, 0.9, 0.9 + learn.gain)
+
+    learn.calls, learn.gain = [], 0.05
+    monkeypatch.setattr(corrections, "learn", learn)
+    return learn

@@ -39,6 +39,8 @@ class Provenance:
     """The layers that it has been taken from, the latest first."""
     from_truth: bool = False
     """One of those was a ground truth at the time."""
+    learned: bool = False
+    """It is no copy, but comes from a model that had that layer's entry for this image as an example."""
     corrected: bool = False
     """By hand."""
     painted: bool = False
@@ -62,6 +64,8 @@ class Provenance:
         from_truth = self.from_truth or any(layer in truths for layer in self.copied_from)
         if self.way == Way.CONSENSUS:
             words = f"from a consensus of {self.source}" + " that draws on the ground truth" * from_truth
+        elif self.learned:
+            words = f"{self._beginning(sight)}, which had them as examples"
         elif from_truth:
             words = "copied from the ground truth"
         elif self.copied_from:

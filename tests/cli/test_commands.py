@@ -75,6 +75,13 @@ def test_layers_and_images_are_tidied_and_restored(run, small_path):
     assert "nothing has been removed" in run("restore", small_path, fails=True)
 
 
+def test_a_model_is_learned_and_run(run, small_path, tmp_path, quick_learning):
+    learned = run("learn", small_path, "--layer", "rough", "--out", tmp_path / "lab.onnx", "--json")
+    assert (learned["examples"], learned["correct_next"]) == (17, ["G003/R/G003R03.png"])
+    assert "“lab” has boundaries for 18" in run("segment", small_path, "--model", tmp_path / "lab.onnx")
+    assert "not a valid ONNX model" in run("segment", small_path, "--model", __file__, fails=True)
+
+
 def test_the_demo_is_self_contained(run, tmp_path):
     run("demo", tmp_path / "demo.h5", "--eyes", 3, "--captures", 2, "--seed", 4)
     assert run("info", tmp_path / "demo.h5", "--json")["layers"] == {"truth": 6, "auto": 6}

@@ -1,6 +1,7 @@
 """The Annotate page."""
 
 from iris_studio.gui.pages.desk import Column, Page
+from iris_studio.gui.panels.adjudication import AdjudicationPanel
 from iris_studio.gui.panels.history import HistoryPanel
 from iris_studio.gui.panels.queue import Queue
 from iris_studio.gui.panels.stage import Stage
@@ -12,8 +13,8 @@ PAGE = Page(
     "Draw ground truth, on the largest eye",
     [
         Column(250, {Queue: 1}),
-        Column(840, {Stage: 1}),
-        Column(260, {Strips: 0, (VersionsPanel, HistoryPanel): 1}),
+        Column(810, {Stage: 1}),
+        Column(290, {Strips: 0, (VersionsPanel, AdjudicationPanel, HistoryPanel): 1}),
     ],
     blind_safe=True,
 )

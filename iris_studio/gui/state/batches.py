@@ -1,17 +1,23 @@
 """Work on a whole layer or on the project's files, done in the background. Asking the user is the dialogs' job."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.wording import counted
 from iris_studio.gui.state.assessment import Assessment
 from iris_studio.gui.state.thumbnails import Thumbnails
 from iris_studio.gui.state.viewer import News, Viewer
-from iris_studio.project import image_files, segmenting
+from iris_studio.project import image_files, learning, segmenting
 from iris_studio.project.layers import Role
-from iris_studio.segmenters.registry import SizeLimits
+from iris_studio.segmenters.registry import Model, SizeLimits
+
+if TYPE_CHECKING:
+    from iris_studio.segmenters.learning.corrections import Learned
 
 
 class Batches:
@@ -20,9 +26,8 @@ class Batches:
         self._project, self._tasks = viewer.project, viewer.tasks
         self.images_missing = False
 
-    def segment(self, method: str, layer: str, limits: SizeLimits | None) -> None:
-        if self._tasks.running("segment"):
-            raise StudioError("A segmenter is running already. Wait for it, or cancel it.")
+    def segment(self, method: str | Model, layer: str, limits: SizeLimits | None) -> None:
+        self._require_idle()
         self._tasks.run(
             "segment",
             f"Segmenting with {method}",
@@ -31,6 +36,32 @@ class Batches:
             ),
             ended=lambda: self._show_layer(layer) if layer in self._project.layers else None,
         )
+
+    def learn(self) -> None:
+        """Learn from the current layer's corrections, and segment the rest again into a new layer."""
+        viewer, project = self._viewer, self._project
+
+        def done(result: tuple[Learned, Path, str | None]) -> None:
+            learned, model, layer = result
+            saved = f" Saved as {model.name}, beside the project. {learning.BIOMETRIC}" * learned.gained
+            project.notices.append(f"{learned}{saved} Shift+W goes to the image that is most worth correcting next.")
+            viewer.set_layer(layer or viewer.layer)
+            self._start_afresh()
+
+        self._require_idle()
+        self._tasks.run("segment", "Learning", partial(learning.learn_and_segment, project, viewer.layer or ""), done)
+
+    def go_to_worth_correcting(self) -> None:
+        viewer = self._viewer
+
+        def show(images: list[int]) -> None:
+            if images:
+                viewer.show(next((image for image in images if image != viewer.image), images[0]))
+            else:
+                viewer.said.emit("Every image with boundaries has been corrected or judged.")
+
+        contents, layer = self._project.contents, viewer.layer or ""
+        self._tasks.run("worth correcting", "", lambda _: learning.worth_correcting(contents, layer, 2), show)
 
     def add_layer(self, layer: str, add: Callable[[], object]) -> None:
         """Run `add`, which puts a layer of this name into the project, and show that layer."""
@@ -80,6 +111,10 @@ class Batches:
             lambda _: self._project.save(),
             lambda _: self._viewer.said.emit(f"Saved {self._project.path}"),
         )
+
+    def _require_idle(self) -> None:
+        if self._tasks.running("segment"):
+            raise StudioError("A segmenter is running already. Wait for it, or cancel it.")
 
     def _show_layer(self, layer: str) -> None:
         viewer, project = self._viewer, self._project

@@ -21,6 +21,7 @@ from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.gui.state.names import short_names
 from iris_studio.gui.state.tasks import Tasks
 from iris_studio.gui.widgets import preferences
+from iris_studio.project.adjudication import adjudicated
 from iris_studio.project.layers import Role, Verdict
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
@@ -59,7 +60,7 @@ class Before:
 
 
 class Viewer(QObject):
-    """During blind annotation, `inspection`, `before` and `layers` hold no score and no other layer."""
+    """During blind annotation, `inspection`, `before` and `layers` hold no score, and no layer unasked."""
 
     changed = Signal(object)
     leaving = Signal()
@@ -114,7 +115,8 @@ class Viewer(QObject):
     @property
     def layers(self) -> list[str]:
         """The layers whose boundaries may be shown."""
-        return [name for name in self.project.layers if name == self.layer or not self.blind]
+        needed = {self.layer, *adjudicated(self.project.contents, self.layer)}
+        return [name for name in self.project.layers if name in needed or not self.blind]
 
     @property
     def matcher(self) -> Matcher:

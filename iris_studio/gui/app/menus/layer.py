@@ -7,14 +7,16 @@ from functools import partial
 from iris_studio.gui.app.menus.entries import Entries, changing, concluded, editable
 from iris_studio.gui.app.project_pages import ProjectPages
 from iris_studio.gui.dialogs import fusing, layers
+from iris_studio.gui.dialogs.models import ModelDialog
 from iris_studio.gui.dialogs.segmenting import SegmentDialog
+from iris_studio.gui.panels.adjudication import AdjudicationPanel
 from iris_studio.gui.widgets.commands import Choices, Command, Handler
 from iris_studio.project.housekeeping import removals_folder
 from iris_studio.project.layers import Role
 from iris_studio.segmenters.registry import method_names
 
 BLIND_SAFE = {
-    *("segment", "segment one", "auto", "take consensus", "adjudicate", "merge"),
+    *("segment", "model", "learn", "correct next", "segment one", "auto", "take consensus", "adjudicate", "merge"),
     *("new layer", "rename layer", "copy layer", "lock", "role", "remove layer", "remove images", "restore"),
 }
 
@@ -38,7 +40,7 @@ def entries(pages: ProjectPages) -> Entries:
         return len(project.layers) > 1
 
     def adjudicate() -> None:
-        pages.show_page("annotate")
+        pages.reveal(AdjudicationPanel)
 
     def by_number(name: str, keys: str, number: int, take: Callable[[str], object]) -> Command:
         """It works for any layer in view, which during blind annotation are only those under adjudication."""
@@ -56,6 +58,13 @@ def entries(pages: ProjectPages) -> Entries:
     return [
         Command("segment", "Segment all images…", partial(SegmentDialog, pages, opened), "Ctrl+G",
                 when=lambda: not project.read_only),
+        writing("model", "Segment with a model file…", partial(ModelDialog, pages, opened)),
+        Command("learn", "Learn from my corrections", partial(concluded, pages, opened.batches.learn), "Ctrl+L",
+                "Tunes auto to the images that you corrected or accepted, and segments the rest again", "Learn",
+                when=lambda: viewer.layer and not project.read_only),
+        editing("correct next", "Go to an image worth correcting", opened.batches.go_to_worth_correcting, "Shift+W",
+                "The one that Learn would gain most from", when=lambda: pages.editing and viewer.layer),
+        None,
         editing("segment one", "Segment this image with", choices=each(method_names, canvas.run_method)),
         change(Command("auto", "Segment this image again", canvas.run_method, "G",
                        "With auto, or the method last chosen under Layer", "Re-segment")),
