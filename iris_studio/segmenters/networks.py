@@ -1,13 +1,9 @@
 """Runs ONNX networks on OpenCV."""
 
-from collections.abc import Callable
-from functools import lru_cache
 from queue import Empty, SimpleQueue
 
 import cv2
 import numpy as np
-
-_SHAPES_KEPT = 16
 
 
 class Network:
@@ -15,24 +11,22 @@ class Network:
 
     def __init__(self, onnx: bytes, input_type: type = np.float32) -> None:
         self.onnx, self._input_type = onnx, input_type
-        # An OpenCV net holds its buffers, so each call borrows an idle one. In 5.0 it also keeps its first shape.
-        self._idle_for: Callable[[tuple[int, ...]], SimpleQueue[cv2.dnn.Net]]
-        self._idle_for = lru_cache(_SHAPES_KEPT)(lambda shape: SimpleQueue())
+        # An OpenCV net holds its input and its buffers, so each call borrows one that is idle.
+        self._idle: SimpleQueue[cv2.dnn.Net] = SimpleQueue()
 
     def __reduce__(self) -> tuple[type, tuple[bytes, type]]:
         return Network, (self.onnx, self._input_type)
 
     def __call__(self, sample: np.ndarray) -> np.ndarray:
         """The first output for one input. Neither has a batch axis. Raises cv2.error if the network cannot run."""
-        idle = self._idle_for(sample.shape)
         try:
-            net = idle.get_nowait()
+            net = self._idle.get_nowait()
         except Empty:
             net = cv2.dnn.readNetFromONNX(np.frombuffer(self.onnx, np.uint8))
         net.setInput(np.ascontiguousarray(sample[None], self._input_type))
         output = net.forward(net.getUnconnectedOutLayersNames()[:1])[0]
         output = np.array(output[0] if len(output) == 1 else output)
-        idle.put(net)
+        self._idle.put(net)
         return output
 
 

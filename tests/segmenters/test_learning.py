@@ -57,8 +57,8 @@ def without_the_top(made):
 
 @pytest.mark.parametrize("annotate", [tight_limbus, without_the_top])
 def test_an_annotators_style_is_learned(torch, tmp_path, annotate):
-    learned = learn(examples(annotate), steps=40)
-    assert (learned.gained, learned.examples, learned.held_out, learned.by_subject) == (True, 8, 2, True)
+    learned = learn(examples(annotate), rest=[7, 8, 9], steps=40)
+    assert (learned.gained, learned.examples, learned.by_subject) == (True, 8, True)
     model, unseen = model_of(learned, tmp_path), [generate_capture(6, eye, 0) for eye in range(4)]
 
     def error(method):
@@ -111,12 +111,19 @@ def test_pytorch_and_opencv_agree_on_the_shipped_networks(torch, name, sides):
     np.testing.assert_allclose(network(planes), expected.detach().numpy(), atol=1e-3, rtol=1e-3)
 
 
-@given(st.lists(st.sampled_from([None, "a", "b", "c", "d"]), min_size=5, max_size=30))
-def test_held_out_examples_are_of_other_subjects_whenever_that_is_claimed(subjects):
-    numbers, by_subject = corrections._held_out(subjects)
-    assert 2 <= len(numbers) <= len(subjects) / 2
-    rest = {subject for number, subject in enumerate(subjects) if number not in numbers}
-    assert not by_subject or (None not in subjects and rest.isdisjoint(subjects[number] for number in numbers))
+@given(st.lists(st.sampled_from([None, *"abcd"]), min_size=5, max_size=30), st.text("abxy"))
+def test_each_example_is_held_out_once_and_with_its_whole_subject_if_that_is_claimed(subjects, rest):
+    folds, by_subject = corrections._folds(subjects, list(rest))
+    assert sorted(number for fold in folds for number in fold) == list(range(len(subjects)))
+    assert all(0 < len(fold) < len(subjects) for fold in folds)
+    if by_subject:
+        assert None not in subjects
+        assert sum(len({subjects[number] for number in fold}) for fold in folds) == len(set(subjects))
+
+
+@pytest.mark.parametrize(("rest", "by_subject"), [("abcabcx", False), ("axyz", True)])
+def test_subjects_are_held_out_where_the_model_will_meet_strangers(rest, by_subject):
+    assert corrections._folds(list("aabbcc"), list(rest))[1] == by_subject
 
 
 @given(st.floats(-1, 1), st.integers(0, 9), st.booleans())

@@ -4,8 +4,9 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.util import find_spec
-from itertools import chain, zip_longest
+from itertools import chain, pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -26,9 +27,9 @@ from iris_studio.segmenters.networks import Network
 
 FEWEST_EXAMPLES, MOST_EXAMPLES = 5, 200
 """Of more than the most, that many are used, spread over the subjects."""
-STEPS = 400
-"""Of training: first without the held-out examples, and then as many with them."""
-_HELD_OUT_SHARE = 0.25
+STEPS = 500
+_FOLDS, _TRIAL_SHARE = 3, 0.2
+"""Each example is held out of one of this many trials, and a trial takes this share of the steps."""
 _LEAST_GAIN = 0.001
 _OWN_SHAPE = 0.997
 """Masks whose F against their own curves is lower say more than curves can."""
@@ -48,22 +49,19 @@ class Learned:
     model: bytes
     """The contents of an ONNX file, for `load_model`. Unless `gained`, it segments just as `auto` does."""
     examples: int
-    held_out: int
     by_subject: bool
-    """Whether the held-out examples are known to show other people than the rest."""
+    """Whether whole subjects were held out, and not single images."""
     before: float
-    """The mean F of `auto` on the held-out examples, with a failed image as 0."""
+    """The mean F of `auto` on the examples, with a failed image as 0."""
     after: float
-    """The same of a model that learned from the other examples alone."""
+    """The same of the trial models, each on the examples that were held out from it."""
 
     @property
     def gained(self) -> bool:
         return self.after >= self.before + _LEAST_GAIN
 
     def __str__(self) -> str:
-        whose = "of other subjects" if self.by_subject else "which may show the same eyes as the rest"
-        images = counted(self.held_out, "held-out image")
-        test = f"On {images}, {whose}, F went from {self.before:.3f} to {self.after:.3f}."
+        test = f"On held-out {'subjects' if self.by_subject else 'images'}, F went from {self.before:.3f} to {self.after:.3f}."
         if not self.gained:
             return f"Nothing was gained from {counted(self.examples, 'example')}, so the model is still auto's. {test}"
         return f"Learned from {counted(self.examples, 'example')}. {test}"
@@ -73,11 +71,19 @@ class MissingExtra(StudioError):
     """PyTorch is not installed."""
 
 
-def learn(examples: Sequence[Example], progress: Progress = silent, *, steps: int = STEPS) -> Learned:
+def learn(
+    examples: Sequence[Example], progress: Progress = silent, *, rest: Sequence[Hashable] = (), steps: int = STEPS
+) -> Learned:
     """Tune `auto` to one sensor's look and one annotator's style.
 
-    It learns from three quarters of the subjects and is measured on the others. If it gained there, it goes on with
-    all. The model derives from the examples, which are biometric data.
+    Three short trials measure the gain, each on a third of the examples that it did not see. If there is one, the model
+    learns from them all. It then derives from biometric data.
+
+    Parameters
+    ----------
+    rest
+        The subject of each image that the model is meant for. If most are of people that no example shows, whole
+        subjects are held out, so that the test is like the use.
 
     Raises
     ------
@@ -93,7 +99,7 @@ def learn(examples: Sequence[Example], progress: Progress = silent, *, steps: in
     chosen = _spread_over_subjects([example for example in examples if usable(example.truth)])[:MOST_EXAMPLES]
     if len(chosen) < FEWEST_EXAMPLES:
         raise StudioError(f"Learning needs at least {FEWEST_EXAMPLES} images with boundaries, not {len(chosen)}.")
-    held_out, by_subject = _held_out([example.subject for example in chosen])
+    folds, by_subject = _folds([example.subject for example in chosen], rest)
     labelled, seen = [], []
     for done, example in enumerate(chosen):
         part_of(progress, 0, 0.05)(done, len(chosen))
@@ -101,24 +107,21 @@ def learn(examples: Sequence[Example], progress: Progress = silent, *, steps: in
         seen.append(_Seen.of(image, example.truth))
         labelled.append(Labelled.of(image, seen[-1].truth.curves(), seen[-1].noise.pixels(), seen[-1].region.pixels()))
 
-    def trained(start: bytes, numbers: Sequence[int], progress: Progress) -> tuple[bytes, Style]:
-        style = _style_of([seen[number] for number in numbers])
-        lessons = [labelled[number] for number in numbers]
-        return tuned(start, lessons, steps, progress, free_region=style.free_region), style
+    shipped = shipped_network("outliner").onnx
 
-    shipped, everyone = shipped_network("outliner").onnx, range(len(chosen))
-    trial, style = trained(
-        shipped, [number for number in everyone if number not in held_out], part_of(progress, 0.05, 0.5)
-    )
-    outliner = Network(trial)
-    before = np.mean([seen[number].f_of(seen[number].by_auto) for number in held_out])
-    after = np.mean(
-        [seen[n].f_of(auto.segment_with(chosen[n].read_image(), outliner=outliner, style=style)) for n in held_out]
-    )
-    result = Learned(_model_file(shipped, Style()), len(chosen), len(held_out), by_subject, float(before), float(after))
-    if result.gained:
-        return replace(result, model=_model_file(*trained(trial, everyone, part_of(progress, 0.5, 1))))
-    return result
+    def trained(without: Collection[int], steps: int, start: float, end: float) -> tuple[bytes, Style]:
+        numbers = [number for number in range(len(chosen)) if number not in without]
+        style, lessons = _style_of([seen[number] for number in numbers]), [labelled[number] for number in numbers]
+        return tuned(shipped, lessons, steps, part_of(progress, start, end), free_region=style.free_region), style
+
+    held_out = []
+    for fold, stretch in zip(folds, pairwise(np.linspace(0.05, 0.4, len(folds) + 1)), strict=True):
+        outliner, style = trained(fold, math.ceil(_TRIAL_SHARE * steps), *stretch)
+        segment = partial(auto.segment_with, outliner=Network(outliner), style=style)
+        held_out += [seen[number].f_of(segment(chosen[number].read_image())) for number in fold]
+    before, after = float(np.mean([each.f_of(each.by_auto) for each in seen])), float(np.mean(held_out))
+    result = Learned(_model_file(shipped, Style()), len(chosen), by_subject, before, after)
+    return replace(result, model=_model_file(*trained((), steps, 0.4, 1))) if result.gained else result
 
 
 def next_to_correct(
@@ -193,14 +196,18 @@ def _spread_over_subjects(examples: Sequence[Example]) -> list[Example]:
     return [example for example in chain.from_iterable(zip_longest(*by_subject.values())) if example]
 
 
-def _held_out(subjects: Sequence[Hashable]) -> tuple[list[int], bool]:
-    """The numbers of about a quarter of the examples, and whether they are whole subjects."""
-    wanted, counts = math.ceil(_HELD_OUT_SHARE * len(subjects)), Counter(subjects)
-    numbers: list[int] = []
-    for subject, count in counts.items():
-        if len(numbers) < wanted and len(numbers) + count <= len(subjects) / 2:
-            numbers += [number for number, each in enumerate(subjects) if each == subject]
-    return (numbers, None not in counts) if len(numbers) > 1 else (list(range(wanted)), False)
+def _folds(subjects: Sequence[Hashable], rest: Sequence[Hashable]) -> tuple[list[list[int]], bool]:
+    """The examples' numbers in groups of about one size, and whether each subject lies in one group."""
+    counts = Counter(subjects)
+    strangers = sum(subject not in counts for subject in rest)
+    if None in counts or len(counts) < 2 or (2 * strangers <= len(rest) and len(counts) < len(subjects)):
+        place = {subject: place for place, subject in enumerate(counts)}
+        order = sorted(range(len(subjects)), key=lambda number: place[subjects[number]])
+        return [order[start::_FOLDS] for start in range(_FOLDS)], False
+    folds: list[list[int]] = [[] for _ in range(min(_FOLDS, len(counts)))]
+    for subject, _ in counts.most_common():
+        min(folds, key=len).extend(number for number, each in enumerate(subjects) if each == subject)
+    return folds, True
 
 
 def _model_file(outliner: bytes, style: Style) -> bytes:
