@@ -13,7 +13,7 @@ import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.plug_ins import Registry, one_line
-from iris_studio.geometry.boundaries import Contour, Ellipse, Parabola, Point
+from iris_studio.geometry.boundaries import Contour, Ellipse, Lid, Point
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import Failure, Segmentation
 
@@ -232,8 +232,8 @@ def _checked(result: object, shape: tuple[int, int], hint: Point | None) -> Segm
     if not all(np.isfinite(rim.outline()).all() for rim in (result.pupil, result.limbus)):
         return Failure("a boundary is not finite")
     for lid in filter(None, (result.upper_lid, result.lower_lid)):
-        if not isinstance(lid, Parabola | Ellipse):
-            raise TypeError("a lid must be a Parabola or an Ellipse")
+        if not isinstance(lid, Lid):
+            raise TypeError("a lid must be a Parabola, a Spline or an Ellipse")
         if not np.isfinite(astuple(lid)).all():
             return Failure("a lid is not finite")
     if result.confidence is not None and not 0 <= result.confidence <= 1:

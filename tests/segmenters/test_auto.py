@@ -11,7 +11,7 @@ from iris_studio.base.parallel import map_threads
 from iris_studio.evaluation.accuracy import agreement
 from iris_studio.geometry.raster import iris_region
 from iris_studio.geometry.segmentation import Failure, Segmentation
-from iris_studio.segmenters.auto import segment
+from iris_studio.segmenters.auto import noise_within, segment
 from iris_studio.synthetic.eyes import generate_capture
 
 
@@ -80,6 +80,15 @@ def test_a_reflection_and_lashes_are_noise_and_clean_iris_is_not():
     found = segment(lashed.image)
     lashes = lashed.truth.noise.pixels() & iris_region(found, image.shape)
     assert found.noise.pixels()[lashes].mean() > 0.7
+
+
+def test_noise_is_found_within_given_curves():
+    made = max((generate_capture(4, eye, 0) for eye in range(12)), key=lambda each: each.truth.noise.pixels().sum())
+    noise, ring = noise_within(made.image, made.truth.curves()).pixels(), iris_region(made.truth, made.image.shape)
+    assert noise[made.truth.noise.pixels()].mean() > 0.7
+    assert noise.sum() == noise[ring].sum() < 0.3 * ring.sum()
+    away = Segmentation(made.truth.pupil.moved(900, 0), made.truth.limbus.moved(900, 0))
+    assert not noise_within(made.image, away).pixels().any()
 
 
 def test_confidence_falls_when_the_iris_is_hard_to_see():

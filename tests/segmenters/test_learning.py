@@ -93,7 +93,7 @@ def test_too_few_examples_are_refused(torch):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(corrections, "find_spec", lambda name: None)
-    with pytest.raises(MissingExtra, match="“learn”"):
+    with pytest.raises(MissingExtra, match="with-learning"):
         learn([])
 
 

@@ -5,18 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from iris_studio.base.networks import Network
 from iris_studio.base.pixels import checked_image
 from iris_studio.geometry.boundaries import Point
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import Failure, Segmentation
 from iris_studio.segmenters.auto.crops import iris_grey
+from iris_studio.segmenters.auto.maps import Maps
 from iris_studio.segmenters.auto.noise import noise_mask
-from iris_studio.segmenters.auto.outline import Outline, iris_probabilities, lid, outline_near, second_opinion
+from iris_studio.segmenters.auto.outline import Outline, close_up, iris_probabilities, lid, outline_near, second_opinion
 from iris_studio.segmenters.auto.pupil_edge import refined_pupil
 from iris_studio.segmenters.auto.search import SMALLEST_DIAMETER, guesses
 from iris_studio.segmenters.auto.shipped import shipped_network
 from iris_studio.segmenters.auto.style import Style
-from iris_studio.segmenters.networks import Network
 
 _NARROWEST = 20
 _LIKELY, _CERTAIN = 0.8, 0.99
@@ -57,7 +58,17 @@ def segment_with(
         return Failure(fault)
     trust = _confidence(outline) * float(np.interp(support, (0, 0.8), (0.7, 1)))
     region = _free_region(outline, grey.shape) if style.free_region else None
-    return replace(curves, region=region, noise=noise_mask(grey, outline, curves), confidence=trust)
+    return replace(
+        curves, region=region, noise=noise_mask(grey, outline.crop, outline.maps.noise, curves), confidence=trust
+    )
+
+
+def noise_within(image: np.ndarray, curves: Segmentation) -> Mask:
+    """The lashes and reflections inside given curves, on a uint8 grey or RGB image. Empty if they lie off the image."""
+    if curves.fault() or not (crop := close_up(curves.limbus, checked_image(image).shape)):
+        return Mask.of(np.zeros(image.shape[:2], bool))
+    maps = Maps.of(shipped_network("outliner")(crop.planes(image)))
+    return noise_mask(iris_grey(image), crop, maps.noise, curves)
 
 
 def _likeliest(image: np.ndarray, outliner: Network, hint: Point | None) -> Outline | Failure:

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
+from iris_studio.base.networks import sigmoid
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import ring_less_lids
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.segmenters.auto.outline import Outline
-from iris_studio.segmenters.networks import sigmoid
+from iris_studio.segmenters.auto.crops import Crop
 
 _POSSIBLE, _PROBABLE = 0.015, 0.35
 """The outliner's probability of noise at which the pixels get a say, and at which they have none."""
@@ -15,9 +15,12 @@ _THIN = 0.09
 """The widest line that counts as a hair, in limbic radii."""
 
 
-def noise_mask(grey: np.ndarray, outline: Outline, curves: Segmentation) -> Mask:
-    """The network knows where lashes hang but not each hair; the pixels show each dark line but not its cause."""
-    crop, radius = outline.crop, curves.limbus.radius
+def noise_mask(grey: np.ndarray, crop: Crop, logits: np.ndarray, curves: Segmentation) -> Mask:
+    """The noise within `curves` on a (height, width) image, given the outliner's noise map over `crop`.
+
+    The network knows where lashes hang but not each hair; the pixels show each dark line but not its cause.
+    """
+    radius = curves.limbus.radius
     rows, columns = crop.window(grey.shape)
     noise = np.zeros(grey.shape, bool)
     ring = ring_less_lids(curves, (grey.shape[0], grey.shape[1]))[rows, columns]
@@ -25,7 +28,7 @@ def noise_mask(grey: np.ndarray, outline: Outline, curves: Segmentation) -> Mask
     iris = pixels[::3, ::3][ring[::3, ::3]]
     if not iris.size:
         return Mask.of(noise)
-    suspicion = crop.enlarged(sigmoid(outline.maps.noise), grey.shape)
+    suspicion = crop.enlarged(sigmoid(logits), grey.shape)
 
     square = np.ones((round(_THIN * radius) | 1,) * 2, np.uint8)
     darker, brighter = (cv2.morphologyEx(pixels, kind, square) for kind in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT))

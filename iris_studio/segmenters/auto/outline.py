@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from iris_studio.base.kernels import kernel
-from iris_studio.geometry.boundaries import Ellipse, Parabola
+from iris_studio.base.networks import Network, sigmoid
+from iris_studio.geometry.boundaries import Boundary, Ellipse, Parabola
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.segmenters.auto.crops import CLOSE_UP, CLOSE_UP_REACH, Crop
 from iris_studio.segmenters.auto.curves import misses, robust_ellipse, robust_lid
 from iris_studio.segmenters.auto.maps import LIMBUS, LOWER_LID, PUPIL, UPPER_LID, Maps
-from iris_studio.segmenters.networks import Network, sigmoid
 
 _FEWEST_POINTS = 6
 _SMALLEST_RADIUS = 15
@@ -40,14 +40,19 @@ class Outline:
     """How much the mirror image changed the iris, as a share of its area."""
 
 
+def close_up(limbus: Boundary, shape: tuple[int, ...]) -> Crop | None:
+    """The crop that the outliner is shown of an iris. None if its centre is off the image, or it is far too large."""
+    (x, y), (height, width) = limbus.centre, shape[:2]
+    if 0 <= x < width and 0 <= y < height and limbus.radius <= max(height, width):
+        return Crop.about((x, y), CLOSE_UP_REACH * limbus.radius, CLOSE_UP)
+    return None
+
+
 def outline_near(image: np.ndarray, guess: Ellipse, outliner: Network) -> Outline | None:
     """Look at a guess, and again for as long as the iris turns out to lie well off the middle of the crop."""
-    height, width = image.shape[:2]
     for _ in range(_MOST_LOOKS):
-        on_image = 0 <= guess.x < width and 0 <= guess.y < height
-        if not (on_image and _SMALLEST_RADIUS <= guess.radius <= max(height, width)):
+        if guess.radius < _SMALLEST_RADIUS or not (crop := close_up(guess, image.shape)):
             return None
-        crop = Crop.about(guess.centre, CLOSE_UP_REACH * guess.radius, CLOSE_UP)
         planes = crop.planes(image)
         found = trace(crop, planes, Maps.of(outliner(planes)))
         if found is None or found.likeness < _HOPELESS:

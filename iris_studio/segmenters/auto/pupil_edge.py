@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
+from iris_studio.base.networks import sigmoid
 from iris_studio.geometry.boundaries import Ellipse, directions
 from iris_studio.segmenters.auto.curves import robust_ellipse
 from iris_studio.segmenters.auto.outline import Outline
-from iris_studio.segmenters.networks import sigmoid
 
 _RAYS = 120
 _REACH = 0.07

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from iris_studio.base.networks import sigmoid
 from iris_studio.geometry.boundaries import Ellipse, Point
 from iris_studio.segmenters.auto.crops import Crop
 from iris_studio.segmenters.auto.shipped import shipped_network
-from iris_studio.segmenters.networks import sigmoid
 
 SMALLEST_DIAMETER = 40
 """Pixels. The pyramid stops once it would show an iris of this size."""

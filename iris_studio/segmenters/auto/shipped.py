@@ -3,8 +3,8 @@
 from functools import cache
 from typing import Literal
 
+from iris_studio.base.networks import Network
 from iris_studio.base.resources import resource
-from iris_studio.segmenters.networks import Network
 
 
 @cache

@@ -13,6 +13,7 @@ import numpy as np
 import onnx
 
 from iris_studio.base.errors import StudioError
+from iris_studio.base.networks import Network
 from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.base.wording import counted
 from iris_studio.evaluation.accuracy import agreement
@@ -23,7 +24,6 @@ from iris_studio.segmenters import auto
 from iris_studio.segmenters.auto.shipped import shipped_network
 from iris_studio.segmenters.auto.style import Style
 from iris_studio.segmenters.models.loading import STYLE_PROPERTY
-from iris_studio.segmenters.networks import Network
 
 FEWEST_EXAMPLES, MOST_EXAMPLES = 5, 200
 """Of more than the most, that many are used, spread over the subjects."""
@@ -49,6 +49,8 @@ class Learned:
     model: bytes
     """The contents of an ONNX file, for `load_model`. Unless `gained`, it segments just as `auto` does."""
     examples: int
+    held_out: int
+    """The examples that the gain was measured on."""
     by_subject: bool
     """Whether whole subjects were held out, and not single images."""
     before: float
@@ -61,7 +63,8 @@ class Learned:
         return self.after >= self.before + _LEAST_GAIN
 
     def __str__(self) -> str:
-        test = f"On held-out {'subjects' if self.by_subject else 'images'}, F went from {self.before:.3f} to {self.after:.3f}."
+        unseen = "subjects" if self.by_subject else "images"
+        test = f"On held-out {unseen}, F went from {self.before:.3f} to {self.after:.3f}."
         if not self.gained:
             return f"Nothing was gained from {counted(self.examples, 'example')}, so the model is still auto's. {test}"
         return f"Learned from {counted(self.examples, 'example')}. {test}"
@@ -93,7 +96,7 @@ def learn(
         If fewer than `FEWEST_EXAMPLES` have boundaries.
     """
     if not find_spec("torch"):
-        raise MissingExtra("Learning needs PyTorch. Install Iris Studio with the extra “learn”.")
+        raise MissingExtra('Learning needs PyTorch. Run `python3 run.py with-learning`, or `pip install ".[learn]"`.')
     from iris_studio.segmenters.learning.tuning import Labelled, tuned
 
     chosen = _spread_over_subjects([example for example in examples if usable(example.truth)])[:MOST_EXAMPLES]
@@ -120,7 +123,7 @@ def learn(
         segment = partial(auto.segment_with, outliner=Network(outliner), style=style)
         held_out += [seen[number].f_of(segment(chosen[number].read_image())) for number in fold]
     before, after = float(np.mean([each.f_of(each.by_auto) for each in seen])), float(np.mean(held_out))
-    result = Learned(_model_file(shipped, Style()), len(chosen), by_subject, before, after)
+    result = Learned(_model_file(shipped, Style()), len(chosen), len(held_out), by_subject, before, after)
     return replace(result, model=_model_file(*trained((), steps, 0.4, 1))) if result.gained else result
 
 
@@ -166,7 +169,7 @@ class _Seen(NamedTuple):
         region = iris_region(truth, shape)
         assert region is not None
         # An example with no noise mask does not say that its iris is clean.
-        noise = truth.noise or getattr(by_auto, "noise", None) or Mask.of(np.zeros(shape, bool))
+        noise = truth.noise or auto.noise_within(image, truth)
         if not region.shape == (noise.height, noise.width) == shape:
             raise StudioError("An example's mask is not of its image's size.")
         return cls(truth, Mask.of(region), noise, by_auto)

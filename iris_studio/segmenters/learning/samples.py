@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from iris_studio.geometry.boundaries import TAU, Boundary, Ellipse, Lid, Parabola, rotation
+from iris_studio.geometry.boundaries import TAU, Boundary, Ellipse, Lid, rotation
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.segmenters.auto.crops import CLOSE_UP, CLOSE_UP_REACH, STRIDE, shrunk
 
@@ -125,8 +125,8 @@ def _inside(boundary: Boundary, x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _open_side(lid: Lid | None, x: np.ndarray, y: np.ndarray, inward: int) -> np.ndarray:
-    if isinstance(lid, Parabola):
-        return inward * (y - lid.height(x)) / np.hypot(1, 2 * lid.a * x + lid.b)
+    if lid is None:
+        return np.full(x.shape, np.inf)
     if isinstance(lid, Ellipse):
         return lid.radius - np.hypot(x - lid.x, np.minimum(inward * (y - lid.y), 0))
-    return np.full(x.shape, np.inf)
+    return inward * (y - lid.height(x)) / np.hypot(1, lid.height(x + 0.5) - lid.height(x - 0.5))

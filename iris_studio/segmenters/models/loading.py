@@ -10,11 +10,11 @@ import onnx
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.keys import key
+from iris_studio.base.networks import Network
 from iris_studio.base.plug_ins import one_line
 from iris_studio.segmenters import auto
 from iris_studio.segmenters.auto.style import Style
 from iris_studio.segmenters.models.probing import ModelOptions, probed
-from iris_studio.segmenters.networks import Network
 from iris_studio.segmenters.registry import Model, method_version
 
 STYLE_PROPERTY = "iris_studio.outliner.1"

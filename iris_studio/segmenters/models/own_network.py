@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from iris_studio.base.networks import Network
 from iris_studio.base.pixels import to_grey
-from iris_studio.segmenters.networks import Network
 
 SCALINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "0-1": lambda pixels: pixels / 255,

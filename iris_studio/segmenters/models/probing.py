@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 
 from iris_studio.base.errors import StudioError
+from iris_studio.base.networks import Network
 from iris_studio.base.plug_ins import one_line
 from iris_studio.evaluation.accuracy import agreement
 from iris_studio.geometry.raster import iris_region
 from iris_studio.segmenters import auto
 from iris_studio.segmenters.models.own_network import SCALINGS, Feed, IrisClass, OwnNetwork, class_scores
-from iris_studio.segmenters.networks import Network
 
 _SAMPLES, _MOST_IMAGES_READ = 4, 20
 _MOST_CLASSES = 64
