@@ -7,7 +7,7 @@ from iris_studio.base.wording import counted
 
 @dataclass(frozen=True, slots=True)
 class Coverage:
-    """Numbers of images. One that is left out counts under the first of the four causes that holds."""
+    """Numbers of images. One that is left out counts under the first of the five causes that holds."""
 
     total: int
     failed: int = 0
@@ -18,14 +18,17 @@ class Coverage:
     unreadable: int = 0
     """Those whose file is missing or damaged, which is no fault of the layer."""
     unidentified: int = 0
+    unselected: int = 0
+    """Those that the protocol does not speak of. This cause comes before the others."""
 
     @property
     def images(self) -> int:
         """How many are in the figure."""
-        return self.total - self.excluded - self.uncovered - self.unreadable - self.unidentified
+        return self.total - self.unselected - self.excluded - self.uncovered - self.unreadable - self.unidentified
 
     def __str__(self) -> str:
         causes = {
+            "outside the protocol": self.unselected,
             "excluded": self.excluded,
             "uncovered": self.uncovered,
             "unreadable": self.unreadable,

@@ -181,9 +181,12 @@ class Live:
         return encode_image(pixels, segmentation, [encoder])[0]
 
     def _changed(self, change: Change) -> None:
-        self.invalidate(change.images)
+        regroups = self.scenario.pairing and (change.attributes or change.identities)
+        self.invalidate(None if regroups else change.images)
 
     def _differences(self, before: Scenario, after: Scenario) -> set[int] | None:
+        if (before.pairing, before.scores) != (after.pairing, after.scores):
+            return None
         if before.matcher != after.matcher or (before.layer is not None and before.layer not in self.project.layers):
             return None
         images = {*before.previews, *after.previews}
@@ -223,6 +226,8 @@ class Live:
     def _update(self, scored: Scored, contents: Contents, images: set[int], meanwhile: Callable[[], object]) -> None:
         included = contents.included()
         for image in images:
+            if not scored.chosen[image]:
+                continue
             sample = self.sample(image)
             key = template_key(contents, self.scenario, image, sample.segmentation if sample else None)
             if key != UNCOVERED and not sample and find_unreadable(reader(self.project, contents), [image]):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
 from iris_studio.geometry.segmentation import Entry, Segmentation, usable
 from iris_studio.project.contents import Contents
@@ -19,6 +20,9 @@ class Scenario:
     scope: frozenset[int] | None = None
     """The images that the distortion applies to; None for all."""
     previews: Mapping[int, Segmentation] = field(default_factory=dict)
+    pairing: Pairing = ALL_PAIRS
+    scores: str | None = None
+    """The name of outside scores. If given they are rated, and the fields before `pairing` change no figure."""
 
     def entry(self, contents: Contents, image: int) -> Entry | None:
         """Before the distortion. None where the image is uncovered."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
 from iris_studio.recognition.gallery import Gallery
-from iris_studio.recognition.pairs.blocks import Side, tally_pairs
+from iris_studio.recognition.matcher import Matcher
+from iris_studio.recognition.pairs.blocks import Side, tally_and_rank
 from iris_studio.recognition.pairs.protocol import OUT, Protocol
 
 # Replacing a row costs four times an image's share of all pairs.
@@ -33,6 +34,8 @@ class Scored:
     keys: np.ndarray
     """(images,) uint64 of `template_key`, or UNREADABLE."""
     eye_numbers: dict[str, int]
+    chosen: np.ndarray
+    """(images,) bool: those that the protocol speaks of. The others are not encoded, and have the key UNCOVERED."""
     unreadable: dict[int, str] = field(default_factory=dict)
     """The causes, as the last `score` found them."""
 
@@ -49,19 +52,22 @@ class Scored:
             self.gallery.update(image, template, eye, meanwhile)
             self.keys[image] = key
 
-    def coverage(self, contents: Contents) -> Coverage:
-        included, paired = contents.included(), self.gallery.protocol.paired
-        failed, excluded, uncovered, unreadable, unidentified = (
+    def coverage(self, contents: Contents, among: np.ndarray | None = None) -> Coverage:
+        """Of the whole protocol, or of the images that an (images,) bool array marks."""
+        selected = self.chosen if among is None else self.chosen & among
+        included, paired = contents.included() & selected, self.gallery.protocol.paired
+        failed, excluded, uncovered, unreadable, unidentified, unselected = (
             int(np.count_nonzero(chosen))
             for chosen in (
-                paired & (self.keys == FAILED),
-                ~included,
+                selected & paired & (self.keys == FAILED),
+                selected & ~included,
                 included & (self.keys == UNCOVERED),
                 included & (self.keys == UNREADABLE),
                 included & (self.keys >= FAILED) & ~paired,
+                ~selected,
             )
         )
-        return Coverage(len(included), failed, excluded, uncovered, unreadable, unidentified)
+        return Coverage(len(included), failed, excluded, uncovered, unreadable, unidentified, unselected)
 
 
 def template_key(contents: Contents, scenario: Scenario, image: int, segmentation: Segmentation | None) -> int:
@@ -79,7 +85,7 @@ def score(
     contents: Contents | None = None,
     progress: Progress = silent,
 ) -> Scored:
-    """Score all pairs.
+    """Score the pairs of the scenario's protocol.
 
     Parameters
     ----------
@@ -90,19 +96,23 @@ def score(
         The state of the project to work on; by default its present one.
     """
     contents = contents or project.contents
-    matcher, count, included = scenario.matcher, len(contents.images), contents.included()
-    wanted = [scenario.segmentation(contents, image) for image in range(count)]
-    keys = np.array([template_key(contents, scenario, *case) for case in enumerate(wanted)], np.uint64)
+    matcher, count, chosen = scenario.matcher, len(contents.images), scenario.pairing.chosen(contents)
+    asked = scenario.pairing.protocol(contents)
+    wanted = {image: scenario.segmentation(contents, image) for image in np.flatnonzero(chosen).tolist()}
+    keys = np.full(count, UNCOVERED, np.uint64)
+    keys[chosen] = np.array([template_key(contents, scenario, *case) for case in wanted.items()], np.uint64)
 
     def protocol(numbers: dict[str, int]) -> Protocol:
-        return Protocol(eye_numbers(contents, numbers)).within(included & (keys != UNCOVERED) & (keys != UNREADABLE))
+        paired = asked.paired & (keys != UNCOVERED) & (keys != UNREADABLE)
+        return replace(asked, eyes=eye_numbers(contents, numbers)).within(paired)
 
     def outdated(known: Scored) -> list[int]:
         moved = known.gallery.protocol.eyes != protocol(known.eye_numbers).eyes
         return np.flatnonzero((known.keys != keys) | moved).tolist()
 
     def updatable(known: Scored | None) -> bool:
-        return bool(known and known.gallery.matcher == matcher and len(outdated(known)) <= _WORTH_UPDATING * count)
+        alike = known and known.gallery.matcher == matcher and known.gallery.protocol.pairs_alike(asked)
+        return bool(known and alike and len(outdated(known)) <= _WORTH_UPDATING * len(wanted))
 
     if start and (start.gallery.matcher.encoder != matcher.encoder or len(start.keys) != count):
         start = None
@@ -110,7 +120,7 @@ def score(
     distorts_all = scenario.distortion and scenario.scope is None
     if not (updatable(start) or distorts_all) and (cached := stored_scores.load(contents, scenario)):
         templates |= _unchanged(keys, cached.keys, cached.templates)
-        start = Scored(cached.gallery, cached.keys, cached.eye_numbers) if cached.gallery else start
+        start = Scored(cached.gallery, cached.keys, cached.eye_numbers, chosen) if cached.gallery else start
 
     lacking = {image: wanted[image] for image in np.flatnonzero(keys != UNCOVERED).tolist() if image not in templates}
     # Encoding takes about as long as matching at a few thousand images.
@@ -129,13 +139,17 @@ def score(
         redone = len(images)
     else:
         numbers: dict[str, int] = {}
-        rows, eyes = [templates.get(image) for image in range(count)], protocol(numbers).eyes
-        tally = tally_pairs(matcher, Side.of(rows, eyes), progress=part_of(progress, split, 1))
-        scored, redone = Scored(Gallery(matcher, rows, eyes, tally), keys, numbers), count
-    scored.unreadable = encoded.unreadable
+        rows = [templates.get(image) for image in range(count)]
+        gallery = _matched(matcher, rows, protocol(numbers), part_of(progress, split, 1))
+        scored, redone = Scored(gallery, keys, numbers, chosen), count
+    scored.unreadable, scored.chosen = encoded.unreadable, chosen
     if redone > _WORTH_CACHING and not (scenario.distortion or scenario.previews):
         stored_scores.store(contents, scenario, scored.gallery, scored.keys, scored.eye_numbers)
     return scored
+
+
+def _matched(matcher: Matcher, templates: list[np.ndarray | None], protocol: Protocol, progress: Progress) -> Gallery:
+    return Gallery(matcher, templates, protocol, *tally_and_rank(matcher, Side.of(templates, protocol), progress))
 
 
 def _unchanged(keys: np.ndarray, known: np.ndarray, templates: np.ndarray) -> dict[int, np.ndarray]:

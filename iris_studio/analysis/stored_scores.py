@@ -3,11 +3,12 @@
 Kernels check no bounds, so an entry is used only if every array has the shape and the range that it must have.
 """
 
-from dataclasses import fields
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from iris_studio.analysis.pairing import ALL_PAIRS
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.templates import FAILED
 from iris_studio.base.keys import key
@@ -17,6 +18,8 @@ from iris_studio.recognition.gallery import Gallery
 from iris_studio.recognition.pairs.protocol import OUT
 from iris_studio.recognition.pairs.reducers import Tally
 from iris_studio.recognition.rubber_sheet import COLUMNS, ROWS, Texture
+
+_TALLIED = "genuine", "imposter", "genuine_pairs", "closest", "cutoff"
 
 Layout = dict[str, tuple[type | np.dtype, tuple[int | None, ...]]]
 """Each array's type and shape, by name. None stands for any length."""
@@ -48,11 +51,14 @@ def load_arrays(name: str, layout: Layout) -> dict[str, np.ndarray] | None:
 
 def store(contents: Contents, scenario: Scenario, gallery: Gallery, keys: np.ndarray, eyes: dict[str, int]) -> None:
     """Keep a gallery, with the keys of its templates and the numbers of its eyes."""
-    tally = gallery.tally()
-    arrays = {field.name: np.asarray(getattr(tally, field.name)) for field in fields(Tally)}
-    arrays |= {"keys": keys, "eyes": gallery.protocol.eyes, "labels": np.array(list(eyes), np.str_)}
+    if scenario.matcher.given and not scenario.matcher.given.lasting:
+        return
     cache.store(_name(contents, scenario, scenario.matcher.encoder), {"keys": keys, "templates": gallery.templates})
-    cache.store(_name(contents, scenario, scenario.matcher), arrays)
+    if not (scenario.pairing.gallery or scenario.pairing.pairs):
+        tally = gallery.tally()
+        arrays = {name: np.asarray(getattr(tally, name)) for name in _TALLIED}
+        arrays |= {"keys": keys, "eyes": gallery.protocol.eyes, "labels": np.array(list(eyes), np.str_)}
+        cache.store(_name(contents, scenario, scenario.matcher), arrays)
 
 
 def load(contents: Contents, scenario: Scenario) -> Stored | None:
@@ -65,7 +71,8 @@ def load(contents: Contents, scenario: Scenario) -> Stored | None:
         _name(contents, scenario, matcher.encoder), layout | {"templates": (example.dtype, (count, len(example)))}
     )
     if made is None:
-        return None
+        # The templates of all images serve any protocol.
+        return load(contents, replace(scenario, pairing=ALL_PAIRS)) if scenario.pairing else None
     keys, templates = made["keys"], made["templates"]
     layout |= dict.fromkeys(("genuine", "imposter"), (np.int64, (matcher.feature.levels + 1,)))
     layout |= dict.fromkeys(("genuine_pairs", "closest"), (np.int32, (None, 3)))
@@ -89,4 +96,4 @@ def load(contents: Contents, scenario: Scenario) -> Stored | None:
 
 
 def _name(contents: Contents, scenario: Scenario, settings: object) -> str:
-    return key(__name__, contents.id, contents.root(scenario.layer), settings)
+    return key(__name__, contents.id, contents.root(scenario.layer), scenario.pairing, settings)

@@ -1,22 +1,34 @@
-"""A layer's error rates."""
+"""The error rates of a layer, or of another matcher's scores."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from iris_studio.analysis.attributes import attribute_members
 from iris_studio.analysis.coverage import Coverage
 from iris_studio.analysis.identity_check import identity_doubt, suspect
+from iris_studio.analysis.pair_table import ScoredPairs, pair_table, scored_pairs
+from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.scored import Scored, score
-from iris_studio.analysis.templates import UNCOVERED, checked_contents, reader, report_unreadable
-from iris_studio.base.parallel import Progress, silent
+from iris_studio.analysis.templates import UNCOVERED, checked_contents, notify, reader, report_unreadable
+from iris_studio.base.errors import StudioError
+from iris_studio.base.parallel import Progress, part_of, silent
+from iris_studio.evaluation import rates as rating
 from iris_studio.evaluation.rates import PairCounts, Rates, error_curves, errors_at, rates
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
 from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
+from iris_studio.recognition.feature import Feature
 from iris_studio.recognition.matcher import Matcher
+from iris_studio.recognition.pairs.blocks import Side, tally_and_rank
+from iris_studio.recognition.pairs.protocol import Protocol
+from iris_studio.recognition.pairs.ranks import Ranking
 
 
 @dataclass(frozen=True)
@@ -35,17 +47,84 @@ class Verification:
     coverage: Coverage
     doubt: str | None = None
     """Why there are no rates, if the scores contradict guessed identities."""
+    cmc: np.ndarray | None = None
+    """With a gallery, the share of `probes` whose own eye is among the best 1, 2, … of the gallery's eyes."""
+    probes: int = 0
+    """Those whose eye is in the gallery, failed ones included."""
+    groups: dict[str, Verification] = field(default_factory=dict)
+    """By value, where an attribute was given to group by."""
+    moments: np.ndarray | None = field(default=None, repr=False)
+    """See `Tally.moments`."""
+    compared: tuple[Side, list[str]] | None = field(default=None, repr=False)
+    """The templates and the images' names, for `pairs`. The live figures go without."""
 
     @classmethod
     def of(cls, scored: Scored, contents: Contents, doubt: str | None = None) -> Verification:
         gallery = scored.gallery
-        genuine, imposter = (histogram.copy() for histogram in gallery.histograms)
-        failed = gallery.protocol.failed_pairs(genuine, imposter)
+        counted = gallery.histograms, gallery.moments, gallery.ranking
+        found = cls._counted(gallery.matcher, gallery.protocol, *counted, scored.coverage(contents))
+        if not (doubt and suspect(contents, found.matched)):
+            return found
+        whole, matched = (Rates(each.genuine, each.imposter) for each in (found.rates, found.matched))
+        return replace(found, rates=whole, matched=matched, doubt=doubt, cmc=None)
+
+    @classmethod
+    def _counted(
+        cls,
+        matcher: Matcher,
+        protocol: Protocol,
+        histograms: Sequence[np.ndarray],
+        moments: np.ndarray | None,
+        ranking: Ranking | None,
+        coverage: Coverage,
+    ) -> Verification:
+        genuine, imposter = (histogram.copy() for histogram in histograms)
+        failed = protocol.failed_pairs(genuine, imposter)
         matched = rates(genuine, imposter)
         whole = rates(genuine, imposter, failed) if any(failed) else matched
-        if doubt := doubt if suspect(contents, matched) else None:
-            whole, matched = (Rates(each.genuine, each.imposter) for each in (whole, matched))
-        return cls(gallery.matcher, whole, matched, genuine, imposter, failed, scored.coverage(contents), doubt)
+        cmc, probes = (ranking.cumulative_match(), int(protocol.mated_probes().sum())) if ranking else (None, 0)
+        return cls(
+            matcher, whole, matched, genuine, imposter, failed, coverage, cmc=cmc, probes=probes, moments=moments
+        )
+
+    @property
+    def d_prime(self) -> float | None:
+        """Daugman's decidability, over the matched pairs: a failed pair has no score to take the mean of."""
+        moments = rating.histogram_moments(self.genuine, self.imposter) if self.moments is None else self.moments
+        return None if self.doubt else rating.d_prime(moments)
+
+    @property
+    def rank_1(self) -> float | None:
+        """The share of `probes` whose own eye scores better than every other in the gallery."""
+        return float(self.cmc[0]) if self.cmc is not None and len(self.cmc) else None
+
+    def frr_at_far(self, far: float) -> float | None:
+        """The lowest FRR among the thresholds with at most this FAR. None with fewer than 1 / `far` imposter pairs."""
+        if not 0 < far <= 1:
+            raise StudioError(f"A FAR is a fraction above 0 and at most 1, such as 0.001, and not {far}.")
+        if self.rates.eer is None or not rating.supports(self.rates.imposter, far):
+            return None
+        return float(rating.frr_at_far(*self._curves, far))
+
+    def pairs(self, which: str | Iterable[tuple[str, str]] = "genuine") -> dict[str, np.ndarray]:
+        """Chosen pairs with their scores, as columns that `pandas.DataFrame` takes.
+
+        Parameters
+        ----------
+        which
+            `genuine`, `imposter`, `all`, `false_rejects` or `false_accepts`; or pairs of image names.
+
+        Returns
+        -------
+        dict
+            `first` and `second` (names; a probe comes first), `genuine`, `score` (the distance, or an outside
+            matcher's own score; NaN where the pair failed) and `accepted` (at the EER's threshold).
+        """
+        return pair_table(self.matcher, *self._compared(), self._threshold, which)
+
+    def pair_blocks(self, progress: Progress = silent) -> Iterator[ScoredPairs]:
+        """All pairs by their images' numbers, a block at a time."""
+        return scored_pairs(self.matcher, self._compared()[0], self._threshold, progress=progress)
 
     @property
     def failed(self) -> int:
@@ -65,12 +144,25 @@ class Verification:
 
     def curves(self) -> tuple[np.ndarray, np.ndarray]:
         """FAR and FRR, each (levels + 2,), at the thresholds −1, 0, 1, … Both kinds of pair must exist."""
-        return error_curves(self.genuine, self.imposter, self.failed_pairs)
+        return self._curves
 
     def errors(self, threshold: int | None = None) -> PairCounts:
         """The false rejects, failed pairs among them, and the false accepts; by default at the EER's threshold."""
-        threshold = self.rates.threshold if threshold is None else threshold
-        return errors_at(self.genuine, self.imposter, -1 if threshold is None else threshold, self.failed_pairs)
+        threshold = self._threshold if threshold is None else threshold
+        return errors_at(self.genuine, self.imposter, threshold, self.failed_pairs)
+
+    @cached_property
+    def _curves(self) -> tuple[np.ndarray, np.ndarray]:
+        return error_curves(self.genuine, self.imposter, self.failed_pairs)
+
+    @property
+    def _threshold(self) -> int:
+        return -1 if self.rates.threshold is None else self.rates.threshold
+
+    def _compared(self) -> tuple[Side, list[str]]:
+        if self.compared is None:
+            raise StudioError("These figures keep no pairs. Those of `verify` do.")
+        return self.compared
 
 
 def doubt_about(
@@ -83,24 +175,52 @@ def doubt_about(
 
 
 def score_layer(project: Project, contents: Contents, scenario: Scenario, progress: Progress = silent) -> Scored:
-    """`score`, with unreadable images reported."""
+    """`score`, with unreadable images reported, and the rows of a list of pairs that were left out."""
     scored = score(project, scenario, contents=contents, progress=progress)
     report_unreadable(project, scored.unreadable, int(np.count_nonzero(scored.keys != UNCOVERED)))
+    if listed := scenario.pairing.pairs:
+        notify(project, listed.notes([image.name for image in contents.images]))
     return scored
+
+
+def verify_groups(
+    scored: Scored, contents: Contents, attribute: str, progress: Progress = silent
+) -> dict[str, Verification]:
+    """The figures of the pairs within each value of an attribute.
+
+    Where the gallery and the probes share no value, as with visits, the groups part the probes and keep the gallery.
+    """
+    matcher, whole = scored.gallery.matcher, scored.gallery.side()
+    names, protocol = [image.name for image in contents.images], whole.protocol
+    members = attribute_members(contents, attribute)
+    paired, references, probes = protocol.paired, protocol.references, protocol.probes
+    apart = references.any() and not any(references[each].any() and probes[each].any() for each in members.values())
+    members = {value: images for value, images in members.items() if (probes if apart else paired)[images].any()}
+    groups = {}
+    for done, (value, images) in enumerate(members.items()):
+        among = protocol.gallery.copy() if apart and protocol.gallery is not None else np.zeros(len(names), bool)
+        among[images] = True
+        side, step = whole.within(among), part_of(progress, done / len(members), (done + 1) / len(members))
+        tally, ranking = tally_and_rank(matcher, side, step)
+        counted = (tally.genuine, tally.imposter), tally.moments, ranking, scored.coverage(contents, among)
+        groups[value] = replace(Verification._counted(matcher, side.protocol, *counted), compared=(side, names))
+    return groups
 
 
 def verify(
     project: Project,
     layer: str,
     *,
-    feature: str | None = None,
+    feature: str | os.PathLike[str] | Feature | None = None,
     shifts: int | None = None,
     masks: bool | None = None,
     enhance: bool = False,
     distortion: Distortion = UNDISTORTED,
+    pairing: Pairing = ALL_PAIRS,
+    by: str | None = None,
     progress: Progress = silent,
 ) -> Verification:
-    """Match all pairs of the images that a layer covers.
+    """Match the images that a layer covers.
 
     Parameters
     ----------
@@ -108,8 +228,17 @@ def verify(
         As `Matcher.of` takes them. Those left at None take the feature's defaults.
     distortion
         Applied to every image's boundaries. Where it makes them cross, the image has failed.
+    pairing
+        Which images are compared; by default each with every other.
+    by
+        An attribute. The result's `groups` then has the figures for each of its values.
     """
     matcher = Matcher.of(feature, shifts=shifts, masks=masks, enhance=enhance)
-    scenario, contents = Scenario(project.layer(layer).name, matcher, distortion), checked_contents(project)
-    scored = score_layer(project, contents, scenario, progress)
-    return Verification.of(scored, contents, doubt_about(project, contents, layer, scored, progress))
+    scenario = Scenario(project.layer(layer).name, matcher, distortion, pairing=pairing)
+    contents = checked_contents(project)
+    if by is not None:
+        attribute_members(contents, by)  # A mistyped name is refused before the work.
+    scored = score_layer(project, contents, scenario, part_of(progress, 0, 0.6) if by else progress)
+    found = Verification.of(scored, contents, doubt_about(project, contents, layer, scored, progress))
+    groups = verify_groups(scored, contents, by, part_of(progress, 0.6, 1)) if by and not found.doubt else {}
+    return replace(found, groups=groups, compared=(scored.gallery.side(), [image.name for image in contents.images]))

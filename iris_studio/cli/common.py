@@ -11,7 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from iris_studio.base.errors import StudioError
+
 if TYPE_CHECKING:
+    from iris_studio.analysis.pairing import Pairing
     from iris_studio.base.parallel import Progress
     from iris_studio.project.project import Project
 
@@ -39,6 +42,39 @@ IdentityOption = Annotated[
 LabelsOption = Annotated[
     Path | None, typer.Option(metavar="TABLE", help="A table with the columns image, subject and eye.")
 ]
+ScoresOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Another matcher's scores, which `scores` brought in.")
+]
+
+
+def _condition_option(text: str) -> Any:
+    return typer.Option(metavar="ATTRIBUTE=VALUE", help=text, show_default=False)
+
+
+WhereOption = Annotated[
+    list[str] | None, _condition_option("Only these images. Repeat it for further values, or further attributes.")
+]
+GalleryOption = Annotated[list[str] | None, _condition_option("The enrolled images, which each --probe meets.")]
+ProbeOption = Annotated[list[str] | None, _condition_option("The images that are compared with the --gallery.")]
+PairsOption = Annotated[Path | None, typer.Option(metavar="TABLE", help="Only these pairs: two images in each row.")]
+
+
+def pairing_of(
+    where: list[str] | None, gallery: list[str] | None = None, probe: list[str] | None = None, pairs: Path | None = None
+) -> Pairing:
+    """The protocol of the options above."""
+    from iris_studio.analysis.pairing import Pairing
+
+    def conditions(option: str, given: list[str] | None) -> dict[str, list[str]]:
+        values: dict[str, list[str]] = {}
+        for text in given or ():
+            name, _, value = (part.strip() for part in text.partition("="))
+            if not (name and value):
+                raise StudioError(f"{option} takes ATTRIBUTE=VALUE, such as session=1, and not “{text}”.")
+            values.setdefault(name, []).append(value)
+        return values
+
+    return Pairing(conditions("--where", where), conditions("--gallery", gallery), conditions("--probe", probe), pairs)
 
 
 def say(text: str) -> None:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 STRICT_FAR = 1e-4
+FARS = (1e-2, 1e-3, 1e-4, 1e-5)
+"""Those at which the FRR is reported."""
 
 PairCounts = tuple[int, int]
 """A number of genuine pairs, and one of imposter pairs."""
@@ -70,6 +72,47 @@ def equal_error_rate(far: np.ndarray, frr: np.ndarray) -> np.ndarray:
         return np.where(gap[..., -1] < 0, frr[..., -1], low + (high - low) * under / (under - over))
 
 
+def frr_at_far(far: np.ndarray, frr: np.ndarray, target: float) -> np.ndarray:
+    """The lowest FRR among the thresholds with a FAR of at most `target`. Shapes are as for `equal_error_rate`."""
+    last = np.count_nonzero(far <= target, axis=-1, keepdims=True) - 1
+    return np.where(last >= 0, np.take_along_axis(frr, last, -1), np.nan)[..., 0]
+
+
+def supports(imposter_pairs: int, far: float) -> bool:
+    """Whether one false accept among so many pairs stays within a FAR. Otherwise no FRR is given at it."""
+    return imposter_pairs > 0 and 1 / imposter_pairs <= far
+
+
+def far_name(far: float) -> str:
+    """As in JSON keys: `1e-3`."""
+    return np.format_float_scientific(far, trim="-", exp_digits=1)
+
+
+def d_prime(moments: np.ndarray) -> float | None:
+    """Daugman's decidability, |μ₁ − μ₂| / √((σ₁² + σ₂²) / 2). None if a kind of pair is lacking, or nothing varies.
+
+    Parameters
+    ----------
+    moments : (2, 3) ndarray
+        For the genuine and the imposter scores: their number, their mean and the sum of their squared deviations.
+    """
+    counts, means, squares = moments.T
+    # Rounding errors are no variation.
+    if not counts.all() or not (spread := np.sqrt(np.mean(squares / counts))) > 1e-13 * np.abs(means).max():
+        return None
+    return float(abs(means[0] - means[1]) / spread)
+
+
+def histogram_moments(*histograms: np.ndarray) -> np.ndarray:
+    """A row for each histogram of evenly spaced scores, as `d_prime` takes them."""
+    rows = []
+    for histogram in histograms:
+        counts, scores = histogram.astype(float), np.arange(len(histogram), dtype=float)
+        mean = (counts * scores).sum() / max(count := counts.sum(), 1)
+        rows.append((count, mean, (counts * (scores - mean) ** 2).sum()))
+    return np.array(rows)
+
+
 def rates(genuine: np.ndarray, imposter: np.ndarray, failed: PairCounts = (0, 0)) -> Rates:
     """The rates of two histograms, as `error_curves` takes them. Equal scores cross a threshold together."""
     genuine_count, imposter_count = int(genuine.sum()) + failed[0], int(imposter.sum()) + failed[1]
@@ -81,7 +124,6 @@ def rates(genuine: np.ndarray, imposter: np.ndarray, failed: PairCounts = (0, 0)
     closest = after - 1 if -gap[after - 1] < gap[after] else after
     # Where several thresholds give the same errors, as with fully separated scores, take the middle one.
     equal = np.searchsorted(gap, gap[closest], "left") + np.searchsorted(gap, gap[closest], "right") - 1
-    strict = int(np.searchsorted(far, STRICT_FAR, side="right")) - 1
     # Failed pairs rank after all others, and tie with each other.
     misranked = ((frr[1:] + frr[:-1]) * imposter).sum() + frr[-1] * failed[1]
     return Rates(
@@ -89,7 +131,7 @@ def rates(genuine: np.ndarray, imposter: np.ndarray, failed: PairCounts = (0, 0)
         imposter_count,
         eer=float(equal_error_rate(far, frr)),
         auc=1 - float(misranked) / (2 * imposter_count),
-        frr_at_strict_far=float(frr[strict]) if imposter_count * STRICT_FAR >= 1 else None,
+        frr_at_strict_far=float(frr_at_far(far, frr, STRICT_FAR)) if supports(imposter_count, STRICT_FAR) else None,
         threshold=int(equal) // 2 - 1,
     )
 

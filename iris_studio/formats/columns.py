@@ -37,9 +37,11 @@ class Preview:
 class AmbiguousColumns(StudioError):
     """A table has more than one reading. Stating its columns settles that."""
 
-    def __init__(self, message: str, preview: Preview) -> None:
+    def __init__(self, message: str, preview: Preview, cause: str) -> None:
         super().__init__(message)
         self.preview = preview
+        self.cause = cause
+        """The doubt alone, without the advice for the command line."""
 
 
 def role_by_heading(patterns: Mapping[str, str]) -> Callable[[str], str | None]:
@@ -118,7 +120,7 @@ class Columns:
         """Stop, with a message that names the doubt, the columns, and `--columns` options that would settle it."""
         options = " or ".join(f"--columns {example}" for example in examples)
         message = f"{self.name}: {doubt}. Its columns are {self._listing()}. Say what they hold, as in {options}"
-        raise AmbiguousColumns(message, self.preview())
+        raise AmbiguousColumns(message, self.preview(), f"{self.name}: {doubt}.")
 
     def preview(self) -> Preview:
         likely = {role: found[0] for role, found in self.headed.items() if found and found[0] in self.unused()}

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from iris_studio.recognition.rubber_sheet import Texture
+from iris_studio.recognition.scale import Scale
 
 # The values of a template's picture. The window gives them their colours.
 ZERO, ONE, MASKED, DIFFERENT, NEUTRAL = range(5)
@@ -25,6 +26,11 @@ class Feature(ABC):
     """None if the feature cannot use masks."""
     slow: bool = False
     """True if one image against a whole database takes longer than a frame."""
+
+    @property
+    def scale(self) -> Scale:
+        """What its scores stand for."""
+        return Scale.even(self.levels)
 
     @abstractmethod
     def encode(self, texture: Texture) -> np.ndarray:

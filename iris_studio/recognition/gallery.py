@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from iris_studio.base.parallel import cores
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs.blocks import Side
 from iris_studio.recognition.pairs.protocol import OUT, Protocol
+from iris_studio.recognition.pairs.ranks import Ranking
 from iris_studio.recognition.pairs.reducers import Block, Tally, count_scores, notable_pairs
 
 # Templates in one part of a row: about a millisecond, against which handing it to a thread costs little.
@@ -21,12 +23,18 @@ class Gallery:
     """Not thread-safe: one thread owns it at a time."""
 
     def __init__(
-        self, matcher: Matcher, templates: Sequence[np.ndarray | None], eyes: np.ndarray, tally: Tally
+        self,
+        matcher: Matcher,
+        templates: Sequence[np.ndarray | None],
+        protocol: Protocol | np.ndarray,
+        tally: Tally,
+        ranking: Ranking | None = None,
     ) -> None:
-        """`templates` and `eyes` are as `Side.of` takes them, and `tally` is theirs. The gallery takes it over."""
+        """`templates` and `protocol` are as `Side.of` takes them. It takes over their tally and their ranking."""
         self.matcher = matcher
         self.encoded = np.array([template is not None for template in templates], bool)
-        self.protocol = Protocol(np.array(eyes, np.int32))
+        protocol = protocol if isinstance(protocol, Protocol) else Protocol(protocol)
+        self.protocol = replace(protocol, eyes=np.array(protocol.eyes, np.int32))
         """Updates change it in place."""
         self._images = np.arange(len(templates), dtype=np.int32)
         self.templates = np.empty((len(templates), 0), np.uint64)
@@ -34,6 +42,10 @@ class Gallery:
             if template is not None:
                 self._store(index, template)
         self._tally = tally
+        self.ranking = ranking
+        """Updates keep it exact."""
+        self._mates: dict[int, Block] = {}
+        """The scores of the gallery's other images of the eye that was last updated. A drag needs them each frame."""
         self._unlisted: set[int] = set()
         self._last_row: tuple[int, np.ndarray] | None = None
 
@@ -47,12 +59,26 @@ class Gallery:
         """The protocol, less its failed images."""
         return self.protocol.within(self.encoded)
 
+    @property
+    def moments(self) -> np.ndarray | None:
+        """See `Tally.moments`."""
+        return self._tally.moments
+
+    def genuine_scores(self) -> np.ndarray:
+        """Every genuine pair as a row of (image, image, score), with the score after the worst where it failed."""
+        pairs, matched = self.protocol.genuine_pairs(), self.tally().genuine_pairs
+        place = np.array([len(self.encoded), 1], np.int64)
+        failed = pairs[~np.isin(pairs @ place, matched[:, :2] @ place)]
+        return np.concatenate([matched, np.insert(failed, 2, self.matcher.feature.levels + 1, axis=1)])
+
     def template(self, image: int) -> np.ndarray | None:
         return self.templates[image] if self.encoded[image] else None
 
     def side(self) -> Side:
         """A copy of what takes part in the pairs, for work on another thread."""
-        return Side(Protocol(self.protocol.eyes.copy()), self._images, self.templates)[self.matched.paired]
+        return Side(replace(self.protocol, eyes=self.protocol.eyes.copy()), self._images, self.templates)[
+            self.matched.paired
+        ]
 
     def update(
         self, image: int, template: np.ndarray | None, eye: int, meanwhile: Callable[[], object] = lambda: None
@@ -68,11 +94,13 @@ class Gallery:
         self._count(image, -1)
         self._last_row = None if scores is None else (image, scores)
         self.encoded[image] = template is not None
-        self.protocol.eyes[image] = eye
+        eye_before, self.protocol.eyes[image] = int(self.protocol.eyes[image]), eye
         if template is not None:
             self._store(image, template)
         self._count(image, 1)
         self._unlisted.add(image)
+        if self.ranking:
+            self._rank_again(self.ranking, image, eye_before)
 
     def row(self, image: int) -> np.ndarray:
         """An encoded image's scores against every image. Those against images out of the pairs mean nothing."""
@@ -88,12 +116,30 @@ class Gallery:
                 pairs[(pairs[:, :2] != image).all(axis=1)] for pairs in (tally.genuine_pairs, tally.closest)
             )
             if block := self._block(image):
-                lists = notable_pairs(block, tally.cutoff)
-                for pairs in lists:
-                    pairs[:, :2].sort(axis=1)
-                tally.add_pairs(*lists)
+                tally.add_pairs(*notable_pairs(block, tally.cutoff))
         self._unlisted.clear()
         return tally
+
+    def _rank_again(self, ranking: Ranking, image: int, eye_before: int) -> None:
+        protocol, eye = self.protocol, int(self.protocol.eyes[image])
+        assert protocol.gallery is not None
+        ranking.protocol, known, self._mates = protocol, self._mates, {}
+        if eye != OUT:
+            ranking.make_room(image)
+        if not protocol.gallery[image]:
+            ranking.drop_probe(image)
+            if block := self._block(image):
+                ranking.put_probes(block)
+            return
+        own, last_row = self._block(image), self._last_row
+        for changed in {eye_before, eye} - {OUT}:
+            mates = np.flatnonzero((protocol.eyes == changed) & protocol.gallery).tolist()
+            blocks = {
+                mate: block for mate in mates if mate != image and (block := known.get(mate) or self._block(mate))
+            }
+            ranking.put_eye(changed, [*blocks.values(), *([own] if own and changed == eye else [])])
+            self._mates |= blocks
+        self._last_row = last_row
 
     def _store(self, image: int, template: np.ndarray) -> None:
         if not self.templates.size:

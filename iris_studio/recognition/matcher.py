@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import os
+import uuid
+from dataclasses import dataclass, field
 from numbers import Integral
 
 import numpy as np
@@ -11,12 +13,25 @@ from iris_studio.base.errors import StudioError
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.recognition.enhancement import enhance
 from iris_studio.recognition.feature import Feature
-from iris_studio.recognition.registry import DEFAULT_FEATURE, FEATURES
+from iris_studio.recognition.outside import OutsideScores
+from iris_studio.recognition.registry import DEFAULT_FEATURE, FEATURES, checked_feature
 from iris_studio.recognition.rubber_sheet import COLUMNS, Texture, unwrap
+from iris_studio.recognition.scale import Scale
 
 MAX_SHIFTS = COLUMNS // 2
 FEWEST_AT_ONCE = 300
 """In a smaller set, comparing many probes at once does not repay its preparation."""
+
+
+@dataclass(frozen=True, slots=True)
+class GivenFeature:
+    """A feature that is not registered by name."""
+
+    feature: Feature = field(compare=False)
+    lasting: bool = False
+    """Whether its token is a digest, which holds in other runs too. Otherwise nothing that it makes is cached."""
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """Equal for features that are known to give the same scores."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +41,16 @@ class Encoder:
     name: str
     masks: bool
     enhance: bool
+    given: GivenFeature | None = None
 
     @property
     def feature(self) -> Feature:
-        return FEATURES.load(self.name)
+        return self.given.feature if self.given else FEATURES.load(self.name)
 
     def key(self) -> object:
         """All that its templates depend on, the feature's code included."""
-        return self.name, self.masks, self.enhance, self.feature.version, FEATURES.code_key(self.name)
+        code = self.given.token if self.given else FEATURES.code_key(self.name)
+        return self.name, self.masks, self.enhance, self.feature.version, code
 
     def texture(self, image: np.ndarray, segmentation: Segmentation) -> Texture:
         """Unwrap a uint8 image, (height, width) or (height, width, 3), and enhance it if that is set."""
@@ -53,17 +70,23 @@ class Matcher:
     shifts: int
     masks: bool
     enhance: bool = False
+    given: GivenFeature | None = None
 
     @classmethod
     def of(
-        cls, feature: str | None = None, *, shifts: int | None = None, masks: bool | None = None, enhance: bool = False
+        cls,
+        feature: str | os.PathLike[str] | Feature | None = None,
+        *,
+        shifts: int | None = None,
+        masks: bool | None = None,
+        enhance: bool = False,
     ) -> Matcher:
         """Fill in the feature's own defaults, and refuse options that it lacks.
 
         Parameters
         ----------
         feature
-            A name from `feature_names`; by default the first.
+            A name from `feature_names`, by default the first; the path of an ONNX network; or a `Feature`.
         shifts
             The search for rotation, in texture columns to each side.
         masks
@@ -71,8 +94,8 @@ class Matcher:
         enhance
             Whether to equalise each texture before it is encoded.
         """
-        name = feature or DEFAULT_FEATURE
-        chosen = FEATURES.load(name)
+        name, given = _named(feature or DEFAULT_FEATURE)
+        chosen = given.feature if given else FEATURES.load(name)
         if shifts is not None and chosen.default_shifts is None:
             raise StudioError(f"The feature “{name}” has no setting for shifts.")
         if shifts is not None and not (isinstance(shifts, Integral) and 0 <= shifts <= MAX_SHIFTS):
@@ -84,26 +107,38 @@ class Matcher:
             (chosen.default_shifts or 0) if shifts is None else int(shifts),
             bool(chosen.default_masks if masks is None else masks),
             bool(enhance),
+            given,
         )
 
     @classmethod
     def paper(cls, feature: str = "lg") -> Matcher:
         """The paper's settings: ±7 columns where the feature can shift, and no masks."""
-        return cls.of(feature, shifts=None if FEATURES.load(feature).default_shifts is None else 7, masks=False)
+        return cls.of(feature, shifts=None if cls.of(feature).feature.default_shifts is None else 7, masks=False)
 
     @property
     def feature(self) -> Feature:
-        return FEATURES.load(self.name)
+        return self.given.feature if self.given else FEATURES.load(self.name)
 
     @property
     def encoder(self) -> Encoder:
-        return Encoder(self.name, self.masks, self.enhance)
+        return Encoder(self.name, self.masks, self.enhance, self.given)
+
+    @property
+    def outside(self) -> bool:
+        """Whether its scores are another matcher's, which no boundaries change."""
+        return bool(self.given and isinstance(self.given.feature, OutsideScores))
+
+    @property
+    def scale(self) -> Scale:
+        return self.feature.scale
 
     def key(self) -> object:
         """All that its scores depend on."""
         return self.encoder.key(), self.shifts
 
     def __str__(self) -> str:
+        if self.outside:
+            return f"the outside scores “{self.name}”"
         parts = [self.name, f"±{self.shifts}" if self.feature.default_shifts is not None else ""]
         parts += ["masks" if self.masks else "no masks", "enhanced" if self.enhance else ""]
         return ", ".join(filter(None, parts))
@@ -189,6 +224,16 @@ class Matcher:
                 f"The feature “{self.name}” gave {scores.dtype} scores of shape {scores.shape}, "
                 f"not integers of shape {shape}."
             )
-        if scores.max(initial=0) > levels or (scores.dtype.kind == "i" and scores.min(initial=0) < 0):
+        if scores.max(initial=0) > levels + self.outside or (scores.dtype.kind == "i" and scores.min(initial=0) < 0):
             raise StudioError(f"The feature “{self.name}” gave a score outside 0 to {levels}.")
         return np.ascontiguousarray(scores, np.uint16)
+
+
+def _named(feature: object) -> tuple[str, GivenFeature | None]:
+    if isinstance(feature, str | os.PathLike):
+        return os.fspath(feature), None
+    try:
+        feature = checked_feature(feature() if isinstance(feature, type) else feature)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise StudioError(f"{feature!r} cannot serve as a feature: {error}.") from error
+    return type(feature).__name__, GivenFeature(feature)

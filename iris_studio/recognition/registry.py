@@ -1,7 +1,5 @@
 """Features by name, built in or plugged in."""
 
-from collections.abc import Callable
-
 from iris_studio.base.plug_ins import Registry
 from iris_studio.recognition.feature import Feature
 
@@ -19,8 +17,8 @@ _BUILT_IN = {
 }
 
 
-def _instance(make: Callable[[], object]) -> Feature:
-    feature = make()
+def checked_feature(feature: object) -> Feature:
+    """Raises TypeError or ValueError for what cannot serve as a feature."""
     if not isinstance(feature, Feature):
         raise TypeError("it is not a subclass of Feature")
     if not isinstance(feature.title, str):
@@ -30,7 +28,7 @@ def _instance(make: Callable[[], object]) -> Feature:
     return feature
 
 
-FEATURES = Registry("feature", "iris_studio.features", _BUILT_IN, _instance)
+FEATURES = Registry("feature", "iris_studio.features", _BUILT_IN, lambda make: checked_feature(make()))
 
 
 def feature_names() -> list[str]:

@@ -64,7 +64,9 @@ def shift_range_histograms(
         From `estimate_rotations`. Those that are known are undone first.
     """
     # Matcher.of refuses a range that is out of bounds, and a feature that has none.
-    ascending = np.unique([Matcher.of(matcher.name, shifts=shifts).shifts for shifts in ranges])
+    ascending = np.unique(
+        [Matcher.of(matcher.feature if matcher.given else matcher.name, shifts=shifts).shifts for shifts in ranges]
+    )
     if not len(ascending):
         return []
     if rotations is not None:

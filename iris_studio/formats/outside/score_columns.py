@@ -156,18 +156,20 @@ def _is_bob_bio(columns: Columns, unnamed: list[int], flags: list[int]) -> bool:
     return columns.is_numeric(claimed) == columns.is_numeric(real) and (probe not in flags or claimed in flags)
 
 
-def load(columns: Columns, score_role: str) -> tuple[np.ndarray, dict[str, Cells], list[str]]:
-    """Each row's score, NaN where its comparison failed; the other chosen columns; and notes on rows left out."""
-    at = columns.chosen[score_role]
+def load(columns: Columns, score_role: str | None) -> tuple[np.ndarray, dict[str, Cells], list[str]]:
+    """Each row's score, NaN where its comparison failed; the other chosen columns; and notes on rows left out.
+
+    Without a `score_role`, as for a list of pairs, every score is 0.
+    """
     cells = {role: Cells() for role in columns.chosen if role != score_role}
     scores, faulty = [np.zeros(0)], []
     codes = {role: [each.codes] for role, each in cells.items()}
     for block in columns.table.blocks(pad=False):
-        values, kept = _numbers(block.columns[at])
+        given = block.columns[columns.chosen[score_role]] if score_role else ["0"] * len(block.lines)
+        values, kept = _numbers(given)
         faulty += block.faulty
         faulty += [
-            Row(block.lines[row], (), f"“{block.columns[at][row][:40]}” is no score")
-            for row in np.flatnonzero(~kept).tolist()
+            Row(block.lines[row], (), f"“{given[row][:40]}” is no score") for row in np.flatnonzero(~kept).tolist()
         ]
         scores.append(values[kept])
         for role, each in cells.items():

@@ -8,7 +8,7 @@ from iris_studio.base.parallel import Progress, silent
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs.blocks import Side, map_blocks
 from iris_studio.recognition.pairs.protocol import IMPOSTER
-from iris_studio.recognition.pairs.reducers import Block, Tally, listed_pairs
+from iris_studio.recognition.pairs.reducers import Block, Tally, listed_pairs, lower_first
 
 MOST_LISTED = 2000
 
@@ -37,7 +37,7 @@ def find_pairs(
 
         def wanted(block: Block) -> np.ndarray:
             inside = (block.scores >= needed.start) & (block.scores < needed.stop)
-            return listed_pairs(block, inside & (block.kinds == IMPOSTER))
+            return lower_first(listed_pairs(block, inside & (block.kinds == IMPOSTER)))
 
         others = tally.closest[:0]
         for pairs in map_blocks(wanted, matcher, side, None, progress):

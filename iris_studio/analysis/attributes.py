@@ -1,0 +1,74 @@
+"""Images by the values of an attribute. `subject` and `eye` are two."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from iris_studio.base.errors import StudioError
+from iris_studio.formats.file_names import folded
+from iris_studio.formats.identities import Attribute
+from iris_studio.formats.reading import is_number, number
+from iris_studio.formats.sides import side_of
+from iris_studio.project.contents import Contents
+from iris_studio.recognition.pairs.protocol import members_of
+
+_NAMED_VALUES = 12
+
+
+def attribute_names(contents: Contents) -> list[str]:
+    return [*contents.attributes, "subject", "eye"]
+
+
+def attribute_text(value: Attribute | int) -> str | None:
+    """A value as people type it: the number 1.0 is `1`."""
+    return f"{value:.15g}" if isinstance(value, float | np.floating) else None if value is None else str(value)
+
+
+def attribute_texts(contents: Contents, name: str) -> list[str | None]:
+    """Each image's value, or None where it is not known. Raises StudioError if there is no such attribute."""
+    name = _known_name(contents, name)
+    if name in contents.attributes:
+        return list(map(attribute_text, contents.attributes[name]))
+    return [(getattr(identity, name) or None) if identity else None for identity in contents.identities]
+
+
+def attribute_members(contents: Contents, name: str) -> dict[str, list[int]]:
+    """The images that have each value. Numbers come first, by size."""
+    members = members_of(attribute_texts(contents, name))
+    order = sorted(members, key=lambda text: (0, number(text), text) if is_number(text) else (1, 0, folded(text)))
+    return {text: members[text] for text in order}
+
+
+def attribute_groups(contents: Contents, name: str) -> dict[str, np.ndarray]:
+    """`attribute_members` as (images,) bool arrays."""
+    images = np.arange(len(contents.images))
+    return {text: np.isin(images, members) for text, members in attribute_members(contents, name).items()}
+
+
+def having(contents: Contents, name: str, values: Iterable[str]) -> np.ndarray:
+    """(images,) bool: whether each has one of these values. A value that no image has is a mistake."""
+    name, chosen = _known_name(contents, name), np.zeros(len(contents.images), bool)
+    members = attribute_members(contents, name)
+
+    def plain(text: str) -> object:
+        return (name == "eye" and side_of(text)) or (number(text) if is_number(text) else folded(text))
+
+    for value in values:
+        found = [value] if value in members else [text for text in members if plain(text) == plain(value)]
+        if len(found) != 1:
+            known = ", ".join(list(found or members)[:_NAMED_VALUES]) + ", …" * (len(found or members) > _NAMED_VALUES)
+            cause = "could be several values" if found else "fits no image"
+            raise StudioError(f"{name}={value} {cause}. The values of “{name}” are: {known or 'none'}.")
+        chosen[members[found[0]]] = True
+    return chosen
+
+
+def _known_name(contents: Contents, name: str) -> str:
+    names = attribute_names(contents)
+    found = [name] if name in names else [each for each in names if folded(each) == folded(name)]
+    if len(found) != 1:
+        raise StudioError(
+            f"There is no attribute “{name}”. The images have: {', '.join(names)}. "
+            "`iris-studio attributes` adds others from a table."
+        )
+    return found[0]
