@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from enum import Flag, StrEnum, auto
 
 import numpy as np
@@ -12,6 +12,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 
 from iris_studio.analysis.inspection import Inspection, inspect
 from iris_studio.analysis.live import Live, warm_up
+from iris_studio.analysis.pairing import Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.verification import Verification
 from iris_studio.base.errors import StudioError
@@ -121,6 +122,15 @@ class Viewer(QObject):
     @property
     def matcher(self) -> Matcher:
         return self.live.scenario.matcher
+
+    @property
+    def pairing(self) -> Pairing:
+        return self.live.scenario.pairing
+
+    @property
+    def scores(self) -> str | None:
+        """The name of the outside scores that the figures are of, if they are not the matcher's."""
+        return self.live.scenario.scores
 
     @property
     def distortion(self) -> Distortion:
@@ -246,7 +256,8 @@ class Viewer(QObject):
 
     def keep_state(self) -> None:
         state = {"layer": self.layer, "truth": self.truth, "blind": self.blind, "image": self.image}
-        preferences.remember(f"project/{self.project.contents.id}", state | {"matcher": asdict(self.matcher)})
+        matcher = {name: getattr(self.matcher, name) for name in ("name", "shifts", "masks", "enhance")}
+        preferences.remember(f"project/{self.project.contents.id}", state | {"matcher": matcher})
 
     def close(self) -> None:
         self.keep_state()
@@ -283,7 +294,6 @@ class Viewer(QObject):
 
 def _kept_matcher(kept: dict) -> Matcher:
     with suppress(KeyError, TypeError, StudioError):
-        matcher = Matcher(**kept["matcher"])
-        if matcher.feature:  # A plug-in may have been uninstalled.
-            return matcher
+        # A plug-in may have been uninstalled, or a network moved.
+        return replace(Matcher.of(kept["matcher"]["name"]), **kept["matcher"])
     return Matcher.of()
