@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 # Each name is imported when it is first used, so that the command starts at once.
 _HOMES = {

@@ -19,7 +19,7 @@ analysis = Analysis(
         (str(STAGED / "licences"), "licences"),
         (str(STAGED / "metadata"), "."),
     ],
-    excludes=["tkinter", "pytest", "mypy", "IPython", "sklearn", "dask", "distributed", "readline"],
+    excludes=["tkinter", "pytest", "mypy", "IPython", "sklearn", "dask", "distributed", "readline", "torch"],
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
     # Numba keys its cache of compiled kernels on their source files, so those must exist.
     module_collection_mode={"iris_studio": "py"},

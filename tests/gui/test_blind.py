@@ -35,7 +35,7 @@ def test_a_new_panel_page_or_command_is_hidden_unless_it_says_that_it_is_safe(la
     monkeypatch.setitem(PAGES, "new", Page("New page", "", columns))
     ran, view = [], menus.view.entries
     monkeypatch.setattr(
-        menus, "entries", lambda pages: [*view(pages), Command("tell", "Tell", lambda: ran.append(1), "J")]
+        menus.view, "entries", lambda pages: [*view(pages), Command("tell", "Tell", lambda: ran.append(1), "J")]
     )
     app = launch(small_path)
     app.page("New page")

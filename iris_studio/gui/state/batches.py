@@ -25,6 +25,8 @@ class Batches:
         self._viewer, self._assessment, self._thumbnails = viewer, assessment, thumbnails
         self._project, self._tasks = viewer.project, viewer.tasks
         self.images_missing = False
+        self._images = viewer.project.images
+        self._tasks.changed.connect(self._follow_files)
 
     def segment(self, method: str | Model, layer: str, limits: SizeLimits | None) -> None:
         self._require_idle()
@@ -73,7 +75,7 @@ class Batches:
         def checked(found: image_files.ImageCheck) -> None:
             self._project.notices += found.messages
             self.images_missing = bool(found.missing)
-            if found.changed or afresh:
+            if afresh:
                 self._thumbnails.forget()
                 self._start_afresh()
             elif found.messages:
@@ -111,6 +113,16 @@ class Batches:
             lambda _: self._project.save(),
             lambda _: self._viewer.said.emit(f"Saved {self._project.path}"),
         )
+
+    def close(self) -> None:
+        self._tasks.changed.disconnect(self._follow_files)
+
+    def _follow_files(self) -> None:
+        """Any job may find that an image's file has changed."""
+        before, self._images = self._images, self._project.images
+        if before is not self._images and before != self._images:
+            self._thumbnails.forget()
+            self._start_afresh()
 
     def _require_idle(self) -> None:
         if self._tasks.running("segment"):

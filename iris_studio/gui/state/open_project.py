@@ -41,6 +41,6 @@ class OpenProject:
 
     def stop(self) -> None:
         """End all work on the project, which stays open."""
-        for model in (self.edits, self.assessment, self.thumbnails, self.viewer):
+        for model in (self.edits, self.batches, self.assessment, self.thumbnails, self.viewer):
             model.close()
         self.project.listeners.clear()
