@@ -17,10 +17,9 @@ class DiscardCurve(NamedTuple):
     frr: np.ndarray
     """Among the remaining genuine pairs, at a threshold that stays as it was."""
 
-    @property
-    def ideal(self) -> np.ndarray:
-        """The FRR at each share of the pairs, if nothing but false rejects were discarded."""
-        return np.maximum(self.frr[:1] - self.pairs, 0) / (1 - self.pairs)
+    def ideal(self, shares: np.ndarray) -> np.ndarray:
+        """The FRR without these shares of the pairs, each under 1, if the false rejects were the first to go."""
+        return np.maximum(self.frr[0] - shares, 0) / (1 - shares)
 
 
 def discard_curve(

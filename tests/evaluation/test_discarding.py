@@ -27,4 +27,4 @@ def test_the_curve_equals_discarding_step_by_step(values, rejected, worst):
     ]
     curve = discard_curve(values, np.array(list(rejected)), np.array(list(rejected.values())), worst=worst)
     assert np.transpose(curve) == pytest.approx(np.array(expected), nan_ok=True)
-    assert (curve.ideal <= curve.frr + 1e-12).all()
+    assert (curve.ideal(curve.pairs) <= curve.frr + 1e-12).all()

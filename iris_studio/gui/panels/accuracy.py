@@ -1,7 +1,7 @@
 """The layer against the ground truth: means, and the plots per image and per group."""
 
 import numpy as np
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from iris_studio.analysis.accuracy import Accuracy
 from iris_studio.analysis.labels import group_labels
@@ -71,8 +71,8 @@ class AccuracyPanel(Panel):
         self.plot.clicked.connect(self._click)
         controls = row(self.measure, self.grouping, (self.pattern, 1), (self.state, 1))
         precision, recall, f, e1, e2, iou = self.means
-        rows = [precision, recall, f, iou], [e1, e2, self.distances[0], None], self.distances[1:]
-        table = [row(*((line, 1) if line else None for line in lines)) for lines in rows]
+        rows = [precision, recall, f, iou], [e1, e2, self.distances[0], QWidget()], self.distances[1:]
+        table = [row(*((line, 1) for line in lines)) for lines in rows]
         self.setLayout(column(controls, *table, self.counts, (self.plot, 1), spacing=2))
 
     def refresh(self, news: News) -> None:

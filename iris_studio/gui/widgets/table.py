@@ -42,14 +42,13 @@ class _Rows(QAbstractTableModel):
         return self.header[section] if shown and section < len(self.header) else None
 
 
-class TextTable(QTableView):
-    """Rows of text, for reading. Any number of them scrolls smoothly."""
+class BareTable(QTableView):
+    """The look that all tables share."""
 
-    def __init__(self, name: str, when_empty: str = "") -> None:
+    def __init__(self, name: str, model: QAbstractTableModel, when_empty: str) -> None:
         super().__init__()
-        self._when_empty = when_empty
-        self.content = _Rows()
-        self.setModel(self.content)
+        self.when_empty = when_empty
+        self.setModel(model)
         self.setAccessibleName(name)
         self.setShowGrid(False)
         self.setWordWrap(False)
@@ -66,10 +65,18 @@ class TextTable(QTableView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if not self.content.rows:
+        if not self.model().rowCount():
             with QPainter(self.viewport()) as painter:
                 painter.setPen(QColor(theme.current.muted))
-                painter.drawText(self.viewport().rect(), CENTRED | Qt.TextFlag.TextWordWrap, self._when_empty)
+                painter.drawText(self.viewport().rect(), CENTRED | Qt.TextFlag.TextWordWrap, self.when_empty)
+
+
+class TextTable(BareTable):
+    """Rows of text, for reading. Any number of them scrolls smoothly."""
+
+    def __init__(self, name: str, when_empty: str = "") -> None:
+        self.content = _Rows()
+        super().__init__(name, self.content, when_empty)
 
     def fill(
         self,
