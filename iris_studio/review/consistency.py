@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from iris_studio.analysis.coverage import Coverage
+from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.templates import encode_entries, reader
 from iris_studio.analysis.verification import Verification, doubt_about, score_layer
@@ -34,8 +35,10 @@ class DistortedPair:
     segmentations: tuple[Segmentation, Segmentation]
     f: tuple[float, float]
     """Against the ground truth, or else against the undistorted layer."""
-    score: int
-    """The worst score if a distortion made the boundaries cross."""
+    score: int | None
+    """None if a distortion made the boundaries cross."""
+    distance: float | None
+    """The same as people see it."""
     accepted: bool | None
     """At the demo's threshold; None if the set has no imposters to give one."""
 
@@ -75,6 +78,7 @@ class ConsistencyDemo:
         truth: str | None,
         matcher: Matcher,
         pair: tuple[int, int] | None = None,
+        pairing: Pairing = ALL_PAIRS,
         progress: Progress = silent,
     ) -> None:
         """Raises StudioError if no eye has two segmented captures, or the scores contradict guessed identities."""
@@ -83,7 +87,7 @@ class ConsistencyDemo:
         self._read = reader(project, self._contents)
         self._layer = project.layer(layer).name
         self._truth = None if truth is None else project.layer(truth).name
-        scored = score_layer(project, self._contents, Scenario(layer, matcher), progress)
+        scored = score_layer(project, self._contents, Scenario(layer, matcher, pairing=pairing), progress)
         if doubt := doubt_about(project, self._contents, layer, scored, progress):
             raise StudioError(doubt)
         whole, gallery = Verification.of(scored, self._contents), scored.gallery
@@ -106,6 +110,7 @@ class ConsistencyDemo:
         self._references = [
             region for image in self.pair if (region := self._region(self.reference, image)) is not None
         ]
+        self._start = self.view(BOTH_RIGHT)
 
     def view(self, number: int, cut: float = COLLARETTE) -> DistortedPair:
         """The pair alone, quickly enough for each frame of a slider."""
@@ -113,14 +118,25 @@ class ConsistencyDemo:
             distortion.apply(self._segmentation(image))
             for distortion, image in zip(_distortions(number, cut), self.pair, strict=True)
         )
-        distance, matched = self.matcher.feature.levels, bool(usable(first) and usable(second))
-        if matched:
+        score, distance = None, None
+        if usable(first) and usable(second):
             probe, other = map(self.matcher.template, self._pixels, (first, second))
-            distance = int(self.matcher.compare(probe, other[None])[0])
+            score = int(self.matcher.compare(probe, other[None])[0])
+            distance = float(self.matcher.scale.distances[score])
         f = _f(first, self._references[0]), _f(second, self._references[1])
-        return DistortedPair(
-            (first, second), f, distance, None if self.threshold is None else matched and distance <= self.threshold
-        )
+        accepted = None if self.threshold is None else score is not None and score <= self.threshold
+        return DistortedPair((first, second), f, score, distance, accepted)
+
+    def caption(self, number: int, cut: float, view: DistortedPair, spread: Spread | None = None) -> str:
+        """The words for a view, and for the whole set once that is known."""
+        now, start = (StepFigures(each.f, each.distance, each.accepted) for each in (view, self._start))
+        if spread:
+            now, start = (
+                now._replace(eer=spread.rates.eer, exact=spread.exact),
+                start._replace(eer=self._right.rates.eer),
+            )
+        truth = self._truth if self.reference == self._truth else None
+        return caption(number, now, start, cut=cut, shift=SHIFT.shift_x, truth=truth)
 
     def step(self, number: int, cut: float = COLLARETTE, *, sketch: bool = False, progress: Progress = silent) -> Step:
         """One step. A sketch takes only some of a large set's eyes, unless the exact figures are at hand."""
@@ -129,14 +145,12 @@ class ConsistencyDemo:
         if (*sides, exact) not in self._spreads:
             self._spreads[*sides, exact] = self._spread(*sides, exact, progress)
         view, spread = self.view(number, cut), self._spreads[*sides, exact]
-        truth = self._truth if self.reference == self._truth else None
-        figures = self._figures(view, spread), self._figures(self.view(BOTH_RIGHT), self._right)
         return Step(
             **vars(view),
             **vars(spread),
             number=number,
             title=TITLES[number],
-            caption=caption(number, *figures, cut=cut, shift=SHIFT.shift_x, truth=truth),
+            caption=self.caption(number, cut, view, spread),
             pair=self.pair,
             rule=self.rule,
         )
@@ -190,12 +204,7 @@ class ConsistencyDemo:
         if unreadable:
             # The first step had this image, so leaving it out now would compare two different sets.
             raise StudioError(next(iter(unreadable.values())))
-        return Side.of([templates[encoder].get(image) for image in range(len(side.protocol.eyes))], side.protocol.eyes)
-
-    def _figures(self, view: DistortedPair, spread: Spread) -> StepFigures:
-        return StepFigures(
-            view.f, view.score / self.matcher.feature.levels, view.accepted, spread.rates.eer, spread.exact
-        )
+        return Side.of([templates[encoder].get(image) for image in range(len(side.protocol.eyes))], side.protocol)
 
 
 def _distortions(number: int, cut: float) -> tuple[Distortion, Distortion]:

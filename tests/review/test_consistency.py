@@ -1,7 +1,10 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import StudioError
@@ -39,7 +42,7 @@ def test_the_slider_keeps_the_pair_and_a_full_cut_changes_nothing(project):
     assert demo.step(ONE_CUT, 0.5).pair == (4, 6) and "you chose" in demo.rule
     assert demo.view(ONE_CUT, 0.5).score == demo.step(ONE_CUT, 0.5).score != demo.view(ONE_CUT, 0.8).score
     assert demo.step(BOTH_CUT, 1).rates == demo.step(BOTH_RIGHT).rates
-    assert "F stays at 100%" in demo.step(BOTH_CUT, 1).caption
+    assert "F is 100% and 100%" in demo.step(BOTH_CUT, 1).caption
 
 
 def test_a_sketch_says_that_it_is_one(project, monkeypatch):
@@ -63,7 +66,27 @@ def test_one_eye_has_no_verdict_and_no_genuine_pair_is_refused(project):
 def test_captions_follow_results_that_go_against_the_paper():
     start, now = StepFigures((0.5, 0.5), 0.2, True, 0.02, True), StepFigures((0.8, 0.8), 0.5, False, 0.01, True)
     assert caption(BOTH_CUT, now, start, cut=0.5, shift=0.3, truth="drawn") == (
-        "Both irises are cut at 50% of the ring: F rises from 50% to 80%. "
-        "The match breaks: their distance rises from 0.20 to 0.50. "
-        "Over the whole set, the EER falls from 2.00% to 1.00%."
+        "Both irises are cut at 50% of the ring: F is 80% and 80%. "
+        "The match breaks: their distance rises from 0.200 to 0.500, right of the threshold. "
+        "But one pair can mislead: over the whole set, the EER falls from 2.000% to 1.000%."
     )
+
+
+_NEAR = st.integers(0, 40).map(lambda step: 0.3 + step / 5000)
+
+
+@given(st.integers(1, 3), _NEAR, _NEAR, st.none() | _NEAR, _NEAR, _NEAR)
+def test_every_verb_agrees_with_the_figures_on_show(number, threshold, before, after, old_eer, new_eer):
+    start = StepFigures((1, 1), before, before <= threshold, old_eer / 100)
+    now = StepFigures((0.5, 0.6), after, after is not None and after <= threshold, new_eer / 100)
+    words = caption(number, now, start, cut=0.5, shift=0.3, truth=None)
+    moves = [
+        ({"rises": 1, "falls": -1, "stays": 0}[verb], float(old or new), float(new))
+        for verb, old, new in re.findall(r"(rises|falls|stays) (?:from ([\d.]+)%? to|at) (\d\.\d+)", words)
+    ]
+    shown = [(before, after)] * (after is not None) + [(old_eer, new_eer)]
+    assert [move[1:] for move in moves] == [pytest.approx(pair, abs=5.1e-4) for pair in shown]
+    assert all(direction == np.sign(new - old) for direction, old, new in moves)
+    assert bool(re.search("holds|They match", words)) == ("left of" in words) == now.accepted
+    assert ("breaks" in words) == (after is not None and start.accepted and not now.accepted)
+    assert ("mislead" in words) == ((1 if after is None else moves[0][0]) * moves[-1][0] < 0)

@@ -9,9 +9,9 @@ from iris_studio.evaluation.rates import percent
 from iris_studio.geometry.distortions import COLLARETTE
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.gui.editor.eye_view import EyeView, Overlay
-from iris_studio.gui.pages.lesson_figure import save_lesson, show_step
+from iris_studio.gui.pages.lesson_figure import save_lesson, show_pair, show_step
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.panels.distributions import DistributionPlot, Tick
+from iris_studio.gui.panels.distributions import DistributionPlot
 from iris_studio.gui.panels.strips import Strip
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.viewer import News
@@ -33,7 +33,7 @@ from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.pictures import texture_image
 from iris_studio.gui.widgets.saving import DRAWINGS, ask_file
 from iris_studio.recognition.rubber_sheet import ROWS, unwrap
-from iris_studio.review.captions import BOTH_CUT, ONE_CUT
+from iris_studio.review.captions import BOTH_CUT, ONE_CUT, distance_text, f_text
 from iris_studio.review.consistency import TITLES, ConsistencyDemo, Step
 
 _CUT_STEPS = 60
@@ -126,7 +126,7 @@ class Lesson(Panel):
     def _prepare(self) -> None:
         viewer, project = self.viewer, self.project
         # "Right" is the ground truth where there is one.
-        layer, truth, matcher = viewer.truth or viewer.layer, viewer.truth, viewer.matcher
+        layer, truth, matcher, pairing = viewer.truth or viewer.layer, viewer.truth, viewer.matcher, viewer.pairing
         self.demo = self.step = self._first = None
         viewer.tasks.drop("lesson ahead")
         if layer is None:
@@ -137,7 +137,9 @@ class Lesson(Panel):
         pair = (chosen[0], chosen[1]) if chosen else None
 
         def work(progress: Progress) -> tuple[ConsistencyDemo, Step]:
-            demo = ConsistencyDemo(project, layer, truth=truth, matcher=matcher, pair=pair, progress=progress)
+            demo = ConsistencyDemo(
+                project, layer, truth=truth, matcher=matcher, pair=pair, pairing=pairing, progress=progress
+            )
             return demo, demo.step(0)
 
         def ready(result: tuple[ConsistencyDemo, Step]) -> None:
@@ -159,7 +161,6 @@ class Lesson(Panel):
         if demo is not None:
             self._show_pair(demo, cut)
             self.eer.say(self.eer.text, theme.current.faint)
-            self.caption.setEnabled(False)
             self.save.setEnabled(False)
             self.viewer.tasks.drop("lesson ahead")
             self._work_out(demo, sketch=True)
@@ -225,10 +226,11 @@ class Lesson(Panel):
             )
             self._textures[side].show_image(texture_image(unwrap(pixels, shape, masks=False).pixels, None))
             self._names[side].say(self.viewer.name(image))
-            self._f[side].say(f"F {view.f[side]:.2f}")
-        self.score.say(f"{view.score / demo.matcher.feature.levels:.3f}")
+            self._f[side].say(f"F {f_text(view.f[side])}")
+        self.score.say(distance_text(view.distance))
+        self.caption.setText(demo.caption(self.number, cut, view))
         if self.step:
-            self.plot.show_ticks([Tick(demo.pair, view.score)], 0.6)
+            show_pair(self.plot, demo, view, self.step, self._first, exact=False)
 
     def _show_step(self, step: Step) -> None:
         assert self.demo and self._first
@@ -238,11 +240,11 @@ class Lesson(Panel):
         self._headings[1].say("EER of the whole set" if step.exact else "EER of a sample…")
         self.eer.say(percent(step.rates.eer), theme.current.text if step.exact else theme.current.faint)
         self.caption.setText(step.caption)
-        self.caption.setEnabled(True)
         self.save.setEnabled(step.exact)
         self._small_print.say(self._basis(self.demo, step))
 
     def _basis(self, demo: ConsistencyDemo, step: Step) -> str:
         pairs = f"{step.rates.genuine:,} genuine and {step.rates.imposter:,} imposter pairs"
+        pairs += f" ({self.viewer.pairing})" if self.viewer.pairing else ""
         pairs += f", {step.coverage}" if step.exact else " in a sample"
         return f"Layer {self.viewer.truth or self.viewer.layer} · {demo.matcher} · {pairs} · {step.rule}"

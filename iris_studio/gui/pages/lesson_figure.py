@@ -17,21 +17,32 @@ from iris_studio.gui.widgets import theme
 from iris_studio.gui.widgets.builders import scaled_font
 from iris_studio.gui.widgets.pictures import polygon, qimage
 from iris_studio.gui.widgets.saving import paint_plot, save_drawing
-from iris_studio.review.consistency import ConsistencyDemo, Step
+from iris_studio.review.consistency import ConsistencyDemo, DistortedPair, Step
 
 _EYE, _PLOT, _MARGIN = QSize(220, 190), QSize(420, 190), 12
 
 
 def show_step(plot: DistributionPlot, demo: ConsistencyDemo, step: Step, first: Step) -> None:
-    """One step's distributions over the first's, with the threshold that the caption judges the pair by."""
+    """One step's distributions over the first's, with its pair."""
     colours = theme.current
     plot.say("")
-    plot.frame([first.genuine, first.imposter, step.genuine, step.imposter], demo.matcher.feature.levels)
     key = {"genuine": colours.genuine, "imposter": colours.imposter, "this pair": colours.text}
-    plot.set_key(key | ({"step 1": colours.faint} if step.number else {}))
+    threshold = {} if demo.threshold is None else {"threshold (dashed)": colours.muted}
+    plot.set_key(key | threshold | ({"step 1": colours.faint} if step.number else {}))
+    show_pair(plot, demo, step, step, first, exact=step.exact)
+
+
+def show_pair(
+    plot: DistributionPlot, demo: ConsistencyDemo, pair: DistortedPair, step: Step, first: Step, *, exact: bool
+) -> None:
+    """The pair among a step's distributions, on the side of the threshold that its caption names."""
+    # The axis must reach both marks, or it would bring them together at its end.
+    marks = np.zeros_like(step.genuine)
+    marks[[min(max(mark, 0), len(marks) - 2) for mark in (demo.threshold, pair.score) if mark is not None]] = 1
+    plot.frame([first.genuine, first.imposter, step.genuine, step.imposter, marks], demo.matcher.feature.levels)
     before = (first.genuine, first.imposter) if step.number else None
-    plot.show_scores((step.genuine, step.imposter), before, demo.threshold, exact=step.exact)
-    plot.show_ticks([Tick(step.pair, step.score)], 0.6)
+    plot.show_scores((step.genuine, step.imposter), before, demo.threshold, exact=exact)
+    plot.show_ticks([] if pair.score is None else [Tick(step.pair, pair.score)], 0.6)
 
 
 def save_lesson(
