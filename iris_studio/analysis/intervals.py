@@ -20,7 +20,7 @@ from iris_studio.evaluation.bootstrap import (
     resampled_frrs,
     subject_weights,
 )
-from iris_studio.evaluation.rates import PairCounts, Rates, error_curves, rates
+from iris_studio.evaluation.rates import PairCounts, Rates, error_curves, frr_at_far, rates, supports
 from iris_studio.project.contents import Contents
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs.blocks import Side
@@ -67,8 +67,7 @@ class Matched:
         """The FRR at a FAR, or without one the EER. None if the pairs cannot support it."""
         if far is None or self.rates.eer is None:
             return self.rates.eer
-        fars, frrs = self.curves()
-        return float(frrs[np.searchsorted(fars, far, "right") - 1]) if self.rates.imposter * far >= 1 else None
+        return float(frr_at_far(*self.curves(), far)) if supports(self.rates.imposter, far) else None
 
 
 @dataclass(frozen=True)
@@ -158,13 +157,15 @@ def resample(
     """
     if systems[0].rates.eer is None:
         return Resampled(systems, np.empty(0), 0, {})
-    images = np.flatnonzero(systems[0].side.protocol.paired).astype(np.int32)
+    protocol = systems[0].side.protocol
+    images = np.flatnonzero(protocol.paired).astype(np.int32)
     subjects = subject_numbers(contents, images)
     contenders = [_contender(system, systems[:place]) for place, system in enumerate(systems)]
     weights = subject_weights(int(subjects.max()) + 1, resamples, seed)
     counts = count(PairedSystems(contenders, images, subjects, weights, list(contrasts)), progress)
     only_right = dict(zip(contrasts, counts.only_right.tolist(), strict=True))
-    return Resampled(systems, counts.resampled, int(np.count_nonzero(counts.genuine)), only_right)
+    mated = np.unique(subjects[protocol.pairs_of_images()[0, images] > 0])
+    return Resampled(systems, counts.resampled, len(mated), only_right)
 
 
 def subject_numbers(contents: Contents, images: np.ndarray) -> np.ndarray:

@@ -57,11 +57,9 @@ class PairedCounts:
     """(contenders, 2, GRID, resamples)."""
     only_right: np.ndarray
     """(contrasts, 2): the pairs that only the first decides rightly, and those that only the second does."""
-    genuine: np.ndarray
-    """(subjects,) the number of each one's genuine pairs."""
 
     def __add__(self, other: PairedCounts) -> PairedCounts:
-        return PairedCounts(*(part + vars(other)[name] for name, part in vars(self).items()))
+        return PairedCounts(self.resampled + other.resampled, self.only_right + other.only_right)
 
 
 @dataclass(frozen=True)
@@ -82,9 +80,8 @@ class PairedSystems:
         return row_blocks([each.matcher for each in self.contenders], len(self.images))
 
     def nothing(self) -> PairedCounts:
-        subjects, resamples = self.weights.shape
-        shapes = (len(self.contenders), 2, GRID, resamples), (len(self.contrasts), 2), (subjects,)
-        return PairedCounts(*(np.zeros(shape, np.int64) for shape in shapes))
+        resampled = np.zeros((len(self.contenders), 2, GRID, self.weights.shape[1]), np.int64)
+        return PairedCounts(resampled, np.zeros((len(self.contrasts), 2), np.int64))
 
     def count(self, progress: Progress = silent, share: Share | None = None) -> PairedCounts:
         """The counts of all pairs, or of one share of them."""
@@ -112,7 +109,6 @@ class PairedSystems:
         alone = [[np.count_nonzero(right[a] > right[b]) for a, b in (pair, pair[::-1])] for pair in self.contrasts]
         with _adding:
             total.only_right[:] += np.array(alone, np.int64).reshape(-1, 2)
-            np.add.at(total.genuine, subjects, np.count_nonzero(genuine, axis=1))
 
 
 def _put(scores: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
