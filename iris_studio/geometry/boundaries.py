@@ -12,8 +12,13 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from iris_studio.geometry.splines import evenly_along, smooth_line
+
 TAU = 2 * math.pi
 Point = tuple[float, float]
+_FAR = 1e6
+"""Beyond any image, in pixels."""
+_STEEPEST_END = math.radians(80)
 
 
 @cache
@@ -202,18 +207,83 @@ class Parabola:
         return Parabola(self.a, self.b - 2 * self.a * dx, self.a * dx * dx - self.b * dx + self.c + dy)
 
 
+@dataclass(frozen=True)
+class Spline:
+    """A smooth lid through two or more points, at any tilt. Beyond the first and the last it runs straight on.
+
+    The points go from left to right on the eye turned upright, which says what side of them the lid hides.
+    """
+
+    points: tuple[Point, ...]
+
+    @classmethod
+    def through(cls, points: np.ndarray) -> Spline:
+        """Make a spline from (n, 2) points, in their order."""
+        return cls(tuple((x, y) for x, y in np.asarray(points, dtype=np.float64).tolist()))
+
+    @cached_property
+    def line(self) -> np.ndarray:
+        """The curve from the first point to the last."""
+        return smooth_line(np.array(self.points, dtype=np.float64), closed=False)
+
+    def extended(self, length: float) -> np.ndarray:
+        """`line`, and that many pixels more at each end. The two ends always lead apart."""
+        line, turn = self.line, self._turn
+        slants = _bearings(np.array([line[1] - line[0], line[-1] - line[-2]]) @ turn).clip(
+            -_STEEPEST_END, _STEEPEST_END
+        )
+        first, last = length * np.column_stack([np.cos(slants), np.sin(slants)]) @ turn.T
+        return np.vstack([line[0] - first, line, line[-1] + last])
+
+    def cover(self, *, upper: bool) -> Contour:
+        """The outline of all that the lid hides."""
+        edge = self.extended(_FAR)
+        return Contour.evenly(np.vstack([edge, edge[[-1, 0]] + self._turn[:, 1] * (-3 * _FAR if upper else 3 * _FAR)]))
+
+    def height(self, x: np.ndarray) -> np.ndarray:
+        """The y at each x. It describes the lid only where that does not run upright or double back."""
+        edge = self.extended(_FAR)
+        return np.interp(x, *edge[np.argsort(edge[:, 0])].T)
+
+    def moved(self, dx: float, dy: float) -> Spline:
+        return Spline(tuple((x + dx, y + dy) for x, y in self.points))
+
+    @property
+    def _turn(self) -> np.ndarray:
+        (x, y), (end_x, end_y) = self.points[0], self.points[-1]
+        return rotation(math.atan2(end_y - y, end_x - x))
+
+
 Boundary = Ellipse | Contour
-Lid = Parabola | Ellipse
-"""A parabola, or a circle that the iris lies inside."""
+Lid = Parabola | Spline | Ellipse
+"""A parabola, a spline, or a circle that the iris lies inside."""
 
 
 def lid_height(lid: Lid, x: np.ndarray, *, upper: bool) -> np.ndarray:
     """The lid's y at each x. Beside a circular lid the eye is shut, which an infinite y expresses."""
-    if isinstance(lid, Parabola):
+    if not isinstance(lid, Ellipse):
         return lid.height(x)
     square = lid.radius**2 - (x - lid.x) ** 2
     rise = np.where(square >= 0, np.sqrt(np.abs(square)), -np.inf)
     return lid.y - rise if upper else lid.y + rise
+
+
+def lid_covers(lid: Lid, points: np.ndarray, *, upper: bool) -> np.ndarray:
+    """Whether the lid hides each of the points."""
+    if isinstance(lid, Spline):
+        return lid.cover(upper=upper).contains(points)
+    return (points[:, 1] < lid_height(lid, points[:, 0], upper=upper)) == upper
+
+
+def lid_line(lid: Lid, limbus: Boundary, count: int, *, upper: bool) -> np.ndarray:
+    """`count` points along a lid: across the width of the limbus, or from a spline's first point to its last."""
+    if isinstance(lid, Spline):
+        return evenly_along(lid.line, count)
+    middle, reach = limbus.centre[0], max(limbus.radius, 1)
+    if isinstance(lid, Ellipse) and abs(middle - lid.x) + reach >= lid.radius:
+        middle, reach = lid.x, min(reach, 0.9 * lid.radius)
+    x = np.linspace(middle - reach, middle + reach, count)
+    return np.column_stack([x, lid_height(lid, x, upper=upper)])
 
 
 def edge_x(start: np.ndarray, end: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -7,13 +7,28 @@ from enum import Enum, StrEnum, auto
 
 import numpy as np
 
-from iris_studio.geometry.boundaries import TAU, Boundary, Contour, Ellipse, Lid, Point, lid_height, rotation
+from iris_studio.geometry.boundaries import (
+    TAU,
+    Boundary,
+    Contour,
+    Ellipse,
+    Lid,
+    Point,
+    Spline,
+    lid_height,
+    lid_line,
+    rotation,
+)
 from iris_studio.geometry.fitting import fit_circle, fit_ellipse, fit_parabola
-from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.geometry.knots import FEWEST_ON_A_LID, clicked_lid, contour_through, knots_of, with_knot
+from iris_studio.geometry.segmentation import Segmentation, usable
 
 SMALLEST_PUPIL = 2.0
 _CLEARANCE = 1.02
 _RESHAPE_SPREAD = math.radians(16)
+_LEVEL = math.tan(math.radians(20))
+"""The steepest slope at which an upright parabola still has the shape of a lid."""
+_MOST_CORNERS = 32
 
 
 class Part(StrEnum):
@@ -42,6 +57,8 @@ class Action(Enum):
     TURN = auto()
     RESHAPE = auto()
     BEND = auto()
+    PULL = auto()
+    """One knot of a free curve."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +66,11 @@ class Grip:
     part: Part
     action: Action
     index: int = 0
-    """Which of a boundary's four sides, or of a lid's three points."""
+    """Which of a boundary's four sides, of a lid's three points, or of a free curve's knots."""
 
     def __str__(self) -> str:
-        return f"{self.action.name.capitalize()} the {self.part.words}"
+        verb = "Move a point of" if self.action == Action.PULL else self.action.name.capitalize()
+        return f"{verb} the {self.part.words}"
 
 
 def dragged(start: Segmentation, grip: Grip, grabbed: Point, cursor: Point) -> Segmentation:
@@ -71,11 +89,29 @@ def grown(start: Segmentation, part: Part, pixels: float) -> Segmentation:
     )
 
 
-def drawn(part: Part, points: np.ndarray) -> Boundary | Lid:
-    """A lid through three or more points; a circle through three or four; an ellipse through five or more."""
-    if part in LIDS:
-        return fit_parabola(points)
+def drawn_boundary(points: np.ndarray) -> Ellipse:
+    """A circle through three or four points; an ellipse through five or more."""
     return fit_ellipse(points) if len(points) >= 5 else fit_circle(points)
+
+
+def drawn_lid(points: np.ndarray, eye: Segmentation, part: Part) -> Lid:
+    """A parabola through three points on a level eye; else a spline. Either passes through every point."""
+    spline = clicked_lid(points, eye.pupil, eye.limbus, upper=part == Part.UPPER_LID)
+    dx, dy = np.subtract(spline.points[-1], spline.points[0])
+    return fit_parabola(points) if len(points) == len(spline.points) == 3 and abs(dy) < _LEVEL * dx else spline
+
+
+def with_point(start: Segmentation, part: Part, point: Point) -> Segmentation | None:
+    """A boundary or a lid as a free curve with one more knot. None if that cannot be unwrapped."""
+    knots = knots_of(getattr(start, part))
+    knots = _stand_in_knots(start, part) if knots is None else knots
+    return usable(_through(start, part, with_knot(knots, point, closed=part in RIMS)))
+
+
+def without_point(start: Segmentation, grip: Grip) -> Segmentation | None:
+    """A free curve less one knot. None if too few would be left, or if that cannot be unwrapped."""
+    knots = np.array(knots_of(getattr(start, grip.part)))
+    return usable(_through(start, grip.part, np.delete(knots, grip.index, axis=0)))
 
 
 def side_of(rim: Boundary, index: int) -> tuple[np.ndarray, float]:
@@ -86,7 +122,7 @@ def side_of(rim: Boundary, index: int) -> tuple[np.ndarray, float]:
 
 
 def lid_points(segmentation: Segmentation, part: Part) -> np.ndarray:
-    """The three points by which a lid is bent."""
+    """The three points by which a parabola or a circular lid is bent."""
     lid, limbus = getattr(segmentation, part), segmentation.limbus
     middle, reach = limbus.centre[0], 0.8 * limbus.radius
     if isinstance(lid, Ellipse):
@@ -96,8 +132,12 @@ def lid_points(segmentation: Segmentation, part: Part) -> np.ndarray:
     return np.column_stack([x, lid_height(lid, x, upper=part == Part.UPPER_LID)])
 
 
-def _pulled(start: Segmentation, grip: Grip, grabbed: Point, dx: float, dy: float) -> Segmentation:
+def _pulled(start: Segmentation, grip: Grip, grabbed: Point, dx: float, dy: float) -> Segmentation | None:
     part = grip.part
+    if grip.action == Action.PULL:
+        knots = np.array(knots_of(getattr(start, part)))
+        knots[grip.index] += dx, dy
+        return _through(start, part, knots)
     if grip.action == Action.MOVE:
         return _moved(start, part, dx, dy)
     if grip.action == Action.BEND:
@@ -121,6 +161,26 @@ def _pulled(start: Segmentation, grip: Grip, grabbed: Point, dx: float, dy: floa
     else:
         rim = _reshaped(rim, before, (change.real - 1) * abs(before))
     return start.edited(**{part: rim})
+
+
+def _through(start: Segmentation, part: Part, knots: np.ndarray) -> Segmentation | None:
+    """`start` with a free curve through the knots, or None if they give none."""
+    if part in LIDS:
+        return start.edited(**{part: Spline.through(knots)}) if len(knots) >= FEWEST_ON_A_LID else None
+    try:
+        return start.edited(**{part: contour_through(knots)})
+    except ValueError:
+        return None
+
+
+def _stand_in_knots(start: Segmentation, part: Part) -> np.ndarray:
+    """Knots that give about the same curve as one that has none."""
+    curve = getattr(start, part)
+    if part in LIDS:
+        return lid_line(curve, start.limbus, 5, upper=part == Part.UPPER_LID)
+    if isinstance(curve, Ellipse):
+        return curve.sample(8)
+    return curve.points if len(curve.points) <= _MOST_CORNERS else curve.sample(_MOST_CORNERS // 2)
 
 
 def _moved(start: Segmentation, part: Part, dx: float, dy: float) -> Segmentation:
@@ -153,15 +213,15 @@ def _reshaped(rim: Boundary, towards: complex, distance: float) -> Contour:
     return Contour(np.column_stack([moved.real, moved.imag]) + contour.centre, contour.angles)
 
 
-def _short_of_crossing(start: Segmentation, after: Callable[[float], Segmentation]) -> Segmentation:
+def _short_of_crossing(start: Segmentation, after: Callable[[float], Segmentation | None]) -> Segmentation:
     """`after(1)`, or as far towards it as leaves a ring."""
     wanted = after(1)
-    if _roomy(wanted) or start.fault() or (not _roomy(start) and wanted.fault() is None):
+    if wanted and (_roomy(wanted) or start.fault() or (not _roomy(start) and wanted.fault() is None)):
         return wanted
     best, good, bad = start, 0.0, 1.0
     for _ in range(10):
         middle = (good + bad) / 2
-        if _roomy(trial := after(middle)):
+        if (trial := after(middle)) and _roomy(trial):
             best, good = trial, middle
         else:
             bad = middle

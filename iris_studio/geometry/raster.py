@@ -6,12 +6,16 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from iris_studio.geometry.boundaries import TAU, Boundary, Contour, Ellipse, edge_x, lid_height
+from iris_studio.geometry.boundaries import TAU, Boundary, Contour, Ellipse, Lid, Spline, edge_x, lid_height, lid_line
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import Entry, Failure, Segmentation
 
 Shape = tuple[int, int]
 """(height, width)"""
+Window = tuple[slice, slice]
+"""Rows and columns of an image."""
+BACKGROUND, IRIS, PUPIL, NOISE = range(4)
+"""The values of a class map."""
 
 _FLOW_CELLS = 28
 
@@ -26,10 +30,13 @@ def between_lids(segmentation: Segmentation, shape: Shape) -> np.ndarray:
     height, width = shape
     x, rows = np.arange(width, dtype=np.float64), np.arange(height, dtype=np.int16)[:, None]
     pixels = np.ones(shape, bool)
-    if segmentation.upper_lid:
-        pixels &= rows >= _whole(np.ceil(lid_height(segmentation.upper_lid, x, upper=True)), height)
-    if segmentation.lower_lid:
-        pixels &= rows <= _whole(np.floor(lid_height(segmentation.lower_lid, x, upper=False)), height)
+    for lid, upper in ((segmentation.upper_lid, True), (segmentation.lower_lid, False)):
+        if isinstance(lid, Spline):
+            pixels &= _beside_spline(lid, upper, shape)
+        elif lid and upper:
+            pixels &= rows >= _whole(np.ceil(lid_height(lid, x, upper=True)), height)
+        elif lid:
+            pixels &= rows <= _whole(np.floor(lid_height(lid, x, upper=False)), height)
     return pixels
 
 
@@ -50,6 +57,35 @@ def iris_region(entry: Entry | None, shape: Shape) -> np.ndarray | None:
     if entry.anchor is None:
         return entry.region.pixels()
     return None if entry.fault() else _carried(entry.region, entry.anchor, entry).copy()
+
+
+def class_map(segmentation: Segmentation, shape: Shape) -> np.ndarray:
+    """A usable segmentation's classes, as uint8: the iris region, its noise, and the pupil between the lids."""
+    region, opening = iris_region(segmentation, shape), between_lids(segmentation, shape)
+    assert region is not None
+    pupil = fill(segmentation.pupil, shape) & opening
+    if segmentation.region:
+        # A mask's hole is not quite the curve that was fitted to it. The slivers between the two are pupil too.
+        count, gaps = cv2.connectedComponents((opening & ~region & ~pupil).view(np.uint8), connectivity=4)
+        near = fill(segmentation.pupil.scaled(1.2 + 1 / segmentation.pupil.radius), shape)
+        slivers = np.bincount(gaps[~near], minlength=count) == 0
+        pupil |= slivers[gaps] & (gaps > 0)
+    classes = np.where(region, IRIS, np.where(pupil, PUPIL, BACKGROUND)).astype(np.uint8)
+    if segmentation.noise:
+        classes[region & segmentation.noise.pixels()] = NOISE
+    return classes
+
+
+def bounds(pixels: np.ndarray, margin: int = 0) -> Window:
+    """The window that holds a boolean image's marked pixels, and a margin around them."""
+    left, top, width, height = cv2.boundingRect(pixels.view(np.uint8))
+    return slice(max(top - margin, 0), top + height + margin), slice(max(left - margin, 0), left + width + margin)
+
+
+@lru_cache(maxsize=2)
+def _beside_spline(lid: Spline, upper: bool, shape: Shape) -> np.ndarray:
+    """What the lid leaves open. One drag asks for the same in each frame."""
+    return ~_fill_contour(lid.cover(upper=upper), shape)
 
 
 @lru_cache(maxsize=1)
@@ -85,12 +121,29 @@ def _flow_back(points: np.ndarray, before: Segmentation, after: Segmentation) ->
         moves.append((old.sample(128) - rim)[nearest])
         distances.append(np.hypot(*(points - rim[nearest]).T))
     for was, now, upper in ((before.upper_lid, after.upper_lid, True), (before.lower_lid, after.lower_lid, False)):
-        if was and now:
+        if was and now and Spline in (type(was), type(now)):
+            places, back = _spline_moves(was, now, after.limbus, upper=upper)
+            gaps = _gaps(points, places)
+            moves.append(back[gaps.argmin(axis=1)])
+            distances.append(gaps.min(axis=1))
+        elif was and now:
             old_y, new_y = (lid_height(lid, points[:, 0], upper=upper).clip(-1e6, 1e6) for lid in (was, now))
             moves.append(np.column_stack([np.zeros(len(points)), old_y - new_y]))
             distances.append(np.abs(points[:, 1] - new_y))
     weights = 1 / (np.square(distances) + 1)
     return np.einsum("cp,cpd->pd", weights / weights.sum(axis=0), moves)
+
+
+def _spline_moves(was: Lid, now: Lid, limbus: Boundary, *, upper: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Points along the new lid, and each one's way back: to its own old place, or else to the nearest."""
+    if isinstance(was, Spline) and isinstance(now, Spline) and len(was.points) == len(now.points):
+        return now.line, was.line - now.line
+    old, new = (lid_line(lid, limbus, 256, upper=upper) for lid in (was, now))
+    return new, old[_gaps(new, old).argmin(axis=1)] - new
+
+
+def _gaps(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.hypot(points[:, :1] - others[:, 0], points[:, 1:] - others[:, 1])
 
 
 def _fill_ellipse(ellipse: Ellipse, shape: Shape) -> np.ndarray:

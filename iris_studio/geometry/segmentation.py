@@ -24,7 +24,7 @@ class Segmentation:
     origin: Point | None = None
     """Where the unwrapping rays start. With None, each boundary is sampled about its own centre."""
     region: Mask | None = None
-    """An imported iris region. It takes the place of the ring less the lids."""
+    """An imported or painted iris region. It takes the place of the ring less the lids."""
     noise: Mask | None = None
     """Marks lashes and reflections. Matching leaves them out; accuracy does not."""
     confidence: float | None = None

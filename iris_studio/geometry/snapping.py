@@ -5,7 +5,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from iris_studio.geometry.boundaries import TAU, Ellipse, Point, directions, lid_height
+from iris_studio.geometry.boundaries import TAU, Ellipse, Point, directions, lid_covers
 from iris_studio.geometry.editing import Part
 from iris_studio.geometry.fitting import fit_ellipse
 from iris_studio.geometry.segmentation import Segmentation
@@ -41,7 +41,7 @@ def snap_boundary(grey: np.ndarray, segmentation: Segmentation, part: Part) -> E
     votes = np.maximum(rise, 0) ** 2 / (peaks + np.median(peaks) + 1e-3) ** 2
     for lid, upper in ((segmentation.upper_lid, True), (segmentation.lower_lid, False)):
         if lid:
-            votes[(points[:, 1] < lid_height(lid, points[:, 0], upper=upper)) == upper] = 0
+            votes[lid_covers(lid, points, upper=upper)] = 0
         elif part == Part.LIMBUS:
             votes[rays[:, 1] * (-1 if upper else 1) > 0.75] = 0
     angles = np.arange(_ANGLES) * (TAU / _ANGLES)

@@ -11,7 +11,7 @@ from iris_studio.synthetic.eyes import generate_capture
 from tests.strategies import numbers, segmentations
 
 RING = Segmentation(Ellipse.circle(160, 140, 40), Ellipse(160, 140, 100, 90))
-rim_actions = st.sampled_from([action for action in Action if action != Action.BEND])
+rim_actions = st.sampled_from([action for action in Action if action not in (Action.BEND, Action.PULL)])
 grips = st.builds(Grip, st.sampled_from(RIMS), rim_actions, st.integers(0, 3)) | st.builds(
     Grip, st.sampled_from([Part.CENTRE, Part.ORIGIN]), st.just(Action.MOVE)
 )

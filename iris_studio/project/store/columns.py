@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from iris_studio.formats.images import ImageInfo
-from iris_studio.geometry.boundaries import Boundary, Contour, Ellipse, Lid, Parabola
+from iris_studio.geometry.boundaries import Boundary, Contour, Ellipse, Lid, Parabola, Spline
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import Entry, Failure, Segmentation
 from iris_studio.project.store.damage import Columns, numbers, require, texts
 
-NO_CURVE, ELLIPSE, CONTOUR, PARABOLA = range(4)
+NO_CURVE, ELLIPSE, CONTOUR, PARABOLA, SPLINE = range(5)
 CURVES = ("pupil", "limbus", "upper_lid", "lower_lid")
 _WIDTHS = dict.fromkeys(CURVES, 6) | {"origin": 2, "confidence": 1, "region": 4, "noise": 4, "anchor": 1}
 _EDGES = np.cumsum([0, *_WIDTHS.values()]).tolist()
@@ -52,10 +52,15 @@ class _Packer:
         if isinstance(curve, Parabola):
             return PARABOLA, curve.a, curve.b, curve.c, 0, 0
         if isinstance(curve, Contour):
-            self.points.append(np.column_stack([curve.points, curve.angles]))
-            self.point_count += len(curve.points)
-            return CONTOUR, self.point_count - len(curve.points), len(curve.points), 0, 0, 0
+            return self._listed(CONTOUR, np.column_stack([curve.points, curve.angles]))
+        if isinstance(curve, Spline):
+            return self._listed(SPLINE, np.column_stack([curve.points, np.zeros(len(curve.points))]))
         return NO_CURVE, 0, 0, 0, 0, 0
+
+    def _listed(self, kind: int, points: np.ndarray) -> tuple[float, ...]:
+        self.points.append(points)
+        self.point_count += len(points)
+        return kind, self.point_count - len(points), len(points), 0, 0, 0
 
     def _mask(self, mask: Mask | None) -> list[float]:
         if mask is None:
@@ -124,10 +129,11 @@ class EntryTable:
         bounded = self._parts["pupil"][:, 0] != NO_CURVE
         for name in CURVES:
             curves = self._parts[name][bounded]
-            kinds = [ELLIPSE, CONTOUR] if name in CURVES[:2] else [NO_CURVE, ELLIPSE, PARABOLA]
+            kinds = [ELLIPSE, CONTOUR] if name in CURVES[:2] else [NO_CURVE, ELLIPSE, PARABOLA, SPLINE]
             require(np.isin(curves[:, 0], kinds).all() and np.isfinite(curves).all(), f"a bad {name}")
-            start, count = curves[curves[:, 0] == CONTOUR, 1:3].T
-            require(((start >= 0) & (count >= 3) & (start + count <= len(self._points))).all(), f"a bad {name} contour")
+            kind, start, count = curves[np.isin(curves[:, 0], [CONTOUR, SPLINE]), :3].T
+            listed = (start >= 0) & (count >= np.where(kind == SPLINE, 2, 3)) & (start + count <= len(self._points))
+            require(listed.all(), f"a bad {name} contour")
         require(np.isfinite(self._table[:, _EDGES[-4] :]).all(), "a bad mask or anchor")
         anchors = self._parts["anchor"]
         require((anchors < len(bounded)).all() and bounded[anchors[anchors >= 0].astype(int)].all(), "bad anchors")
@@ -150,9 +156,11 @@ class EntryTable:
         return {name: self._curve(*values[6 * place : 6 * place + 6]) for place, name in enumerate(CURVES)}
 
     def _curve(self, kind: float, *values: float) -> Boundary | Lid | None:
-        if kind == CONTOUR:
+        if kind in (CONTOUR, SPLINE):
             points = self._points[int(values[0]) : int(values[0] + values[1])]
-            return Contour(points[:, :2].copy(), points[:, 2].copy())
+            return (
+                Spline.through(points[:, :2]) if kind == SPLINE else Contour(points[:, :2].copy(), points[:, 2].copy())
+            )
         return Ellipse(*values) if kind == ELLIPSE else Parabola(*values[:3]) if kind == PARABOLA else None
 
     def _mask(self, start: float, length: float, height: float, width: float) -> Mask | None:
