@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from iris_studio.analysis.accuracy import accuracy
+from iris_studio.analysis.image_table import ImageTable
+from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.templates import (
     checked_contents,
@@ -19,18 +21,17 @@ from iris_studio.analysis.templates import (
 from iris_studio.analysis.verification import score_layer
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, part_of, silent
-from iris_studio.evaluation.accuracy import MEASURES
-from iris_studio.formats.exporting import ExportSource, export_layer
+from iris_studio.formats.exporting import SCORE_FORMATS, ExportSource, export_layer
+from iris_studio.formats.splitting import Split
 from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.project.layers import ACCEPTED
 from iris_studio.project.project import Project
-from iris_studio.recognition.gallery import Gallery
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs.blocks import stream_pairs
 from iris_studio.recognition.rubber_sheet import Texture
 
-_SCORE_FORMATS = ("pyeer", "bob", "bob-bio")
-_MATCHED_FORMATS = ("codes", "table", *_SCORE_FORMATS)
-_ENCODED_FORMATS = ("textures", "codes", *_SCORE_FORMATS)
+_MATCHED_FORMATS = ("codes", "table", *SCORE_FORMATS)
+_ENCODED_FORMATS = ("textures", "codes", *SCORE_FORMATS)
 
 
 def export(
@@ -41,6 +42,11 @@ def export(
     format: str,
     truth: str | None = None,
     matcher: Matcher | None = None,
+    pairing: Pairing = ALL_PAIRS,
+    accepted: bool = False,
+    with_images: bool = False,
+    split: Sequence[float] | None = None,
+    seed: int = 0,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> list[Path]:
@@ -54,6 +60,15 @@ def export(
         A layer to score against, for the per-image table.
     matcher
         For textures, codes, scores and the table; by default `Matcher.of()`.
+    pairing
+        Only its images are written, and only its pairs' scores.
+    accepted
+        Whether to write only the images that have been accepted in this layer.
+    with_images
+        Whether to add each image, upright and in 8 bits, as `x.png`.
+    split, seed
+        Shares for training, validation and testing, such as (70, 15, 15). `dest` is then a folder with `split.csv` and
+        a subfolder for each. No subject is in two of them, and the same images and seed give the same split.
     overwrite
         Whether to replace files that are in the way.
     """
@@ -61,9 +76,19 @@ def export(
         raise StudioError(f"{dest} is the project itself. Choose another name.")
     matcher = matcher or Matcher.of()
     format, contents = format.lower(), checked_contents(project)
+    if (format in SCORE_FORMATS and (pairing.gallery or pairing.pairs)) or (format == "table" and pairing):
+        raise StudioError(f"The format “{format}” cannot be written for {pairing}.")
     entries, read = project.entries(layer), reader(project, contents)
-    left_out = set() if format == "table" else set(contents.excluded())
-    if format in _ENCODED_FORMATS:
+    left_out = (
+        set() if format == "table" else {*contents.excluded(), *np.flatnonzero(~pairing.chosen(contents)).tolist()}
+    )
+    if accepted:
+        if format == "table":
+            raise StudioError("The table lists every image. Its column “status” says which are accepted.")
+        left_out |= {image for image in range(len(entries)) if contents.verdict(layer, image).status != ACCEPTED}
+        if not any(entry for image, entry in enumerate(entries) if image not in left_out):
+            raise StudioError(f"No image has been accepted in the layer “{layer}”, so there is nothing to export.")
+    if format in _ENCODED_FORMATS or with_images:
         wanted = [image for image, entry in enumerate(entries) if entry and image not in left_out]
         unreadable = find_unreadable(read, wanted, part_of(progress, 0, 0))
         report_unreadable(project, unreadable, len(wanted))
@@ -82,40 +107,36 @@ def export(
         (sample,) = encode_image(read(image), boundaries(image), [matcher.encoder])
         return matcher.feature.exported(sample.template, masks=matcher.masks)
 
-    def gallery() -> Gallery:
-        return score_layer(project, contents, Scenario(layer, matcher), progress).gallery
-
     def scores() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        for pairs in stream_pairs(matcher, gallery().side().within(np.array([entry is not None for entry in entries]))):
-            yield pairs[:, 0], pairs[:, 1], pairs[:, 2] / matcher.feature.levels
+        side = score_layer(project, contents, Scenario(layer, matcher, pairing=pairing), progress).gallery.side()
+        for pairs in stream_pairs(matcher, side.within(np.array([entry is not None for entry in entries]))):
+            yield pairs[:, 0], pairs[:, 1], matcher.scale.values[pairs[:, 2]]
 
     def table() -> dict[str, Sequence]:
-        shapes = [entry if isinstance(entry, Segmentation) else None for entry in entries]
-        verdicts = [contents.verdict(layer, image) for image in range(len(entries))]
-        columns: dict[str, Sequence] = {
-            "pupil_radius": [shape and shape.pupil.radius for shape in shapes],
-            "limbus_radius": [shape and shape.limbus.radius for shape in shapes],
-            "confidence": [shape and shape.confidence for shape in shapes],
-            "mean_genuine_distance": _mean_genuine(gallery()).tolist(),
-            "status": [verdict.status for verdict in verdicts],
-            "excluded": (~contents.included()).astype(int).tolist(),
-            "note": [verdict.note for verdict in verdicts],
-        }
-        if truth is not None:
-            measured = accuracy(project, layer, truth, progress=progress)
-            columns |= {name: measured.column(name).tolist() for name in MEASURES}
-            columns["copied"] = np.isin(np.arange(len(entries)), measured.copies).astype(int).tolist()
-        return columns
+        columns = ImageTable(project, layer, truth=truth, matcher=matcher, contents=contents).as_dict(None, progress)
+        return {name: (each.astype(int) if each.dtype == bool else each).tolist() for name, each in columns.items()}
+
+    def originals() -> Iterator[Path]:
+        return (project.path.parent / location.path for location in contents.locations)
 
     provenance = project.provenance(layer) + (f"; matched with {matcher}" if format in _MATCHED_FORMATS else "")
+    provenance += f"; {pairing}" * bool(pairing) + "; accepted images only" * accepted
+    protocol = partial(pairing.protocol, contents)
     source = ExportSource(
-        contents.images, contents.identities, entries, layer, provenance, texture, code, table, scores
+        contents.images,
+        contents.identities,
+        entries,
+        layer,
+        provenance,
+        texture,
+        code,
+        table,
+        scores,
+        protocol,
+        read,
+        originals,
     )
-    return export_layer(Path(dest), format, source, overwrite=overwrite, progress=progress)
-
-
-def _mean_genuine(gallery: Gallery) -> np.ndarray:
-    pairs, count = gallery.tally().genuine_pairs, len(gallery.encoded)
-    images, scores = pairs[:, :2].ravel(), np.repeat(pairs[:, 2], 2) / gallery.matcher.feature.levels
-    met = np.bincount(images, minlength=count)
-    return np.divide(np.bincount(images, scores, count), met, out=np.full(count, np.nan), where=met > 0)
+    subsets = None if split is None else Split(split, seed)
+    return export_layer(
+        Path(dest), format, source, with_images=with_images, split=subsets, overwrite=overwrite, progress=progress
+    )

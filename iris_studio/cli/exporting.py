@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,17 +11,19 @@ from iris_studio.base.wording import counted
 from iris_studio.cli.common import (
     EnhanceOption,
     FeatureOption,
+    GalleryOption,
     LayerOption,
     MasksOption,
+    PairsOption,
+    ProbeOption,
     ProjectArgument,
     ShiftsOption,
+    WhereOption,
     opened,
+    pairing_of,
     progress_bar,
     say,
 )
-
-if TYPE_CHECKING:
-    pass
 
 
 def export(
@@ -32,7 +34,8 @@ def export(
         str,
         typer.Option(
             metavar="NAME",
-            help="csv, irisseg, osiris, labelme, cvat, coco, masks, textures, codes, table, pyeer or bob.",
+            help="csv, irisseg, osiris, labelme, cvat, coco, masks, classes, textures, codes, "
+            "table, pyeer, bob or bob-bio.",
         ),
     ],
     truth: Annotated[str | None, typer.Option(metavar="NAME", help="Ground truth for the table's P, R and F.")] = None,
@@ -40,10 +43,22 @@ def export(
     shifts: ShiftsOption = None,
     masks: MasksOption = None,
     enhance: EnhanceOption = False,
+    where: WhereOption = None,
+    gallery: GalleryOption = None,
+    probe: ProbeOption = None,
+    pairs: PairsOption = None,
+    accepted: Annotated[bool, typer.Option("--accepted", help="Only the images accepted in this layer.")] = False,
+    with_images: Annotated[bool, typer.Option("--with-images", help="Add each image as x.png.")] = False,
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="70,15,15", help="Shares for train, validation and test. No subject is in two of them."),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Another seed gives another split.")] = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
 ) -> None:
     """Write a layer in another tool's format. That may be boundaries, masks, textures, codes or scores."""
     from iris_studio.analysis import exporting
+    from iris_studio.formats.splitting import parse_shares
     from iris_studio.recognition.matcher import Matcher
 
     matcher = Matcher.of(feature, shifts=shifts, masks=masks, enhance=enhance)
@@ -55,6 +70,11 @@ def export(
             format=format,
             truth=truth,
             matcher=matcher,
+            pairing=pairing_of(where, gallery, probe, pairs),
+            accepted=accepted,
+            with_images=with_images,
+            split=None if split is None else parse_shares(split),
+            seed=seed,
             overwrite=overwrite,
             progress=progress,
         )

@@ -5,6 +5,7 @@ These tools put the corner of the first pixel at (0, 0). An `Annotation` is in t
 
 import json
 import re
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,16 +15,18 @@ from typing import Any
 import numpy as np
 
 from iris_studio.formats.claims import BOUNDARIES, LIDS, Quotation
-from iris_studio.formats.curves import checked, curve_text, lid_points
+from iris_studio.formats.curves import checked, curve_text, spline_points
 from iris_studio.formats.images import ImageInfo
 from iris_studio.formats.reading import Unreadable
-from iris_studio.geometry.boundaries import Ellipse, rotation
+from iris_studio.geometry.boundaries import Ellipse, Spline, lid_line, rotation
 from iris_studio.geometry.raster import Shape, iris_region
 from iris_studio.geometry.segmentation import Entry, Failure
 
 NOTE = "iris_studio"
 """The attribute that holds a shape's exact curve, or the reason for a failure."""
 WRITTEN_LABELS = (*BOUNDARIES, *LIDS, "origin", "region", "noise", "failure")
+VISIBLE_IRIS = "visible_iris"
+"""The label of the region less the noise, which is written for training."""
 CORNER = 0.5
 _LONGEST_ATTRIBUTE = 4096
 
@@ -124,6 +127,11 @@ def cropped(pixels: np.ndarray) -> tuple[np.ndarray, int, int]:
     return pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], columns[0], rows[0]
 
 
+def derived_note(pixels: np.ndarray) -> str:
+    """The note of a mask that only repeats the other shapes. It no longer fits once the mask has been edited."""
+    return f"derived {zlib.crc32(np.packbits(pixels).tobytes()):08x}"
+
+
 def annotations_of(entry: Entry, image: ImageInfo) -> list[Annotation]:
     """An entry as shapes, labelled with their roles."""
     found = []
@@ -134,8 +142,10 @@ def annotations_of(entry: Entry, image: ImageInfo) -> list[Annotation]:
             curve = getattr(entry, role)
             if curve is None:
                 continue
-            if role in LIDS:
-                kind, value = "line", lid_points(curve, entry.limbus, 17, upper=role == "upper_lid") + CORNER
+            if isinstance(curve, Spline):
+                kind, value = "line", spline_points(curve) + CORNER
+            elif role in LIDS:
+                kind, value = "line", lid_line(curve, entry.limbus, 17, upper=role == "upper_lid") + CORNER
             elif isinstance(curve, Ellipse):
                 kind, value = "ellipse", curve.moved(CORNER, CORNER)
             else:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from iris_studio.formats.reading import Unreadable, number
-from iris_studio.geometry.boundaries import Boundary, Contour, Ellipse, Lid, Parabola, lid_height
+from iris_studio.geometry.boundaries import Boundary, Contour, Ellipse, Lid, Parabola, Spline
 from iris_studio.geometry.fitting import fit_circle, fit_ellipse, fit_parabola
+from iris_studio.geometry.splines import STEPS
 
 MAX_POINTS = 10_000
 _FARTHEST = 1e9
@@ -44,6 +45,17 @@ def contour(points: np.ndarray, angles: np.ndarray | None = None) -> Contour:
     return Contour.through(points, angles)
 
 
+def spline(points: np.ndarray) -> Spline:
+    if len(points) < 2 or np.array_equal(points[0], points[-1]):
+        raise Unreadable("a spline needs two ends that are apart")
+    return Spline.through(points)
+
+
+def spline_points(lid: Spline) -> np.ndarray:
+    """The line that stands for a spline in an annotation tool: its own points, and two more between each pair."""
+    return lid.line[:: STEPS // 3]
+
+
 def ellipse_through(points: np.ndarray) -> Ellipse:
     """The least-squares ellipse, or the circle where there are only three or four points."""
     try:
@@ -54,7 +66,7 @@ def ellipse_through(points: np.ndarray) -> Ellipse:
     return Ellipse.circle(*fitted.centre, fitted.radius) if abs(fitted.a - fitted.b) < _EXACT else fitted
 
 
-def lid_through(points: np.ndarray) -> Lid:
+def lid_through(points: np.ndarray) -> Parabola | Ellipse:
     """The least-squares parabola, unless the points lie exactly on a circle and on no parabola. Two give a line."""
     if len(points) == 2:
         points = np.vstack([points, points.mean(axis=0)])
@@ -67,20 +79,11 @@ def lid_through(points: np.ndarray) -> Lid:
     return circle if circle and distance_from(circle, points) < _EXACT else parabola
 
 
-def distance_from(lid: Lid, points: np.ndarray) -> float:
+def distance_from(lid: Parabola | Ellipse, points: np.ndarray) -> float:
     """How far the farthest point is from a lid."""
     if isinstance(lid, Parabola):
         return float(np.abs(lid.height(points[:, 0]) - points[:, 1]).max())
     return float(np.abs(np.hypot(*(points - lid.centre).T) - lid.radius).max())
-
-
-def lid_points(lid: Lid, limbus: Boundary, count: int, *, upper: bool) -> np.ndarray:
-    """Points along a lid, across the width of the limbus."""
-    middle, reach = limbus.centre[0], max(limbus.radius, 1)
-    if isinstance(lid, Ellipse) and abs(middle - lid.x) + reach >= lid.radius:
-        middle, reach = lid.x, min(reach, 0.9 * lid.radius)
-    x = np.linspace(middle - reach, middle + reach, count)
-    return np.column_stack([x, lid_height(lid, x, upper=upper)])
 
 
 def curve_text(curve: Boundary | Lid) -> str:
@@ -88,6 +91,8 @@ def curve_text(curve: Boundary | Lid) -> str:
     values: Sequence[float]
     if isinstance(curve, Contour):
         values = np.column_stack([curve.points, curve.angles]).ravel().tolist()
+    elif isinstance(curve, Spline):
+        values = np.ravel(curve.points).tolist()
     elif isinstance(curve, Ellipse):
         values = (curve.x, curve.y, curve.a, curve.b, curve.tilt)
     else:
@@ -101,6 +106,8 @@ def parse_curve(text: str) -> Boundary | Lid:
     if kind == "contour":
         triples = points_of(values, 3)
         return contour(triples[:, :2], triples[:, 2])
+    if kind == "spline":
+        return spline(points_of(values))
     if (kind, len(values)) == ("ellipse", 5):
         return Ellipse(*values.tolist())
     if (kind, len(values)) == ("parabola", 3):

@@ -9,15 +9,23 @@ from functools import partial
 import cv2
 import numpy as np
 
-from iris_studio.formats.annotations import CORNER, Annotation, Drawing, structure_of
+from iris_studio.formats.annotations import CORNER, Annotation, Drawing, derived_note, structure_of
 from iris_studio.formats.claims import BOUNDARIES, LIDS, Claim, Parts
-from iris_studio.formats.curves import contour, distance_from, ellipse_through, lid_through, parse_curve
+from iris_studio.formats.curves import (
+    contour,
+    distance_from,
+    ellipse_through,
+    lid_through,
+    parse_curve,
+    spline,
+    spline_points,
+)
 from iris_studio.formats.folders import Skipped
 from iris_studio.formats.images import ImageInfo
 from iris_studio.formats.label_roles import LabelRoles
 from iris_studio.formats.pictures import check_size, resized
 from iris_studio.formats.reading import Unreadable
-from iris_studio.geometry.boundaries import TAU, Boundary, Contour, Ellipse, Lid, Parabola
+from iris_studio.geometry.boundaries import TAU, Boundary, Contour, Ellipse, Lid, Parabola, Spline
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import Shape, fill
 from iris_studio.geometry.segmentation import CROSSED, Segmentation
@@ -52,10 +60,12 @@ def _parts(drawing: Drawing, roles: LabelRoles, image: ImageInfo) -> Parts:
         if min(drawn_on) < 1 or (drawn_on != shape and drawn_on == shape[::-1]):
             sizes = f"{drawn_on[1]} × {drawn_on[0]} pixels, and the upright image has {image.width} × {image.height}"
             raise Unreadable(f"it was drawn on {sizes}")
+        alone = len(drawing.records) == 1
         for label, record in drawing.records:
             if (role := roles.of(label)) and role != "ignore":
                 annotation = _on_image(drawing.decode(label, record, drawn_on), drawn_on, shape)
-                if annotation.kind != "tag" or role == "failure":
+                repeats = annotation.kind == "mask" and annotation.note == derived_note(annotation.value) and not alone
+                if (annotation.kind != "tag" or role == "failure") and not repeats:
                     by_role[role].append(annotation)
         parts = _iris(by_role, shape)
         parts |= _lids(by_role, parts, shape)
@@ -158,6 +168,8 @@ def _traces_a_lid(annotation: Annotation) -> bool:
     """Whether a polygon runs once along a lid's edge, and is closed only because its tool closes every outline."""
     if annotation.kind != "polygon":
         return False
+    if isinstance(_noted(annotation), Spline):
+        return True
     points = annotation.value
     steps = np.diff(points[:, 0], append=points[0, 0])
     with suppress(Unreadable):
@@ -185,13 +197,19 @@ def _area(group: Sequence[Annotation], shape: Shape) -> np.ndarray:
     return pixels
 
 
+def _noted(annotation: Annotation) -> Boundary | Lid | None:
+    """The curve that our export wrote the shape from."""
+    with suppress(Unreadable):
+        return parse_curve(annotation.note)
+    return None
+
+
 def _exact(annotation: Annotation) -> Boundary | None:
     """The boundary in the shape's note, unless the shape has been edited since."""
-    with suppress(Unreadable):
-        curve = parse_curve(annotation.note)
+    if isinstance(curve := _noted(annotation), Boundary):
         points = annotation.value.outline() if annotation.kind == "ellipse" else annotation.value
-        if not isinstance(curve, Parabola) and curve.outline().shape == points.shape:
-            return curve if np.abs(curve.outline() - points).max() < _UNTOUCHED else None
+        if curve.outline().shape == points.shape and np.abs(curve.outline() - points).max() < _UNTOUCHED:
+            return curve
     return None
 
 
@@ -208,12 +226,16 @@ def _boundary(annotation: Annotation) -> Boundary:
 
 
 def _lid(annotation: Annotation) -> Lid:
-    value = annotation.value
-    with suppress(Unreadable):
-        curve = parse_curve(annotation.note)
-        points = value.outline() if annotation.kind == "ellipse" else value
-        if not isinstance(curve, Contour) and distance_from(curve, points) < _UNTOUCHED:
-            return curve
+    value, curve = annotation.value, _noted(annotation)
+    points = value.outline() if annotation.kind == "ellipse" else value
+    if isinstance(curve, Spline) and annotation.kind != "ellipse":
+        # The order of a spline's points says which side it hides, and tools may turn it round.
+        backwards = (points[-1:] - points[:1]) @ np.subtract(curve.points[-1], curve.points[0]) < 0
+        edited = spline(points[::-1] if backwards.any() else points)
+        written = spline_points(curve)
+        return curve if written.shape == points.shape and np.abs(written - edited.points).max() < _UNTOUCHED else edited
+    if isinstance(curve, Parabola | Ellipse) and distance_from(curve, points) < _UNTOUCHED:
+        return curve
     if annotation.kind != "ellipse":
         return lid_through(value)
     if not np.isclose(value.a, value.b, rtol=0.01):

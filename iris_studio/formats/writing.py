@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -20,9 +21,11 @@ from iris_studio.formats.file_names import folded
 from iris_studio.formats.identities import Identity
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry
+from iris_studio.recognition.pairs.protocol import Protocol
 from iris_studio.recognition.rubber_sheet import Texture
 
 PROVENANCE_SUFFIX = ".provenance.txt"
+SPLIT_TABLE = "split.csv"
 _UNSAFE = re.compile(
     r'[\x00-\x1f\\<>:"|?*]|^\.|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))'
     if os.name == "nt"
@@ -52,6 +55,12 @@ class ExportSource:
     """More columns for the per-image table."""
     scores: Callable[[], Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]]
     """Blocks of first index, second index and distance."""
+    protocol: Callable[[], Protocol]
+    """The pairs that are due, be they matched or not."""
+    pixels: Callable[[int], np.ndarray]
+    """The upright uint8 image. Called from several threads."""
+    originals: Callable[[], Iterable[Path]] = list
+    """The images' own files, which copies must not replace."""
     progress: Progress = silent
     """Set by the export."""
 
@@ -71,10 +80,12 @@ class Output:
     names: Sequence[str]
     chunks: Callable[[], Iterable[tuple[int, bytes | None]]]
     """Yields an index into `names`, and bytes to add to that file. A file that gets none is not made."""
+    long: bool = False
+    """True if `chunks` reports its own progress, which must come from the caller's thread."""
 
 
 def encode_picture(pixels: np.ndarray, format: str = "PNG") -> bytes:
-    """An 8-bit grey file, in which True is 255."""
+    """An 8-bit grey or RGB file, in which True is 255."""
     from PIL import Image
 
     stream = io.BytesIO()
@@ -139,14 +150,14 @@ def _check_targets(folder: Path, names: Sequence[str], overwrite: bool) -> None:
 
 def _spooled(spool: IO[bytes], outputs: Sequence[Output], progress: Progress) -> dict[str, list[range]]:
     """The stretches of the spool that make up each file."""
-    made: Iterable[Iterable[tuple[int, bytes | None]]]
-    if len(outputs) > 2:
-        made = map_threads(lambda output: list(output.chunks()), outputs, progress, chunk=8)
-    else:  # These report their own progress, which must come from the caller's thread.
-        made = (output.chunks() for output in outputs)
+    long, short = [each for each in outputs if each.long], [each for each in outputs if not each.long]
+    made: Iterable[Iterable[tuple[int, bytes | None]]] = chain(
+        (output.chunks() for output in long),
+        map_threads(lambda output: list(output.chunks()), short, progress, chunk=8),
+    )
     stretches: dict[str, list[range]] = defaultdict(list)
     end = 0
-    for output, chunks in zip(outputs, made, strict=True):
+    for output, chunks in zip(long + short, made, strict=True):
         for index, chunk in chunks:
             if chunk is not None:
                 own = stretches[output.names[index]]

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from iris_studio.formats.exporting import ExportSource
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identities import Identity, protocol_of
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.boundaries import Ellipse, Parabola
 from iris_studio.geometry.raster import ring_less_lids
@@ -59,6 +59,8 @@ def source_of(entries, names=None, **changes):
         texture=lambda index: Texture(np.full((64, 512), index, np.uint8), np.eye(64, 512, dtype=bool)),
         code=lambda index: (np.arange(1280).astype(np.uint8), None),
         table=lambda: {"f": np.full(count, 0.5), "z": [float("nan")] * count},
+        protocol=lambda: protocol_of(changes.get("identities", source.identities)),
+        pixels=lambda index: np.full(SHAPE, index, np.uint8),
         scores=lambda: iter([(first[part], second[part], distances[part]) for part in (slice(5), slice(5, None))]),
     )
     return replace(source, **changes)

@@ -34,6 +34,7 @@ _FIELDS = {
     "angle_deg": f"{_ANGLE}deg(?:rees?)?",
     "angle_rad": f"{_ANGLE}rad(?:ians?)?",
     "contour": "contour",
+    "spline": "spline",
 }
 _FILLER = re.compile(
     r"^(?:pred(?:icted)?|gt|true|manual)|boundary|circle|ellipse|"
@@ -57,8 +58,8 @@ _other_role = role_by_heading(_OTHER_HEADINGS)
 _field_of = role_by_heading(_FIELDS)
 _ROLES = [
     *IMAGE_HEADINGS,
-    *(f"{curve}_{field}" for curve in BOUNDARIES for field in _FIELDS if field != "c"),
-    *(f"{lid}_{field}" for lid in LIDS for field in "abcxyr"),
+    *(f"{curve}_{field}" for curve in BOUNDARIES for field in _FIELDS if field not in ("c", "spline")),
+    *(f"{lid}_{field}" for lid in LIDS for field in (*"abcxyr", "spline")),
     *("origin_x", "origin_y"),
     *(role for role in _OTHER_HEADINGS if role not in IMAGE_HEADINGS),
     *(f"{curve}_{field}_of_{side}" for curve in BOUNDARIES for field in _LENGTHS for side in _SIDES),

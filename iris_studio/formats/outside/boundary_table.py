@@ -27,7 +27,7 @@ from iris_studio.formats.reading import Unreadable, is_number, number
 from iris_studio.formats.sources import SourceFile
 from iris_studio.formats.tables import Row, refuse_thousands, table_lines
 from iris_studio.formats.writing import ExportSource
-from iris_studio.geometry.boundaries import Boundary, Contour, Lid, Parabola
+from iris_studio.geometry.boundaries import Boundary, Contour, Ellipse, Lid, Parabola, Spline
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import SMALLEST_RADIUS, Failure, Segmentation
 
@@ -37,6 +37,7 @@ _COLUMNS = [
     *(f"{name}_{field}" for name in LIDS for field in "abcxyr"),
     *("origin_x", "origin_y", "confidence", "failure", "pupil_contour", "limbus_contour", "layer", "provenance"),
     *("region_mask", "noise_mask", "region_curves"),
+    *(f"{name}_spline" for name in LIDS),
 ]
 _NO_LID = "none"
 _LARGEST_COORDINATE = 33_000
@@ -149,6 +150,8 @@ def _mask(name: str, text: str, image: ImageInfo) -> Mask:
 def _cells(name: str, curve: Boundary | Lid | None) -> dict[str, object]:
     if isinstance(curve, Contour):
         return {"contour": curve_text(curve)}
+    if isinstance(curve, Spline):
+        return {"spline": curve_text(curve)}
     if isinstance(curve, Parabola):
         return {"a": curve.a, "b": curve.b, "c": curve.c}
     if curve is None:
@@ -173,8 +176,9 @@ def _parts(columns: Columns, row: Row, cells: dict[str, str], image: ImageInfo, 
 
 
 def _curve(name: str, cells: dict[str, str], columns: Columns, image: ImageInfo, fractions: bool) -> object:
-    if "contour" in cells and isinstance(curve := parse_curve(cells["contour"]), Contour):
-        return curve
+    for field, kind in (("contour", Contour), ("spline", Spline)):
+        if field in cells and isinstance(curve := parse_curve(cells[field]), kind):
+            return curve
     value = {}
     for role, cell in cells.items():
         field, _, side = role.partition("_of_")
@@ -225,6 +229,6 @@ def _fault(parts: Parts, image: ImageInfo) -> str | None:
             inwards = sign * (lid.height(np.array([limbus.centre[0]]))[0] - limbus.centre[1])
             if not -2 * image.height < inwards < limbus.radius:
                 return "the lids are not in pixels, for they miss the image or hide the whole iris"
-        elif lid and lid.radius < pupil.radius:
+        elif isinstance(lid, Ellipse) and lid.radius < pupil.radius:
             return "the lids are not in pixels, for they are smaller than the pupil"
     return None

@@ -10,6 +10,7 @@ import numpy as np
 from iris_studio.formats.annotations import (
     CORNER,
     NOTE,
+    VISIBLE_IRIS,
     WRITTEN_LABELS,
     Annotation,
     Drawing,
@@ -17,6 +18,7 @@ from iris_studio.formats.annotations import (
     annotations_of,
     box,
     cropped,
+    derived_note,
     from_runs,
     joined_note,
     parse_json,
@@ -30,8 +32,8 @@ from iris_studio.formats.pictures import check_size
 from iris_studio.formats.reading import Unreadable
 from iris_studio.formats.sources import SourceFile
 from iris_studio.formats.writing import ExportSource
-from iris_studio.geometry.raster import Shape
-from iris_studio.geometry.segmentation import Failure
+from iris_studio.geometry.raster import Shape, iris_region
+from iris_studio.geometry.segmentation import Entry, Failure, Segmentation
 
 Record = dict[str, Any]
 
@@ -60,7 +62,8 @@ def read(file: SourceFile) -> Drawings:
 
 
 def write(source: ExportSource) -> Iterator[bytes]:
-    categories = {role: key for key, role in enumerate(WRITTEN_LABELS, 1) if role not in ("origin", "failure")}
+    labels = enumerate((*WRITTEN_LABELS, VISIBLE_IRIS), 1)
+    categories = {role: key for key, role in labels if role not in ("origin", "failure")}
     head = {
         "info": {"description": source.layer},
         NOTE: {"provenance": source.provenance},
@@ -72,12 +75,21 @@ def write(source: ExportSource) -> Iterator[bytes]:
     for key, (image, entry) in enumerate(source.covered(), 1):
         extra = {"failure": entry.reason} if isinstance(entry, Failure) else {"origin": entry.origin}
         images.append({"id": key, "file_name": image.name, "width": image.width, "height": image.height, NOTE: extra})
-        for shape in annotations_of(entry, image):
+        for shape in annotations_of(entry, image) + _visible_iris(entry, (image.height, image.width)):
             if shape.label in categories:
                 count += 1
                 record = {"id": count, "image_id": key, "category_id": categories[shape.label], **_record(shape)}
                 yield (b",\n" if count > 1 else b"\n") + json.dumps(record).encode()
     yield b'\n], "images": ' + json.dumps(images).encode() + b"}\n"
+
+
+def _visible_iris(entry: Entry, shape: Shape) -> list[Annotation]:
+    region = iris_region(entry, shape)
+    if region is not None and isinstance(entry, Segmentation) and entry.noise:
+        region = region > entry.noise.pixels()
+    return (
+        [Annotation(VISIBLE_IRIS, "mask", region, derived_note(region))] if region is not None and region.any() else []
+    )
 
 
 def _annotation(label: str, record: Record, shape: Shape) -> Annotation:
@@ -86,6 +98,7 @@ def _annotation(label: str, record: Record, shape: Shape) -> Annotation:
     if NOTE in record:
         return Annotation(label, "points", points_of(record[NOTE]) + CORNER)
     outline, group = record.get("segmentation"), record.get("group_id") or None
+    note = joined_note(record.get("attributes") or {})
     if not outline:
         return Annotation(label, "box", box(*record["bbox"]))
     if isinstance(outline, dict):
@@ -94,11 +107,11 @@ def _annotation(label: str, record: Record, shape: Shape) -> Annotation:
         if (width, height) == shape != (height, width):
             raise Unreadable("a run-length mask has its width and height the wrong way round")
         runs = _decoded(outline["counts"]) if isinstance(outline["counts"], str) else outline["counts"]
-        return Annotation(label, "mask", from_runs(runs, width * height).reshape(width, height).T, group=group)
+        return Annotation(label, "mask", from_runs(runs, width * height).reshape(width, height).T, note, group)
     polygons = [points_of(polygon) for polygon in (outline if isinstance(outline[0], list) else [outline])]
     if len(polygons) > 1:
         return Annotation(label, "pieces", polygons, group=group)
-    return Annotation(label, "polygon", polygons[0], joined_note(record.get("attributes") or {}), group)
+    return Annotation(label, "polygon", polygons[0], note, group)
 
 
 def _decoded(text: str) -> list[int]:
@@ -122,7 +135,11 @@ def _record(shape: Annotation) -> Record:
     if shape.kind == "mask":
         patch, left, top = cropped(shape.value)
         runs = {"size": shape.value.shape, "counts": run_lengths(shape.value.T.ravel())}
-        return {"segmentation": runs, "area": int(patch.sum()), "bbox": [left, top, *patch.shape[::-1]], "iscrowd": 1}
+        record = {"segmentation": runs, "area": int(patch.sum()), "bbox": [left, top, *patch.shape[::-1]]}
+        # Training code skips crowds, and annotation tools take only crowds as masks.
+        return record | (
+            {"iscrowd": 0, "attributes": split_note(shape.note)} if shape.label == VISIBLE_IRIS else {"iscrowd": 1}
+        )
     points = (shape.value.outline() if shape.kind == "ellipse" else shape.value).round(3)
     x, y = points.T
     return {

@@ -23,7 +23,7 @@ from iris_studio.formats.annotations import (
     run_lengths,
     split_note,
 )
-from iris_studio.formats.claims import BOUNDARIES, Quotation
+from iris_studio.formats.claims import BOUNDARIES, LIDS, Quotation
 from iris_studio.formats.curves import curve_text, ellipse, points_of
 from iris_studio.formats.pictures import check_size
 from iris_studio.formats.reading import Unreadable, number
@@ -56,9 +56,8 @@ def read(file: SourceFile) -> Drawings:
 def write(source: ExportSource) -> Iterator[bytes]:
     note_names = {NOTE: ""}
     for entry in filter(None, source.entries):
-        for note in (
-            [entry.reason] if isinstance(entry, Failure) else [curve_text(getattr(entry, name)) for name in BOUNDARIES]
-        ):
+        curves = filter(None, (getattr(entry, name, None) for name in BOUNDARIES + LIDS))
+        for note in [entry.reason] if isinstance(entry, Failure) else map(curve_text, curves):
             note_names |= split_note(note)
     meta = Element("meta")
     SubElement(meta, "provenance").text = source.provenance

@@ -5,10 +5,11 @@ import re
 import numpy as np
 
 from iris_studio.formats.claims import BOUNDARIES, LIDS, Claim, ReaderOutput
-from iris_studio.formats.curves import ellipse_through, lid_points, lid_through, points_of
+from iris_studio.formats.curves import ellipse_through, lid_through, points_of
 from iris_studio.formats.reading import Unreadable
 from iris_studio.formats.sources import SourceFile
 from iris_studio.formats.tables import read_numbers
+from iris_studio.geometry.boundaries import lid_line
 from iris_studio.geometry.segmentation import Segmentation
 
 CURVES = {"inner": "pupil", "outer": "limbus", "upper": "upper_lid", "lower": "lower_lid"}
@@ -38,7 +39,7 @@ def write(segmentation: Segmentation) -> list[bytes | None]:
     count = _POINTS * _CHOICES
     curves: list[np.ndarray | None] = [segmentation.pupil.sample(count), segmentation.limbus.sample(count)]
     for lid, upper in ((segmentation.upper_lid, True), (segmentation.lower_lid, False)):
-        curves.append(lid_points(lid, segmentation.limbus, count, upper=upper) if lid else None)
+        curves.append(lid_line(lid, segmentation.limbus, count, upper=upper) if lid else None)
     return [None if points is None else _lines(points) for points in curves]
 
 

@@ -16,7 +16,7 @@ from iris_studio.formats.folders import Skipped
 from iris_studio.formats.images import ImageInfo, decode_image
 from iris_studio.formats.label_roles import LabelRoles
 from iris_studio.formats.outside.mask_images import Convention, find_convention
-from iris_studio.formats.outside.mask_series import MaskFile, Series, is_outline, sort_into_series
+from iris_studio.formats.outside.mask_series import NOISE_ON_IRIS, MaskFile, Series, is_outline, sort_into_series
 from iris_studio.formats.pictures import orientation_of, resized
 from iris_studio.formats.sources import SourceFile
 from iris_studio.geometry.boundaries import Ellipse
@@ -74,6 +74,8 @@ class MaskReader:
         named = [each for each in seen if self.roles.of(self.class_names.get(each, "")) in ("limbus", "region")]
         is_named = self.value is None and len(named) == 1 and len(seen) > 2 and seen <= {*self.class_names}
         convention = find_convention(sample, named[0] if is_named else self.value)
+        noise = next((value for value, name in self.class_names.items() if name == NOISE_ON_IRIS), None)
+        convention = replace(convention, noise=noise)
         if convention.always:
             self.notes.append(f"The iris is where the masks have the value {convention.value}.")
         elif convention.inverted:
@@ -104,6 +106,8 @@ def _parts(mask: MaskFile, role: str, convention: Convention | None, turn: bool,
     levels, shape = mask.levels().upright(mask.orientation if turn else 1), (image.height, image.width)
     parts: Parts = {"resized_from": levels.values.shape} if levels.values.shape != shape else {}
     if convention:
+        if convention.noise is not None and convention.noise in levels.classes:
+            parts["noise"] = parts[NOISE_ON_IRIS] = Mask.of(resized(levels.share(convention.noise), shape))
         return parts | {role: Mask.of(convention.iris(levels, shape))}
     if len(levels.classes) == 1:
         return {}

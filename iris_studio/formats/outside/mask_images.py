@@ -34,6 +34,8 @@ class Convention:
     always: bool = False
     """Whether `value` holds for the masks with two values too."""
     inverted: bool = False
+    noise: int | None = None
+    """The class of the noise on the iris, where the masks' list of names has one."""
 
     def iris(self, levels: Levels, shape: Shape) -> np.ndarray:
         classes = levels.classes
