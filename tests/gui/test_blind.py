@@ -35,7 +35,7 @@ def test_a_new_panel_page_or_command_is_hidden_unless_it_says_that_it_is_safe(la
     monkeypatch.setitem(PAGES, "new", Page("New page", "", columns))
     ran, view = [], menus.view.entries
     monkeypatch.setattr(
-        menus.view, "entries", lambda pages: [*view(pages), Command("tell", "Tell", lambda: ran.append(1), "J")]
+        menus.view, "entries", lambda pages: [*view(pages), Command("tell", "Tell", lambda: ran.append(1), "F9")]
     )
     app = launch(small_path)
     app.page("New page")
@@ -43,17 +43,17 @@ def test_a_new_panel_page_or_command_is_hidden_unless_it_says_that_it_is_safe(la
     stray = Telltale(app.opened, app.commands)
     stray.setParent(app.stage)
     stray.show()
-    app.key("J")
+    app.key("F9")
     assert all(panel.isVisible() for panel in (*panels, stray))
     app.key("Ctrl+B")
     counts = [panel.refreshed for panel in (*panels, stray)]
     stray.show()
-    app.key("J", "Ctrl+6", "N")
+    app.key("F9", "Ctrl+6", "N")
     assert (app.window.pages.page, ran) == ("annotate", [1])
     assert not any(panel.isVisible() for panel in (*panels, stray))
     assert [panel.refreshed for panel in (*panels, stray)] == counts
     assert app.shelf[Safe].isVisible()
-    app.key("Ctrl+B", "J")
+    app.key("Ctrl+B", "F9")
     assert (panels[0].isVisible(), stray.isVisible(), ran) == (True, True, [1, 1])
 
 

@@ -5,7 +5,7 @@ import math
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QWidget
 
-from iris_studio.geometry.boundaries import Boundary, Ellipse
+from iris_studio.geometry.boundaries import Boundary, Ellipse, Parabola
 from iris_studio.geometry.editing import LIDS, RIMS, Part, lid_points
 from iris_studio.geometry.fitting import fit_parabola
 from iris_studio.geometry.segmentation import Segmentation, usable
@@ -38,7 +38,7 @@ class ValuesDialog(Form):
         self.origin = having(QCheckBox("Origin"), checked=start.origin is not None)
         self.origin.toggled.connect(self._preview)
         self._add_row(Part.ORIGIN, _RIM_FIELDS[:2], list(start.origin or start.pupil.centre), self.origin)
-        if lids := [part for part in LIDS if getattr(start, part)]:
+        if lids := [part for part in LIDS if isinstance(getattr(start, part), Parabola | Ellipse)]:
             self._add_heading(_LID_FIELDS)
         for part in lids:
             self._add_row(part, _LID_FIELDS, lid_points(start, part)[:, 1].tolist(), label(part.words.capitalize()))

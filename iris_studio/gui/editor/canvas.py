@@ -2,18 +2,22 @@
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
 
 from iris_studio.base.pixels import to_grey
-from iris_studio.geometry.boundaries import Ellipse, Point
+from iris_studio.geometry.boundaries import Boundary, Point
 from iris_studio.geometry.editing import RIMS, Action, Grip, Part
-from iris_studio.geometry.segmentation import Segmentation, usable
+from iris_studio.geometry.painting import Coat
+from iris_studio.geometry.segmentation import Entry, Segmentation, usable
 from iris_studio.geometry.snapping import snap_boundary
 from iris_studio.gui.editor.eye_view import curve_points
 from iris_studio.gui.editor.handles import paint_handle
-from iris_studio.gui.editor.tool import Surface, Tool
+from iris_studio.gui.editor.mask_view import Look, paint_masks
+from iris_studio.gui.editor.tool import BRUSH_SIZES, NO_BOUNDARIES, Surface, Tool
 from iris_studio.gui.editor.tools import TOOLS
+from iris_studio.gui.editor.tools.dragging import GROWTH
 from iris_studio.gui.editor.tools.drawing import Draw
+from iris_studio.gui.editor.tools.painting import Brush
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.sketches import Sketch
 from iris_studio.gui.widgets import preferences, theme
@@ -22,22 +26,26 @@ from iris_studio.gui.widgets.pictures import shading_image
 from iris_studio.recognition.rubber_sheet import sample_points
 
 _RESTING = next(iter(TOOLS))
+_NOTCH = 120
+"""One step of a mouse wheel, in Qt's eighths of a degree."""
 _INVITATION = "Drag a ring, and everything follows"
 
 
 class Canvas(Surface):
     state_changed = Signal()
-    tool_changed = Signal()
 
     def __init__(self, opened: OpenProject) -> None:
         super().__init__(opened)
         self.shading = False
+        self.other_masks: list[tuple[Entry, str]] = []
+        """The entries of the other layers in view that have masks, with their colours."""
         self.tool = self._made(_RESTING)
         self._held = False
         """Whether the tool took the press of the left button, which is still down."""
         self.inviting = not preferences.recall("has dragged", False)
         """Until someone's first drag, the image says that it can be dragged."""
         self._spot: tuple[int, int] | None = None
+        self._wheel_turn = 0
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.viewer.pointed.connect(self._show_spot)
@@ -53,19 +61,14 @@ class Canvas(Surface):
 
     def use(self, name: str) -> None:
         """Choosing another tool keeps a finished drawing, so that P, clicks, L, clicks, Enter draws an iris."""
-        # Keeping may start a layer, and that must find no tool with work left to keep.
-        old, self.tool = self.tool, self._made(_RESTING)
-        try:
-            old.conclude()
-        finally:
-            self._start(name)
+        self._change_to(name)
         if name != _RESTING:
             self.setFocus()
 
     def conclude(self) -> None:
         """Keep a drawing: as an edit if it is whole, else as a sketch. Drop a drag."""
         if self._held or self.tool.name != _RESTING:
-            self.use(_RESTING)
+            self._change_to(self._idle_tool())
 
     def abandon(self) -> None:
         """Drop a drag, or the points of the part that is being drawn."""
@@ -77,7 +80,7 @@ class Canvas(Surface):
         if self.tool.take_back():
             self._changed()
         else:
-            self._start(_RESTING)
+            self._start(self._idle_tool())
             self.edits.undo()
 
     def select_next(self) -> None:
@@ -92,6 +95,28 @@ class Canvas(Surface):
             return
         if snapped := usable(start.edited(**{part: snap_boundary(to_grey(self.pixels), start, part)})):
             self.edits.put(self.viewer.image, snapped, f"Snap the {part} to the edge")
+
+    def set_coat(self, coat: Coat) -> None:
+        """Choose the mask that is painted."""
+        self.coat = coat
+        if self.tool.lasting:
+            self.tool_changed.emit()
+        else:
+            self.use(Brush.name)
+
+    def set_brush_size(self, size: int) -> None:
+        self._brush_sizes[self.tool.name] = size
+        self.update()
+        self.tool_changed.emit()
+
+    def resize_brush(self, steps: int) -> None:
+        if self.tool.first_size:
+            step = BRUSH_SIZES.index(self.brush_size(self.tool)) + steps
+            self.set_brush_size(BRUSH_SIZES[min(max(step, 0), len(BRUSH_SIZES) - 1)])
+
+    def next_look(self) -> None:
+        looks = list(Look)
+        self.show_masks(looks[(looks.index(self.look) + 1) % len(looks)])
 
     def toggle_snapping(self) -> None:
         self.snapping = not self.snapping
@@ -120,6 +145,23 @@ class Canvas(Surface):
             self._changed()
         else:
             super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        left = event.button() == Qt.MouseButton.LeftButton and not self._held and self.pixels is not None
+        if left and self.tool.double_click(self.to_image(event.position())):
+            self._changed()
+        else:
+            self.mousePressEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.tool.first_size and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            # A touchpad turns in small steps, and some systems turn the wheel sideways under Shift.
+            self._wheel_turn += event.angleDelta().y() or event.angleDelta().x()
+            notches = int(self._wheel_turn / _NOTCH)
+            self._wheel_turn -= notches * _NOTCH
+            self.resize_brush(notches)
+        else:
+            super().wheelEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self.to_image(event.position())
@@ -154,6 +196,8 @@ class Canvas(Surface):
             self.abandon()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.tool.confirm()
+        elif self.tool.first_size and event.key() in GROWTH:
+            self.resize_brush(GROWTH[Qt.Key(event.key())])
         else:
             self.tool.key(event)
         self._changed()
@@ -162,6 +206,15 @@ class Canvas(Surface):
         seen = self.viewer.inspection
         if self.shading and seen.truth is not None:
             painter.drawImage(self.image_rect(), shading_image(seen.region, seen.truth))
+        if self.look != Look.HIDDEN and self.pixels is not None:
+            own = [(seen.shown, self.colour)] if seen.shown else []
+            painter.save()
+            painter.translate(self.image_rect().topLeft())
+            painter.scale(self.scale, self.scale)
+            # Fills would hide each other, so only outlines show the other layers.
+            for entry, colour in [*self.other_masks * (self.look == Look.OUTLINE), *own]:
+                paint_masks(painter, entry, (self.pixels.shape[0], self.pixels.shape[1]), colour, self.look)
+            painter.restore()
 
     def paint_over(self, painter: QPainter) -> None:
         if sketch := self.sketch:
@@ -182,10 +235,22 @@ class Canvas(Surface):
         """A project that cannot be changed gets the tool that does nothing."""
         return Tool(self) if self.viewer.project.read_only else TOOLS[name](self)
 
+    def _idle_tool(self) -> str:
+        return self.tool.name if self.tool.lasting and self.stored else _RESTING
+
+    def _change_to(self, name: str) -> None:
+        # Keeping may start a layer, and that must find no tool with work left to keep.
+        old, self.tool = self.tool, self._made(_RESTING)
+        try:
+            if not (isinstance(old, Draw) and f"tool {name}" in old.options and name != old.name):
+                old.conclude()
+        finally:
+            self._start(name)
+
     def _start(self, name: str) -> None:
         if TOOLS[name].needs_boundaries and self.stored is None:
-            self.viewer.said.emit("Draw the pupil and the limbus first.")
-            name = Part.LIMBUS if Part.PUPIL in self.sketch.curves() else Part.PUPIL
+            self.viewer.said.emit(NO_BOUNDARIES)
+            name = Part.LIMBUS if Part.PUPIL in self.sketch.curves(None) else Part.PUPIL
         if self.viewer.dragging:
             self.viewer.preview(None)
         self.tool, self._held = self._made(name), False
@@ -205,10 +270,10 @@ class Canvas(Surface):
 
     def _paint_sketch(self, painter: QPainter, sketch: Sketch) -> None:
         previewed = self.viewer.inspection.segmentation
-        for part, curve in sketch.curves().items():
+        for part, curve in sketch.curves(self.stored).items():
             if previewed and getattr(previewed, part) == curve:
                 continue
-            if part in RIMS and isinstance(curve, Ellipse):
+            if part in RIMS and isinstance(curve, Boundary):
                 self.stroke(painter, curve_points(Segmentation(curve, curve), part), "white", 1.5)
             elif previewed:
                 self.stroke(painter, curve_points(previewed.edited(**{part: curve}), part), "white", 1.5)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from iris_studio.geometry.boundaries import Ellipse, Point, lid_height
+from iris_studio.geometry.boundaries import Boundary, Ellipse, Point, Spline, lid_height
 from iris_studio.geometry.editing import LIDS, RIMS, Part
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.gui.widgets import theme
@@ -44,9 +44,21 @@ def curve_points(segmentation: Segmentation, part: Part) -> np.ndarray:
         return np.vstack([points, points[:1]])
     if curve is None:
         return np.empty((0, 2))
+    if isinstance(curve, Spline):
+        return _across_the_iris(curve, segmentation.limbus)
     x = segmentation.limbus.centre[0] + segmentation.limbus.radius * np.linspace(-1.2, 1.2, 25)
     points = np.column_stack([x, lid_height(curve, x, upper=part == Part.UPPER_LID)])
     return points[np.isfinite(points[:, 1])]
+
+
+def _across_the_iris(lid: Spline, limbus: Boundary) -> np.ndarray:
+    """The spline, with as much of its straight ends as runs over the iris."""
+    edge, ends = lid.extended(3 * limbus.radius), []
+    for end, far in (edge[[1, 0]], edge[[-2, -1]]):
+        ray = np.linspace(end, far, 32)
+        over = np.flatnonzero(np.hypot(*(ray - limbus.centre).T) < 1.2 * limbus.radius)
+        ends.append(ray[over.max(initial=0)])
+    return np.vstack([ends[0], lid.line, ends[1]])
 
 
 class EyeView(QWidget):

@@ -6,21 +6,24 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from iris_studio.geometry.boundaries import Point, rotation
 from iris_studio.geometry.editing import LIDS, RIMS, Action, Grip, Part, lid_points, side_of
+from iris_studio.geometry.knots import knots_of
 from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.geometry.splines import offsets_from
 from iris_studio.gui.editor.eye_view import curve_points
 from iris_studio.gui.widgets import theme
 from iris_studio.gui.widgets.pictures import polygon
 
 # In screen pixels. Handles stand off their boundary, so that a drag on the line itself always scales it.
-_STAND_OFF, _HANDLE_REACH, _LINE_REACH = 15, 8, 7
+_STAND_OFF, HANDLE_REACH, _LINE_REACH = 15, 8, 7
 
 HINTS = {
     Action.MOVE: "Drag to move the {}.",
-    Action.SCALE: "Drag to scale the {}. Shift-drag reshapes it.",
+    Action.SCALE: "Drag to scale the {}. Shift-drag reshapes it, and a double click adds a point.",
     Action.STRETCH: "Drag to stretch this side of the {}.",
     Action.TURN: "Drag to turn the {}.",
     Action.RESHAPE: "Drag to reshape the {} here.",
-    Action.BEND: "Drag to bend the {}.",
+    Action.BEND: "Drag to bend the {}. A double click on its line adds a point.",
+    Action.PULL: "Drag to move this point of the {}. A double click or Delete removes it.",
 }
 
 
@@ -28,6 +31,8 @@ def handles(segmentation: Segmentation, selected: Part, scale: float) -> dict[Gr
     """Where each handle is in the image. Earlier ones win where they overlap."""
     places = {Grip(Part.ORIGIN, Action.MOVE): np.array(segmentation.origin)} if segmentation.origin else {}
     places[Grip(Part.CENTRE, Action.MOVE)] = np.array(segmentation.pupil.centre)
+    if selected in (*RIMS, *LIDS) and (knots := knots_of(getattr(segmentation, selected))) is not None:
+        return places | {Grip(selected, Action.PULL, index): knot for index, knot in enumerate(knots)}
     if selected in RIMS and (rim := getattr(segmentation, selected)).radius > 0.5:
         sides = [side_of(rim, index) for index in range(4)]
         for index, (direction, reach) in enumerate(sides):
@@ -45,7 +50,7 @@ def handles(segmentation: Segmentation, selected: Part, scale: float) -> dict[Gr
 def grip_at(segmentation: Segmentation, selected: Part, point: Point, scale: float, *, reshape: bool) -> Grip | None:
     """A handle, else a line, else the inside of the pupil or of the ring."""
     for grip, place in handles(segmentation, selected, scale).items():
-        if np.hypot(*(place - point)) * scale <= _HANDLE_REACH:
+        if np.hypot(*(place - point)) * scale <= HANDLE_REACH:
             return grip
     distances = {part: _distance(curve_points(segmentation, part), point) * scale for part in (*RIMS, *LIDS)}
     part = min(distances, key=distances.__getitem__)
@@ -76,8 +81,4 @@ def paint_handle(painter: QPainter, grip: Grip, place: np.ndarray, colour: str, 
 
 
 def _distance(line: np.ndarray, point: Point) -> float:
-    if len(line) < 2:
-        return np.inf
-    steps, offsets = np.diff(line, axis=0), point - line[:-1]
-    along = ((offsets * steps).sum(axis=1) / np.maximum((steps**2).sum(axis=1), 1e-12)).clip(0, 1)
-    return float(np.hypot(*(offsets - steps * along[:, None]).T).min())
+    return float(offsets_from(line, point).min(initial=np.inf))

@@ -9,6 +9,7 @@ from iris_studio.geometry.editing import RIMS
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.gui.editor.canvas import Canvas
 from iris_studio.gui.editor.eye_view import Overlay, style_of
+from iris_studio.gui.editor.options import ToolOptions
 from iris_studio.gui.editor.tools import TOOLS
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.state.open_project import OpenProject
@@ -30,7 +31,7 @@ from iris_studio.gui.widgets.glossary import explained
 from iris_studio.gui.widgets.line import Line
 
 _WIDE_ENOUGH_FOR_WORDS = 760
-_EXTRAS = {"snap clicks": "magnet", "values": "values", "auto": "again"}
+_EXTRAS = {"lashes": "lashes", "snap clicks": "magnet", "values": "values", "auto": "again"}
 """Commands that sit under the tools, with their icons."""
 
 
@@ -54,14 +55,22 @@ class Stage(Panel):
         self._legend = scrolling(QWidget())
         self._legend.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._legend.setFixedHeight(self.fontMetrics().height() + 17)
-        self._rail = [self._rail_button(f"tool {name}", name) for name in TOOLS]
+        self._rail = [self._rail_button(f"tool {name}", name) for name, tool in TOOLS.items() if tool.on_rail]
         self._rail += [self._rail_button(name, icon) for name, icon in _EXTRAS.items()]
-        tools, extras = (column(*part, spacing=1) for part in (self._rail[: len(TOOLS)], self._rail[len(TOOLS) :]))
-        viewing = [commands.button("shade", "flat"), self._contrast_button(), commands.button("fit", "flat")]
+        tools, extras = (
+            column(*part, spacing=1) for part in (self._rail[: -len(_EXTRAS)], self._rail[-len(_EXTRAS) :])
+        )
+        self.options = ToolOptions(canvas, commands)
+        viewing = [
+            commands.button("masks", "flat"),
+            commands.button("shade", "flat"),
+            self._contrast_button(),
+            commands.button("fit", "flat"),
+        ]
         self.setLayout(
             column(
                 row((self.heading, 2), (self.accuracy, 3)),
-                row((self.reasons, 1), self._related, *self._starters),
+                row((self.reasons, 1), self.options, self._related, *self._starters),
                 (row(column(tools, extras, None, spacing=10), (canvas, 1)), 1),
                 row((self._legend, 1), *viewing, spacing=2),
                 spacing=2,
@@ -125,8 +134,9 @@ class Stage(Panel):
         seen, sketch = self.viewer.inspection, self.canvas.sketch
         if sketch and not self.canvas.drawing:
             drawn = " and the ".join(part.words for part in sketch.points)
-            lacking = [rim for rim in RIMS if rim not in sketch.curves()] if set(RIMS) & set(sketch.points) else []
-            key = TOOLS[next(iter(lacking or sketch.points))].keys
+            lacking = [rim for rim in RIMS if rim not in sketch.curves(None)] if set(RIMS) & set(sketch.points) else []
+            part = next(iter(lacking or sketch.points))
+            key = TOOLS[f"free {part}" if part in sketch.free else part].keys
             return f"Your drawing of the {drawn} is unfinished. Press {key} to go on, or Esc to drop it."
         if seen.pixels is None:
             return ""
@@ -153,13 +163,19 @@ class Stage(Panel):
     def _list_layers(self, *, rebuild: bool) -> None:
         viewer = self.viewer
         own = self.project.contents.entry(viewer.layer, viewer.image)
-        self._still = [
-            Overlay(entry, *style_of(self.project, name))
+        others = [
+            (entry, style_of(self.project, name))
             for name in viewer.layers
             if name != viewer.layer and name not in self._hidden
-            if isinstance(entry := self.project.entry(name, viewer.image), Segmentation)
+            if (entry := self.project.entry(name, viewer.image))
             # A layer of edits repeats its base wherever it has no edit.
             if entry is not own and self.project.layers[name].holds(viewer.image)
+        ]
+        self._still = [Overlay(entry, *style) for entry, style in others if isinstance(entry, Segmentation)]
+        self.canvas.other_masks = [
+            (entry, style[0])
+            for entry, style in others
+            if entry.region or (isinstance(entry, Segmentation) and entry.noise)
         ]
         if rebuild:
             chips = QWidget()

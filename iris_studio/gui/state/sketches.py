@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from iris_studio.geometry.boundaries import Boundary, Lid, Point
-from iris_studio.geometry.editing import RIMS, Part, drawn
+from iris_studio.geometry.editing import RIMS, Part, drawn_boundary, drawn_lid
+from iris_studio.geometry.knots import clicked_contour
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.project.project import Project
 
 FEWEST_POINTS = 3
+_FREE = "free "
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Sketch:
     """The points clicked on one image, by part, in the image's pixels."""
 
     points: Mapping[Part, tuple[Point, ...]] = field(default_factory=dict)
+    free: frozenset[Part] = frozenset()
+    """The boundaries that pass through their points. The others are circles or ellipses."""
 
     def __bool__(self) -> bool:
         return bool(self.points)
@@ -27,24 +31,33 @@ class Sketch:
     def of(self, part: Part) -> tuple[Point, ...]:
         return self.points.get(part, ())
 
-    def with_points(self, part: Part, points: tuple[Point, ...]) -> "Sketch":
-        return Sketch({each: found for each, found in {**self.points, part: points}.items() if found})
+    def with_points(self, part: Part, points: tuple[Point, ...], *, free: bool = False) -> "Sketch":
+        return Sketch(
+            {each: found for each, found in {**self.points, part: points}.items() if found},
+            self.free | {part} if free and points else self.free - {part},
+        )
 
-    def curves(self) -> dict[Part, Boundary | Lid]:
-        """Of the parts whose points give one."""
-        curves = {}
+    def curves(self, eye: Segmentation | None) -> dict[Part, Boundary | Lid]:
+        """Of the parts whose points give one. A lid needs the eye, to tell which side it hides."""
+        curves: dict[Part, Boundary | Lid] = {}
         for part, points in self.points.items():
             if len(points) >= FEWEST_POINTS:
                 with suppress(ValueError):
-                    curves[part] = drawn(part, np.array(points))
+                    if part in RIMS:
+                        curves[part] = (clicked_contour if part in self.free else drawn_boundary)(np.array(points))
+                    elif eye:
+                        curves[part] = drawn_lid(np.array(points), eye, part)
         return curves
 
-    def result(self, start: Segmentation | None, part: Part) -> tuple[Segmentation | None, list[Part]]:
+    def result(
+        self, start: Segmentation | None, part: Part, *, painted: bool
+    ) -> tuple[Segmentation | None, list[Part]]:
         """`start` with this part as drawn, and the parts that went into it. Its boundaries may cross.
 
         A pupil takes a drawn limbus along, and a limbus a pupil. None if there is no whole segmentation yet.
+        `painted` says that the masks of `start` are someone's work, and stay.
         """
-        curves = self.curves()
+        curves = self.curves(start)
         used = [each for each in (RIMS if part in RIMS else (part,)) if each in curves]
         changes: dict[str, Any] = {each.value: curves[each] for each in used}
         if part not in used or (start is None and len(used) < len(RIMS)):
@@ -52,8 +65,9 @@ class Sketch:
         if start is None:
             return Segmentation(**changes), used
         if part in RIMS:
-            # The masks were found within the boundaries that this drawing rejects.
-            start = start.curves().edited(origin=None if Part.PUPIL in used else start.origin)
+            changes["origin"] = None if Part.PUPIL in used else start.origin
+            # Other masks were found within the boundaries that this drawing rejects.
+            start = start if painted else start.curves()
         return start.edited(**changes), used
 
 
@@ -66,11 +80,18 @@ class Sketches:
     def get(self, layer: str | None, image: int) -> Sketch:
         settings = self._project.contents.settings
         kept = settings.get(self._key(layer, image)) or settings.get(self._key(None, image), {})
-        return Sketch({Part(part): tuple((x, y) for x, y in points) for part, points in kept.items()})
+        sketch = Sketch()
+        for name, points in kept.items():
+            part, free = Part(name.removeprefix(_FREE)), name.startswith(_FREE)
+            sketch = sketch.with_points(part, tuple((x, y) for x, y in points), free=free)
+        return sketch
 
     def put(self, layer: str | None, image: int, sketch: Sketch) -> None:
         if sketch != self.get(layer, image):
-            points = {part.value: [list(point) for point in each] for part, each in sketch.points.items()}
+            points = {
+                _FREE * (part in sketch.free) + part.value: [list(point) for point in each]
+                for part, each in sketch.points.items()
+            }
             self._project.remember(settings={self._key(None, image): None, self._key(layer, image): points or None})
 
     def _key(self, layer: str | None, image: int) -> str:

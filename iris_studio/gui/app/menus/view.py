@@ -4,11 +4,12 @@ from functools import partial
 
 from iris_studio.gui.app.menus.entries import Entries
 from iris_studio.gui.app.project_pages import ProjectPages
+from iris_studio.gui.editor.mask_view import Look
 from iris_studio.gui.pages.table import PAGES
 from iris_studio.gui.widgets.commands import Command
 from iris_studio.recognition.matcher import Matcher
 
-BLIND_SAFE = {"zoom in", "zoom out", "fit"}
+BLIND_SAFE = {"masks", "zoom in", "zoom out", "fit"}
 
 
 # fmt: off
@@ -28,6 +29,9 @@ def entries(pages: ProjectPages) -> Entries:
         None,
         Command("paper", "Paper protocol", toggle_paper, "", "lg, ±7 columns, no masks, no enhancement",
                 checked=lambda: viewer.matcher == Matcher.paper()),
+        looking("masks", "Show the masks: filled, outlined, hidden", canvas.next_look, "Shift+M",
+                "The iris region in the layer's colour, and the noise in pink. Outlines show other layers' masks too",
+                "Mask", checked=lambda: canvas.look != Look.HIDDEN),
         looking("shade", "Shade errors", canvas.toggle_shading, "H",
                 "Orange: marked, but not iris. Blue: iris, but missed. Green: right", "Errors",
                 checked=lambda: canvas.shading),

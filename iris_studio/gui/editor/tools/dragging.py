@@ -6,14 +6,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QPainter
 
 from iris_studio.geometry.boundaries import Point
-from iris_studio.geometry.editing import LIDS, RIMS, Action, Grip, Part, dragged, grown
+from iris_studio.geometry.editing import LIDS, RIMS, Action, Grip, Part, dragged, grown, with_point, without_point
 from iris_studio.geometry.segmentation import Segmentation, usable
 from iris_studio.gui.editor.eye_view import curve_points
 from iris_studio.gui.editor.handles import HINTS, grip_at, handles, paint_handle
 from iris_studio.gui.editor.tool import Surface, Tool
 
 _ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
-_GROWTH = {Qt.Key.Key_Plus: 1, Qt.Key.Key_Equal: 1, Qt.Key.Key_Minus: -1, Qt.Key.Key_Underscore: -1}
+GROWTH = {Qt.Key.Key_Plus: 1, Qt.Key.Key_Equal: 1, Qt.Key.Key_Minus: -1, Qt.Key.Key_Underscore: -1}
+_REMOVAL = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 _DRAG_STARTS = 2
 """In screen pixels."""
 
@@ -27,6 +28,7 @@ class Adjust(Tool):
         super().__init__(surface)
         self.cursor = Qt.CursorShape.ArrowCursor
         self._hover: Grip | None = None
+        self._pointer: Point | None = None
         self._drag: tuple[Segmentation, Grip, Point] | None = None
 
     @property
@@ -43,9 +45,25 @@ class Adjust(Tool):
             self._drag, self.surface.selected = (start, grip, point), grip.part
         return self._drag is not None
 
+    def double_click(self, point: Point) -> bool:
+        start, grip = self.surface.stored, self._grip_at(point, Qt.KeyboardModifier.NoModifier)
+        if start is None or grip is None:
+            return False
+        if grip.action == Action.PULL:
+            self._remove_point(start, grip)
+        elif grip.part in LIDS or grip.action in (Action.SCALE, Action.RESHAPE):
+            self.surface.selected = grip.part
+            if result := with_point(start, grip.part, point):
+                self.edits.put(self.viewer.image, result, f"Add a point to the {grip.part.words}")
+        else:
+            return False
+        self.hover(point, Qt.KeyboardModifier.NoModifier)
+        return True
+
     def drag(self, point: Point) -> None:
         assert self._drag
         start, grip, grabbed = self._drag
+        self._pointer = point
         if not self.viewer.dragging:
             # A click that only selects must not move anything.
             if math.dist(point, grabbed) * self.surface.scale < _DRAG_STARTS:
@@ -59,6 +77,7 @@ class Adjust(Tool):
         self.edits.finish(str(grip))
 
     def hover(self, point: Point | None, modifiers: Qt.KeyboardModifier) -> None:
+        self._pointer = point
         self._hover, shapes = point and self._grip_at(point, modifiers), Qt.CursorShape
         if self._hover is None:
             self.cursor = shapes.ArrowCursor
@@ -74,9 +93,11 @@ class Adjust(Tool):
             step *= 5 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
             moved = dragged(start, Grip(part, Action.MOVE), (0, 0), (_ARROWS[key][0] * step, _ARROWS[key][1] * step))
             self.edits.put(image, moved, f"Nudge the {part.words}", merge=True)
-        elif key in _GROWTH and part in RIMS:
-            self.edits.put(image, grown(start, part, _GROWTH[key] * step), f"Nudge the {part.words}", merge=True)
-        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and part in (*LIDS, Part.ORIGIN):
+        elif key in GROWTH and part in RIMS:
+            self.edits.put(image, grown(start, part, GROWTH[key] * step), f"Nudge the {part.words}", merge=True)
+        elif key in _REMOVAL and (grip := self._grip_under_pointer()) and grip.action == Action.PULL:
+            self._remove_point(start, grip)
+        elif key in _REMOVAL and part in (*LIDS, Part.ORIGIN):
             self.surface.selected = Part.LIMBUS
             self.edits.put(image, start.edited(**{part: None}), f"Remove the {part.words}")
 
@@ -89,6 +110,17 @@ class Adjust(Tool):
             surface.stroke(painter, curve_points(shown, active.part), "white", 2)
         for grip, place in handles(shown, surface.selected, surface.scale).items():
             paint_handle(painter, grip, surface.to_screen(place), surface.colour, lit=grip == active)
+
+    def _grip_under_pointer(self) -> Grip | None:
+        """Looked up afresh, since an edit or another image may have come since the pointer last moved."""
+        return self._pointer and self._grip_at(self._pointer, Qt.KeyboardModifier.NoModifier)
+
+    def _remove_point(self, start: Segmentation, grip: Grip) -> None:
+        self._hover = None
+        if result := without_point(start, grip):
+            self.edits.put(self.viewer.image, result, f"Remove a point of the {grip.part.words}")
+        else:
+            self.viewer.said.emit(f"The {grip.part.words} needs this point.")
 
     def _reshapes(self, modifiers: Qt.KeyboardModifier) -> bool:
         return bool(modifiers & Qt.KeyboardModifier.ShiftModifier)
@@ -133,3 +165,6 @@ class ShiftOrigin(Adjust):
 
     def hover(self, point: Point | None, modifiers: Qt.KeyboardModifier) -> None:
         """Nothing can be grabbed."""
+
+    def double_click(self, point: Point) -> bool:
+        return False
