@@ -1,12 +1,15 @@
 """One layer's iris regions against another's, over a whole project."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from iris_studio.analysis.coverage import Coverage
+from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.rows import threads_for
 from iris_studio.analysis.templates import checked_contents
 from iris_studio.base.errors import StudioError
@@ -36,12 +39,14 @@ class Accuracy:
     truth: str
     distortion: Distortion = UNDISTORTED
     scope: frozenset[int] | None = None
+    unselected: frozenset[int] = frozenset()
+    """The images that a protocol does not speak of."""
     known_distances: np.ndarray = field(kw_only=True, repr=False)
     """The rows of `distances` that have been asked for so far; the others are NaN."""
 
     @property
     def excluded(self) -> int:
-        return len(self.contents.exclusions)
+        return len(self.contents.exclusions - self.unselected)
 
     @cached_property
     def copies(self) -> list[int]:
@@ -60,11 +65,17 @@ class Accuracy:
     @property
     def uncovered(self) -> int:
         """The images that one of the two layers lacks."""
-        return len(self.table) - self.excluded - len(self.images)
+        return len(self.table) - len(self.unselected) - self.excluded - len(self.images)
 
     @property
     def coverage(self) -> Coverage:
-        return Coverage(len(self.table), self.failed, self.excluded, self.uncovered)
+        return Coverage(len(self.table), self.failed, self.excluded, self.uncovered, unselected=len(self.unselected))
+
+    def within(self, chosen: np.ndarray) -> Accuracy:
+        """With only the images that an (images,) bool array marks."""
+        table, known = (np.where(chosen[:, None], each, np.nan) for each in (self.table, self.known_distances))
+        unselected = self.unselected | frozenset(np.flatnonzero(~chosen).tolist())
+        return replace(self, table=table, failures=self.failures & chosen, known_distances=known, unselected=unselected)
 
     @property
     def mean(self) -> Agreement:
@@ -130,7 +141,13 @@ def shared_entries(contents: Contents, layer: str, truth: str) -> np.ndarray:
 
 
 def accuracy(
-    project: Project, layer: str, truth: str, *, distances: bool = False, progress: Progress = silent
+    project: Project,
+    layer: str,
+    truth: str,
+    *,
+    pairing: Pairing = ALL_PAIRS,
+    distances: bool = False,
+    progress: Progress = silent,
 ) -> Accuracy:
     """Precision, recall, F, E1, E2, IoU and the distances in pixels, of each image that both layers cover.
 
@@ -140,11 +157,16 @@ def accuracy(
         The layer to score. An image that it failed on has F = 0.
     truth
         The layer to score it against.
+    pairing
+        Only its images are scored, such as those of `Pairing(where={"session": 1})`.
     distances
         Work the distances out in the same pass, which is quicker than on their first use.
     """
     project.layer(layer), project.layer(truth)
-    result = measured(checked_contents(project), layer, truth, progress, distances=distances)
+    contents = checked_contents(project)
+    chosen = pairing.chosen(contents)
+    images = np.flatnonzero(chosen).tolist()
+    result = measured(contents, layer, truth, progress, images=images, distances=distances).within(chosen)
     require_scored(project, result, layer, truth)
     return result
 
@@ -221,4 +243,4 @@ def remeasured(
     results = map_threads(measure, images, progress, chunk=16, threads=threads_for(contents))
     for image, result in zip(images, results, strict=True):
         table[image], failures[image], known[image] = result
-    return Accuracy(table, failures, contents, layer, truth, distortion, scope, known_distances=known)
+    return Accuracy(table, failures, contents, layer, truth, distortion, scope, old.unselected, known_distances=known)

@@ -5,22 +5,21 @@ import numpy as np
 from iris_studio.base.parallel import Progress, silent
 from iris_studio.recognition.gallery import Gallery
 from iris_studio.recognition.pairs.blocks import map_blocks
-from iris_studio.recognition.pairs.protocol import GENUINE, IMPOSTER, Protocol
+from iris_studio.recognition.pairs.protocol import IMPOSTER
 from iris_studio.recognition.pairs.reducers import Block, listed_pairs
 
 
 def mean_genuine_distance(gallery: Gallery) -> np.ndarray:
-    """(images,) over each image's matched genuine pairs; NaN where it has none."""
+    """(images,) over each image's matched genuine pairs; NaN where it has none. A similarity counts as its negative."""
     pairs, count = gallery.tally().genuine_pairs, len(gallery.encoded)
-    met, total = _per_image(pairs, count), _per_image(pairs, count, pairs[:, 2] / gallery.matcher.feature.levels)
+    met, total = _per_image(pairs, count), _per_image(pairs, count, gallery.matcher.scale.distances[pairs[:, 2]])
     return np.divide(total, met, out=np.full(count, np.nan), where=met > 0)
 
 
 def genuine_outcomes(gallery: Gallery, threshold: int) -> tuple[np.ndarray, np.ndarray]:
     """All genuine pairs as (pairs, 2) images, those with a failed image too; and (pairs,) whether each is rejected."""
-    pairs, scored, count = _genuine_pairs(gallery.protocol), gallery.tally().genuine_pairs, len(gallery.encoded)
-    accepted = np.sort(scored[scored[:, 2] <= threshold, :2], axis=1).astype(np.int64)
-    return pairs, ~np.isin(pairs @ (count, 1), accepted @ (count, 1))
+    pairs = gallery.genuine_scores()
+    return pairs[:, :2], pairs[:, 2] > threshold
 
 
 def false_rejects(gallery: Gallery, threshold: int) -> np.ndarray:
@@ -45,9 +44,3 @@ def false_accepts(gallery: Gallery, threshold: int, progress: Progress = silent)
 
 def _per_image(pairs: np.ndarray, count: int, weights: np.ndarray | None = None) -> np.ndarray:
     return np.bincount(pairs[:, 0], weights, count) + np.bincount(pairs[:, 1], weights, count)
-
-
-def _genuine_pairs(protocol: Protocol) -> np.ndarray:
-    within_eyes = [np.array(own)[np.transpose(np.triu_indices(len(own), 1))] for own in protocol.captures().values()]
-    pairs = np.concatenate([np.empty((0, 2), np.int64), *within_eyes])
-    return pairs[protocol.kinds(pairs[:, 0], pairs[:, 1]) == GENUINE]

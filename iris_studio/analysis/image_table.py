@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from iris_studio.analysis import image_errors
 from iris_studio.analysis.accuracy import measured, shared_entries
 from iris_studio.analysis.agreement import LayerAgreement, other_layers
 from iris_studio.analysis.image_columns import COLUMNS, DISTANCE_COLUMNS, Column, Group
+from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.quality import measure_quality
 from iris_studio.analysis.rows import RowMemory
 from iris_studio.analysis.scenario import Scenario
@@ -40,6 +42,8 @@ class ImageTable:
         *,
         truth: str | None = None,
         matcher: Matcher | None = None,
+        scores: str | None = None,
+        pairing: Pairing = ALL_PAIRS,
         contents: Contents | None = None,
         earlier: ImageTable | None = None,
     ) -> None:
@@ -54,7 +58,7 @@ class ImageTable:
         """
         self.project, self.contents = project, contents or checked_contents(project)
         self.layer, self.truth = project.layer(layer).name, truth and project.layer(truth).name
-        self._scenario = Scenario(layer, matcher or Matcher.of())
+        self._scenario = Scenario(layer, matcher or Matcher.of(), pairing=pairing, scores=scores)
         self._memory: RowMemory = earlier._memory if earlier else RowMemory()
         others = other_layers(self.contents, layer, truth)
         self._others: LayerAgreement = LayerAgreement(
@@ -70,6 +74,11 @@ class ImageTable:
             while name in COLUMNS or name in self.columns:
                 name = f"attribute_{name}"
             self.columns[name] = Column(title, Group.ATTRIBUTES, ".12g" * numeric)
+
+    @cached_property
+    def chosen(self) -> np.ndarray:
+        """The numbers of the images that the protocol speaks of. Columns have a row for the others too."""
+        return np.flatnonzero(self._scenario.pairing.chosen(self.contents))
 
     def column(self, name: str, progress: Progress = silent) -> np.ndarray:
         """(images,), read-only. Numbers are floats with NaN for no value, flags are bool, and text is object."""
@@ -210,6 +219,8 @@ def image_table(
     truth: str | None = None,
     columns: Sequence[str] | None = None,
     matcher: Matcher | None = None,
+    scores: str | None = None,
+    pairing: Pairing = ALL_PAIRS,
     progress: Progress = silent,
 ) -> dict[str, np.ndarray]:
     """Everything that is known of each image, as `pandas.DataFrame` takes it.
@@ -222,6 +233,10 @@ def image_table(
         Names from docs/measures.md; by default all. Only these are worked out. `image` always comes first.
     matcher
         For the columns of scores; by default `Matcher.of()`.
+    scores
+        The name of outside scores, to take the matcher's place.
+    pairing
+        The protocol. Only its images have a row, and only its pairs count.
 
     Returns
     -------
@@ -229,7 +244,9 @@ def image_table(
         Numbers are floats with NaN for no value, flags are bool, and text is object with None for no value.
     """
     names = None if columns is None else ["image", *([columns] if isinstance(columns, str) else columns)]
-    return ImageTable(project, layer, truth=truth, matcher=matcher).as_dict(names, progress)
+    table = ImageTable(project, layer, truth=truth, matcher=matcher, scores=scores, pairing=pairing)
+    chosen = table.chosen
+    return {name: values[chosen] for name, values in table.as_dict(names, progress).items()}
 
 
 def error_against_discard(
@@ -240,6 +257,8 @@ def error_against_discard(
     worst: str | None = None,
     truth: str | None = None,
     matcher: Matcher | None = None,
+    scores: str | None = None,
+    pairing: Pairing = ALL_PAIRS,
     progress: Progress = silent,
 ) -> DiscardCurve:
     """The FRR that is left as the worst images by one column are discarded, at the threshold of the whole set's EER.
@@ -250,9 +269,8 @@ def error_against_discard(
         Any of `image_table`'s that holds numbers.
     worst
         Whether its `lowest` or its `highest` values go first. By default its own bad end does.
-    truth, matcher
+    truth, matcher, scores, pairing
         As in `image_table`.
     """
-    return ImageTable(project, layer, truth=truth, matcher=matcher).discard_curve(
-        column, worst=worst, progress=progress
-    )
+    table = ImageTable(project, layer, truth=truth, matcher=matcher, scores=scores, pairing=pairing)
+    return table.discard_curve(column, worst=worst, progress=progress)

@@ -7,6 +7,7 @@ import numpy as np
 
 from iris_studio import __version__
 from iris_studio.analysis.coverage import Coverage
+from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.rows import cached_rows, threads_for
 from iris_studio.analysis.templates import checked_contents, report_unreadable
 from iris_studio.base.errors import StudioError
@@ -49,19 +50,23 @@ class LayerQuality:
         return self.table[:, Quality._fields.index(measure)]
 
 
-def quality(project: Project, layer: str, *, progress: Progress = silent) -> LayerQuality:
+def quality(project: Project, layer: str, *, pairing: Pairing = ALL_PAIRS, progress: Progress = silent) -> LayerQuality:
     """The ten measures after ISO/IEC 29794-6 of each image that a layer covers.
 
     Parameters
     ----------
     layer
         Its boundaries say where the iris is. An image that it failed on has only sharpness and grey-scale use.
+    pairing
+        Only its images are measured, such as those of `Pairing(where={"session": 1})`.
     """
     project.layer(layer)
-    result = measure_quality(project.store, checked_contents(project), layer, progress)
+    contents = checked_contents(project)
+    images = np.flatnonzero(pairing.chosen(contents)).tolist()
+    result = measure_quality(project.store, contents, layer, progress, images=images)
     report_unreadable(project, result.unreadable, len(result.unreadable) + len(result.images))
     if not len(result.images):
-        raise StudioError(f"{project.path.name}: “{layer}” can be measured {result.coverage}.")
+        raise StudioError(f"{project.path.name}: there is nothing to measure. “{layer}” is {result.coverage}.")
     return result
 
 
@@ -75,7 +80,8 @@ def measure_quality(
 ) -> LayerQuality:
     """The quality in one state of a project: of `images`, or else of all. Results are cached, image by image."""
     count = len(contents.images)
-    asked = [image for image in (range(count) if images is None else images) if image not in contents.exclusions]
+    chosen = range(count) if images is None else list(images)
+    asked = [image for image in chosen if image not in contents.exclusions]
     entries = {image: usable(entry) for image in asked if (entry := contents.entry(layer, image))}
     keys = np.zeros(count, np.uint64)
     for image, entry in entries.items():
@@ -91,5 +97,6 @@ def measure_quality(
         unreadable=unreadable,
     )
     failed = sum(entry is None and image not in unreadable for image, entry in entries.items())
-    coverage = Coverage(count, failed, len(contents.exclusions), len(asked) - len(entries), len(unreadable))
+    excluded, uncovered = len(chosen) - len(asked), len(asked) - len(entries)
+    coverage = Coverage(count, failed, excluded, uncovered, len(unreadable), unselected=count - len(chosen))
     return LayerQuality(table, coverage, unreadable)

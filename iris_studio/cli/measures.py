@@ -14,7 +14,9 @@ from iris_studio.cli.common import (
     JsonOption,
     LayerOption,
     ProjectArgument,
+    WhereOption,
     opened,
+    pairing_of,
     progress_bar,
     report,
 )
@@ -24,6 +26,7 @@ def accuracy(
     path: ProjectArgument,
     layer: LayerOption,
     truth: Annotated[str, typer.Option(metavar="NAME", help="The layer to score against.")],
+    where: WhereOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Precision, recall, F, E1, E2, IoU and distances in pixels, of one layer against another."""
@@ -33,7 +36,9 @@ def accuracy(
 
     with opened(path, check=False) as project:
         with progress_bar("Comparing regions") as progress:
-            result = measuring.accuracy(project, layer, truth, distances=True, progress=progress)
+            result = measuring.accuracy(
+                project, layer, truth, pairing=pairing_of(where), distances=True, progress=progress
+            )
         f, means, medians = result.column("f"), result.mean_distances, result.median_distances
         data = result.mean._asdict() | {
             **_named(DISTANCE_TITLES, means),
@@ -44,6 +49,7 @@ def accuracy(
             "uncovered": result.uncovered,
             "copied": len(result.copies),
             "excluded": result.excluded,
+            "unselected": len(result.unselected),
             "provenance": project.provenance(layer),
             "per_image": {project.images[image].name: f[image] for image in result.images},
         }
@@ -66,7 +72,7 @@ def accuracy(
         report(as_json, data, lines)
 
 
-def quality(path: ProjectArgument, layer: LayerOption, as_json: JsonOption = False) -> None:
+def quality(path: ProjectArgument, layer: LayerOption, where: WhereOption = None, as_json: JsonOption = False) -> None:
     """Each image's quality after ISO/IEC 29794-6."""
     import numpy as np
 
@@ -76,7 +82,7 @@ def quality(path: ProjectArgument, layer: LayerOption, as_json: JsonOption = Fal
 
     with opened(path, check=False) as project:
         with progress_bar("Measuring quality") as progress:
-            result = measuring.quality(project, layer, progress=progress)
+            result = measuring.quality(project, layer, pairing=pairing_of(where), progress=progress)
         names = [image.name for image in project.images]
         data = {
             "mean": _named(QUALITY_TITLES, result.mean),

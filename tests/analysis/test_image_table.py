@@ -10,6 +10,7 @@ from iris_studio.analysis import agreement, image_errors
 from iris_studio.analysis import quality as qualities
 from iris_studio.analysis.agreement import LayerAgreement, disagreement
 from iris_studio.analysis.image_table import ImageTable, error_against_discard, image_table
+from iris_studio.analysis.pairing import Pairing
 from iris_studio.analysis.quality import quality
 from iris_studio.evaluation.quality import image_quality
 from iris_studio.geometry.distortions import Distortion
@@ -87,6 +88,21 @@ def test_errors_equal_a_count_pair_by_pair(three, cold_cache, monkeypatch, liste
     curve = error_against_discard(three, "rough", "f", truth="truth", matcher=LG)
     kept = [np.ix_(images, images) for images in (range(18), range(17), range(1, 17))]
     assert curve.frr == pytest.approx([(scores[each] > threshold)[genuine[each]].mean() for each in kept])
+
+
+def test_a_protocol_chooses_the_rows_and_the_pairs(small):
+    small.apply(Change("Add", attributes={"visit": [1.0, 2.0, 3.0] * 6}, exclusions={1: True, 2: True}))
+    pairing = Pairing(gallery={"visit": 1}, probe={"visit": 3})
+    table = image_table(small, "rough", matcher=LG, pairing=pairing)
+    found = verify(small, "rough", feature="lg", pairing=pairing)
+    assert table["visit"].tolist() == [1, 3] * 6
+    assert tuple(np.nansum([table["false_rejects"], table["false_accepts"]], axis=1) / 2) == found.errors()
+    assert (
+        error_against_discard(small, "rough", "sharpness", matcher=LG, pairing=pairing).frr[0] == found.errors()[0] / 5
+    )
+    chosen = accuracy(small, "rough", "truth", pairing=pairing)
+    assert chosen.coverage == quality(small, "rough", pairing=pairing).coverage == found.coverage
+    assert chosen.mean_distances.pupil_centre == pytest.approx(DIAGONAL / 11)
 
 
 def test_only_the_columns_asked_for_and_the_images_edited_are_worked_out(three, cold_cache, monkeypatch):

@@ -108,8 +108,18 @@ class AccuracyPanel(Panel):
         for line, name, mean in zip(self.distances, DISTANCE_TITLES, means, strict=True):
             line.say("" if np.isnan(mean) else f"{_SHORT[name]} {mean:.2f} px")
 
+    def _selected(self) -> Accuracy | None:
+        """On the protocol's images, like the figures above it."""
+        result, pairing = self.assessment.accuracy, self.viewer.pairing
+        if result and pairing:
+            try:
+                result = result.within(pairing.chosen(result.contents))
+            except StudioError:
+                return None  # The figures say what is wrong with the protocol.
+        return result if result and len(result.images) else None
+
     def _redraw(self, *_: object) -> None:
-        viewer, result, by = self.viewer, self.assessment.accuracy, self.grouping.currentData()
+        viewer, result, by = self.viewer, self._selected(), self.grouping.currentData()
         self.pattern.setVisible(by == "pattern")
         measure, pending = self.measure.currentData(), bool(result and result.without_distances)
         for index, (line, name) in enumerate(zip(self.means, MEASURES, strict=True)):
@@ -124,7 +134,7 @@ class AccuracyPanel(Panel):
             waiting = viewer.tasks.running("accuracy")
             advice = "Choose another layer under “against”, at the top, to score this one."
             if viewer.truth not in (None, viewer.layer):
-                advice = "Nothing was compared: the two layers share no image, or you cancelled. F5 compares again."
+                advice = "Nothing was compared: the layers share no chosen image, or you cancelled. F5 tries again."
             self.plot.say("Comparing…" if waiting else advice)
             return
         try:

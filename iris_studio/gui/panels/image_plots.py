@@ -64,11 +64,12 @@ class DiscardPlot(Plot):
         self._measured = self.curve(theme.current.genuine, 2, stepMode="right")
         self.shown: DiscardCurve | None = None
         self._values: np.ndarray = np.empty(0)
+        self._images: np.ndarray = np.empty(0, int)
         self.clicked.connect(self._choose)
 
-    def draw(self, curve: DiscardCurve, by: Column, values: np.ndarray) -> str:
-        """Returns a line about what is shown."""
-        self.shown, self._values, start = curve, values, float(curve.frr[0])
+    def draw(self, curve: DiscardCurve, by: Column, values: np.ndarray, images: np.ndarray) -> str:
+        """Returns a line about what is shown. `values` are by image, and a click chooses among `images`."""
+        self.shown, self._values, self._images, start = curve, values[images], images, float(curve.frr[0])
         self._measured.setData(100 * curve.pairs, 100 * curve.frr)
         shares = np.linspace(0, min(start, _MOST_DISCARDED), 30)
         self._ideal.setData(100 * shares, 100 * curve.ideal(shares))
@@ -91,7 +92,9 @@ class DiscardPlot(Plot):
     def _choose(self, x: float, y: float) -> None:
         if self.shown:
             limit = self.shown.limit[1:][np.abs(100 * self.shown.pairs[1:] - x).argmin()]
-            self.chosen.emit(int(np.isclose(self._values, limit, rtol=0, atol=0, equal_nan=True).argmax()))
+            self.chosen.emit(
+                int(self._images[np.isclose(self._values, limit, rtol=0, atol=0, equal_nan=True).argmax()])
+            )
 
 
 def _is_share(column: Column) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from textwrap import wrap
+from typing import Any
 
 import numpy as np
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
@@ -58,8 +59,8 @@ class ImagesPanel(Panel):
             view.chosen.connect(self.viewer.show)
         self._source: ImageTable | None = None
         self._made_from: tuple[object, ...] = ()
-        self._asked: tuple[str, ...] = ()
-        self._waiting = False
+        self._asked: tuple[object, ...] = ()
+        self._waiting, self._caption = False, ""
         controls = row(
             self.view, self.group, (self.upward, 9), against, (self.across, 9), (self.measure, 9), self.end, None
         )
@@ -70,18 +71,21 @@ class ImagesPanel(Panel):
         if news & News.IMAGE:
             self.table.mark(viewer.image)
             self.scatter.mark(viewer.image)
-        truth = None if viewer.truth == viewer.layer else viewer.truth
-        made_from = id(contents), viewer.layer, truth, viewer.matcher
-        if made_from != self._made_from:
+        options: dict[str, Any] = {
+            "truth": None if viewer.truth == viewer.layer else viewer.truth,
+            "matcher": viewer.matcher,
+            "scores": viewer.scores,
+            "pairing": viewer.pairing,
+        }
+        if (made_from := (id(contents), viewer.layer, options)) != self._made_from:
             self._made_from, earlier, self._source = made_from, self._source, None
             if viewer.layer:
-                self._source = ImageTable(
-                    self.project, viewer.layer, truth=truth, matcher=viewer.matcher, contents=contents, earlier=earlier
-                )
+                self._source = ImageTable(self.project, viewer.layer, contents=contents, earlier=earlier, **options)
                 self._offer_columns(self._source.columns)
             self._ask()
         elif self._waiting and not viewer.live.busy:
             self._ask()
+        self._show_caption()
 
     def _offer_columns(self, columns: dict[str, Column]) -> None:
         groups = {each.group.value: each.group.value for each in columns.values()}
@@ -110,11 +114,13 @@ class ImagesPanel(Panel):
             self._say("There is no layer to measure yet.")
             return
         names, work = self._job(source, view)
-        asked = view, self.end.currentData(), *names
+        # An edit leaves the old values up meanwhile. Those of another layer or protocol go at once.
+        asked = view, self.end.currentData(), names, source.contents.root(source.layer), self._made_from[-1]
         fresh, self._asked = asked != self._asked, asked
         if fresh:
             self._say("Measuring…")
-        self.state.say("" if fresh else "Updating…")
+        self._caption = "" if fresh else "Updating…"
+        self._show_caption()
         # Once the live figures are done, their scores are in the cache.
         scored = view == "discard" or any(source.columns[name].group == Group.SCORES for name in names)
         self._waiting = scored and self.viewer.live.busy
@@ -130,6 +136,7 @@ class ImagesPanel(Panel):
                 source.discard_curve(name, worst=worst, progress=progress),
                 source.columns[name],
                 source.column(name),
+                source.chosen,
             )
         if view == "plot":
             names, draw = [self.across.currentData(), self.upward.currentData()], self._draw_scatter
@@ -137,24 +144,33 @@ class ImagesPanel(Panel):
             group = self.group.currentData()
             names = [name for name, each in source.columns.items() if each.group == group and name != "image"]
             draw = self._draw_table
-        return names, lambda progress: partial(draw, source, names, source.as_dict(names, progress))
+        return names, lambda progress: partial(draw, source, source.chosen, source.as_dict(names, progress))
 
     def _draw(self, drawing: Drawing) -> None:
-        self.state.say(drawing())
+        self._caption = drawing()
+        self._show_caption()
 
-    def _draw_table(self, source: ImageTable, names: list[str], values: dict[str, np.ndarray]) -> str:
+    def _show_caption(self) -> None:
+        self.state.say("The what-if is left out. " * bool(self._caption and self.viewer.distortion) + self._caption)
+
+    def _draw_table(self, source: ImageTable, chosen: np.ndarray, values: dict[str, np.ndarray]) -> str:
         count = len(source.contents.images)
         shown = [ArrayColumn("Image", np.array([self.viewer.name(image) for image in range(count)], object))]
-        for name in names:
+        for name in values:
             each = source.columns[name]
             heading = "\n".join(wrap(each.heading, _HEADING_LETTERS, break_long_words=False, break_on_hyphens=False))
             shown.append(ArrayColumn(heading, values[name], each.text, each.worst == "highest"))
-        self.table.fill(shown, np.arange(count))
-        return f"{counted(count, 'image')}. A click on a heading puts the worst first."
+        self.table.fill(shown, chosen)
+        return f"{len(chosen):,} of {counted(count, 'image')}. A click on a heading puts the worst first."
 
-    def _draw_scatter(self, source: ImageTable, names: list[str], values: dict[str, np.ndarray]) -> str:
-        x, y = names
-        return self.scatter.draw(source.columns[x], values[x], source.columns[y], values[y])
+    def _draw_scatter(self, source: ImageTable, chosen: np.ndarray, values: dict[str, np.ndarray]) -> str:
+        x, y, inside = (
+            self.across.currentData(),
+            self.upward.currentData(),
+            np.full(len(source.contents.images), np.nan),
+        )
+        inside[chosen] = 1
+        return self.scatter.draw(source.columns[x], values[x] * inside, source.columns[y], values[y])
 
     def _say(self, message: str) -> None:
         """In place of any values."""
@@ -162,4 +178,5 @@ class ImagesPanel(Panel):
         self.table.fill([], np.empty(0, int))
         self.scatter.say(message)
         self.discards.say(message)
-        self.state.say("")
+        self._caption = ""
+        self._show_caption()
