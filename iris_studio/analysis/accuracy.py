@@ -240,7 +240,6 @@ def remeasured(
         return agreement(found, wanted), found is None, gaps
 
     table, failures, known = old.table.copy(), old.failures.copy(), old.known_distances.copy()
-    results = map_threads(measure, images, progress, chunk=16, threads=threads_for(contents))
-    for image, result in zip(images, results, strict=True):
-        table[image], failures[image], known[image] = result
+    if results := list(map_threads(measure, images, progress, chunk=16, threads=threads_for(contents))):
+        table[images], failures[images], known[images] = zip(*results, strict=True)
     return Accuracy(table, failures, contents, layer, truth, distortion, scope, old.unselected, known_distances=known)
