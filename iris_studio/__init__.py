@@ -11,6 +11,7 @@ _HOMES = {
     "Ellipse": "geometry.boundaries",
     "Contour": "geometry.boundaries",
     "Parabola": "geometry.boundaries",
+    "Spline": "geometry.boundaries",
     "Mask": "geometry.masks",
     "Segmentation": "geometry.segmentation",
     "Failure": "geometry.segmentation",

@@ -76,7 +76,7 @@ def quick_learning(monkeypatch):
     from iris_studio.segmenters.auto.style import Style
     from iris_studio.segmenters.learning import corrections
 
-    def learn(examples, progress):
+    def learn(examples, progress, rest):
         learn.calls.append(examples)
         model = corrections._model_file(shipped_network("outliner").onnx, Style(pupil_margin=0.01 * len(learn.calls)))
         return corrections.Learned(model, len(examples), 2, True, 0.9, 0.9 + learn.gain)

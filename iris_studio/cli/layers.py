@@ -88,7 +88,9 @@ def learn(
             learned = learning.learn(project, layer, out, overwrite=overwrite, progress=progress)
         proposed = [project.images[image].name for image in learning.worth_correcting(project.contents, layer)]
     say(f"Wrote {out}. {learning.BIOMETRIC * learned.gained}")
-    data = {name: getattr(learned, name) for name in ("examples", "held_out", "before", "after", "gained")}
+    data = {
+        name: getattr(learned, name) for name in ("examples", "held_out", "by_subject", "before", "after", "gained")
+    }
     lines = [str(learned), *[f"Worth correcting next: {', '.join(proposed)}"] * bool(proposed)]
     report(as_json, data | {"correct_next": proposed}, lines)
 

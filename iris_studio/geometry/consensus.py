@@ -6,7 +6,17 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from iris_studio.geometry.boundaries import Boundary, Contour, Ellipse, Lid, directions, lid_height
+from iris_studio.geometry.boundaries import (
+    Boundary,
+    Contour,
+    Ellipse,
+    Lid,
+    Spline,
+    directions,
+    lid_height,
+    lid_line,
+    rotation,
+)
 from iris_studio.geometry.fitting import fit_ellipse, fit_parabola
 from iris_studio.geometry.mask_fit import fit_mask
 from iris_studio.geometry.masks import Mask
@@ -92,10 +102,26 @@ def _median_lid(entries: list[Segmentation], limbus: Boundary, *, upper: bool) -
         return None
     if all(lid == lids[0] for lid in lids):
         return lids[0]
+    if any(isinstance(lid, Spline) for lid in lids):
+        return _median_spline(lids, limbus, upper=upper)
     (x, y), radius = limbus.centre, limbus.radius
     across = x + np.linspace(-0.8, 0.8, 17) * radius
     heights = np.clip([lid_height(lid, across, upper=upper) for lid in lids], y - 2 * radius, y + 2 * radius)
     return fit_parabola(np.column_stack([across, np.median(heights, axis=0)]))
+
+
+def _median_spline(lids: list[Lid], limbus: Boundary, *, upper: bool) -> Spline:
+    """Heights are taken with the eye turned upright, as far as the clicked lids tell its tilt."""
+    dx, dy = np.sum([np.subtract(lid.points[-1], lid.points[0]) for lid in lids if isinstance(lid, Spline)], axis=0)
+    turn = rotation(np.arctan2(dy, dx))
+    lines = [
+        lid.extended(4 * limbus.radius) if isinstance(lid, Spline) else lid_line(lid, limbus, 33, upper=upper)
+        for lid in lids
+    ]
+    level = [(line - limbus.centre) @ turn for line in lines]
+    across = np.linspace(-1, 1, 13) * limbus.radius
+    heights = np.median([np.interp(across, *line[np.argsort(line[:, 0])].T) for line in level], axis=0)
+    return Spline.through(np.column_stack([across, heights]) @ turn.T + limbus.centre)
 
 
 def _vote(regions: list[np.ndarray]) -> np.ndarray:

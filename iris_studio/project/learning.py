@@ -77,7 +77,8 @@ def learn(
         for image in images
         if (entry := contents.entry(name, image))
     ]
-    learned = corrections.learn(examples, progress)
+    rest = [subjects[image] for image in sorted(set(range(len(subjects))) - set(images) - contents.exclusions)]
+    learned = corrections.learn(examples, progress, rest=rest)
     try:
         with replacing(out) as file:
             file.write(learned.model)

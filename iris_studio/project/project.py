@@ -24,7 +24,7 @@ from iris_studio.project.changes import Change
 from iris_studio.project.checks import LONGEST_NAME, authors_name, check_change, check_name, free_name, packed
 from iris_studio.project.contents import Contents
 from iris_studio.project.editing import signed
-from iris_studio.project.layers import ACCEPTED, Layer, Role, Verdict
+from iris_studio.project.layers import ACCEPTED, Layer, Verdict
 from iris_studio.project.provenance import Provenance
 from iris_studio.project.store.image_store import ImageStore
 from iris_studio.project.store.project_file import Diverged, ProjectFile
@@ -269,13 +269,6 @@ class Project:
             # The journal holds it, and the next save says what is wrong.
             with suppress(StudioError):
                 self.save()
-
-    def remove_layer(self, name: str) -> None:  # BRIDGE
-        self.apply(Change(layers={self.layer(name).name: None}))
-
-    def set_role(self, name: str, role: Role) -> None:  # BRIDGE
-        """Make a layer a ground truth, or a result. That is apart from whether it can be edited."""
-        self.apply(Change(layers={name: replace(self.layer(name), role=Role(role))}))
 
     def restructure(self, rebuild: Callable[[Contents], Contents], *, images: ImageStore | None = None) -> None:
         """Change the set of images or the history, which the journal cannot, by saving.

@@ -84,7 +84,9 @@ class Provenance:
             return f"imported from {self.source} ({self.version}){stated}"
         if self.way == Way.UNRECORDED:
             return self.source or "of unrecorded origin"
-        return f"drawn {sight}" if self.way == Way.DRAWN else "set by a program"
+        if self.way == Way.DRAWN:
+            return f"drawn {sight}"
+        return f"set by a program ({self.source})" if self.source else "set by a program"
 
 
 def summary(records: Iterable[Provenance], truths: Collection[str] = (), *, scores_seen: bool = False) -> str:

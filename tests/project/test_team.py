@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 
 import iris_studio as studio
 from iris_studio.base.errors import StudioError
+from iris_studio.evaluation.accuracy import agreement
 from iris_studio.formats.identities import Identity
-from iris_studio.geometry.boundaries import Ellipse
+from iris_studio.geometry.boundaries import Ellipse, Spline, rotation
+from iris_studio.geometry.consensus import fuse_curves
 from iris_studio.geometry.masks import Mask
-from iris_studio.geometry.raster import ring_less_lids
+from iris_studio.geometry.raster import iris_region, ring_less_lids
 from iris_studio.geometry.segmentation import Failure, Segmentation
 from iris_studio.project.changes import Change
 from iris_studio.project.housekeeping import removals_folder
@@ -206,3 +208,14 @@ def test_two_masks_meet_in_the_middle(small):
     fused = small.entry("both", 0)
     assert fused.limbus.radius == pytest.approx(90, abs=0.01)
     assert fused.region.pixels().sum() == pytest.approx(disc(90).region.pixels().sum(), rel=0.02)
+
+
+@pytest.mark.parametrize("tilt", [0, 1, 2.5])
+def test_clicked_lids_fuse_to_the_middle_one_at_any_tilt(tilt):
+    def eye(height):
+        arch = np.array([[-70, height + 25], [-30, height + 5], [0, height], [30, height + 5], [70, height + 25]])
+        lid = Spline.through(arch @ rotation(tilt).T + 100)
+        return Segmentation(Ellipse.circle(100, 100, 15), Ellipse.circle(100, 100, 60), lid)
+
+    fused = fuse_curves([eye(-50), eye(-25), eye(-35)], [False] * 3)
+    assert agreement(iris_region(fused, (200, 200)), iris_region(eye(-35), (200, 200))).f > 0.997

@@ -15,6 +15,7 @@ from iris_studio.formats.identities import Identity
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.geometry.segmentation import Failure, usable
 from iris_studio.project.changes import Change
+from iris_studio.project.housekeeping import remove_layer
 from iris_studio.project.image_files import locate
 from iris_studio.project.layers import Layer, Role, Verdict
 from iris_studio.project.project import Project
@@ -160,7 +161,7 @@ def test_an_edit_outdates_its_own_layer_until_it_is_undone_or_run(project, plan)
     project.close()
     with Project.open(project.path) as again:
         assert not stored_results(again, plan).stale
-        again.remove_layer("poor edited")
+        remove_layer(again, "poor edited")
         run_study(again, replace(plan, layers=("truth",)))
         assert len(again.contents.results) == stored - 2
 

@@ -126,7 +126,7 @@ class ImportDialog(Form):
             try:
                 found = plan(progress=progress)
             except AmbiguousColumns as doubt:
-                return _Attempt(None, str(doubt), doubt.preview)
+                return _Attempt(None, doubt.cause, doubt.preview)
             except UnknownLabels as doubt:
                 return _Attempt(None, str(doubt), labels=doubt.labels)
             except StudioError as error:

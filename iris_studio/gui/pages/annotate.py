@@ -2,6 +2,7 @@
 
 from iris_studio.gui.pages.desk import Column, Page
 from iris_studio.gui.panels.adjudication import AdjudicationPanel
+from iris_studio.gui.panels.agreement import AgreementPanel
 from iris_studio.gui.panels.history import HistoryPanel
 from iris_studio.gui.panels.queue import Queue
 from iris_studio.gui.panels.stage import Stage
@@ -14,7 +15,7 @@ PAGE = Page(
     [
         Column(250, {Queue: 1}),
         Column(810, {Stage: 1}),
-        Column(290, {Strips: 0, (VersionsPanel, AdjudicationPanel, HistoryPanel): 1}),
+        Column(290, {Strips: 0, (VersionsPanel, HistoryPanel): 1, (AdjudicationPanel, AgreementPanel): 1}),
     ],
     blind_safe=True,
 )

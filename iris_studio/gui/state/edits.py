@@ -20,7 +20,7 @@ from iris_studio.project.provenance import Provenance
 from iris_studio.project.segmenting import by_segmenter, segment_one
 from iris_studio.project.undo import UndoHistory
 from iris_studio.project.versions import Version, restoring
-from iris_studio.review.queue import best_other_layer
+from iris_studio.review.proposals import Proposal, propose
 
 _PAUSE_BEFORE_SAVING_MS = 2500
 
@@ -70,22 +70,35 @@ class Edits(QObject):
             self.do(restoring(self._project, viewer.layer, viewer.image, version))
 
     def take_best(self) -> None:
-        viewer = self._viewer
-        self.take(best_other_layer(self._project, viewer.layer or "", viewer.image, viewer.matcher))
+        """Take what the segmenters and the other layers propose, if it fits the image clearly better."""
+        viewer, image, layer, truth = self._viewer, self._viewer.image, self._viewer.layer, self._viewer.truth
 
-    def take(self, layer: str | None) -> None:
+        def found(proposal: Proposal | None) -> None:
+            if proposal is None:
+                viewer.said.emit("Nothing fits this image clearly better.")
+            elif self._moved_on(layer) or self._project.contents.entry(viewer.layer, image) != proposal.before:
+                viewer.said.emit("The proposal was dropped, as you had begun something else.")
+            else:
+                self.put(image, proposal.entry, f"Take the boundaries of {proposal.source}", proposal.provenance)
+                viewer.said.emit(f"Took the boundaries of {proposal.source}.")
+
+        self._project.require_writer()
+        viewer.tasks.run(
+            f"propose {image}",
+            "Looking for better boundaries",
+            lambda _: propose(self._project, layer, image, truth=truth),
+            found,
+        )
+
+    def take(self, layer: str) -> None:
         """Copy another layer's boundaries for the current image."""
         viewer = self._viewer
-        if layer and (found := usable(self._project.contents.entry(layer, viewer.image))):
+        if found := usable(self._project.contents.entry(layer, viewer.image)):
             origin = by_copying(self._project.contents, layer, viewer.image)
             self.put(viewer.image, found, f"Take the boundaries of {layer}", origin)
             viewer.said.emit(f"Took the boundaries of “{layer}”.")
         else:
-            viewer.said.emit(
-                "No other layer has boundaries for this image."
-                if layer is None
-                else f"“{layer}” has no boundaries for this image."
-            )
+            viewer.said.emit(f"“{layer}” has no boundaries for this image.")
 
     def is_edited(self, image: int) -> bool:
         layer = self._project.layers.get(self._viewer.layer or "")
@@ -106,10 +119,7 @@ class Edits(QObject):
         def found(entry: Entry) -> None:
             if isinstance(entry, Failure):
                 viewer.said.emit(f"{method} found no iris: {entry.reason}.")
-            elif viewer.dragging or layer not in (
-                None,
-                *(each.name for each in self._project.contents.lineage(viewer.layer)),
-            ):
+            elif self._moved_on(layer):
                 viewer.said.emit(f"The result of {method} was dropped, as you had begun something else.")
             else:
                 self.put(image, entry, f"Segment with {method}", by_segmenter(method))
@@ -251,6 +261,11 @@ class Edits(QObject):
             )
             viewer.set_layer(change.layer, continuing=True)
         self._announce()
+
+    def _moved_on(self, layer: str | None) -> bool:
+        """Whether a result that was asked for in `layer` comes too late."""
+        continued = (each.name for each in self._project.contents.lineage(self._viewer.layer))
+        return self._viewer.dragging or layer not in (None, *continued)
 
     def _judge(self, image: int, verdict: Verdict, text: str) -> None:
         if verdict != self._viewer.verdict(image):

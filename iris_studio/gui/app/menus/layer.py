@@ -71,9 +71,9 @@ def entries(pages: ProjectPages) -> Entries:
         None,
         editing("take from", "Take this image's boundaries from",
                 choices=each(lambda: [name for name in project.layers if name != viewer.layer], edits.take)),
-        change(Command("take", "Take the best other layer's boundaries", edits.take_best, "T",
-                       "Keys 1 to 9 take those of one layer, and with Alt only its selected part", "Take",
-                       when=lambda: len(project.layers) > 1)),
+        change(Command("take", "Take the best proposal", edits.take_best, "T",
+                       "The segmenters' and other layers' boundaries that fit this image best. "
+                       "Keys 1 to 9 take those of one layer, and with Alt only its selected part", "Take")),
         *map(take_by_key, range(1, 10)),
         None,
         *(take_part_by_key(number) for number in range(1, 10)),
