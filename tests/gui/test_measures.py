@@ -6,7 +6,12 @@ from PySide6.QtCore import QPoint
 
 from iris_studio import accuracy
 from iris_studio.analysis.image_table import error_against_discard, image_table
+from iris_studio.gui.pages.desk import Column, Page
+from iris_studio.gui.pages.table import PAGES
+from iris_studio.gui.panels.agreement import AgreementPanel
+from iris_studio.gui.panels.stage import Stage
 from iris_studio.gui.widgets.column_table import sorted_items
+from iris_studio.project.adjudication import start_adjudication
 
 
 def opened_tab(app, title):
@@ -92,6 +97,19 @@ def test_agreement_lists_each_pair_and_its_least_alike_images(app):
     assert "18 of 18 images · median 0.0 px · 1 failed" in panel.summary.text
     click_row(app, panel.images, 0)
     assert app.viewer.image == 17
+
+
+def test_in_blind_mode_agreement_shows_only_the_layers_under_adjudication(launch, small_path, monkeypatch):
+    columns = [Column(4, {Stage: 1}), Column(1, {AgreementPanel: 1})]
+    monkeypatch.setitem(PAGES, "annotate", Page("Annotate", "", columns, blind_safe=True))
+    app = launch(small_path)
+    app.page("Annotate")
+    app.settle()
+    panel = app.shelf[AgreementPanel]
+    assert len(panel.images.content.items) == 18
     app.key("Ctrl+B")
-    panel.refresh(panel.follows)
     assert (len(panel.pairs.content.items), len(panel.images.content.items), panel.summary.text) == (0, 0, "")
+    start_adjudication(app.project, ["truth", "rough"], "final")
+    app.viewer.set_layer("final")
+    app.settle()
+    assert (panel.isVisible(), panel.pairs.content.text(0, 0)) == (True, "truth\nrough")

@@ -59,7 +59,8 @@ class AgreementPanel(Panel):
         bases = {layer.base for layer in contents.layers.values()}
         layers = adjudicated(contents, self.viewer.layer) or [name for name in self.viewer.layers if name not in bases]
         asked = LayerAgreement(contents, layers, earlier=before)
-        if before and before.contents is contents and before.pairs == asked.pairs:
+        cancelled = not (self._compared or self.viewer.tasks.running("agreement"))
+        if before and before.contents is contents and before.pairs == asked.pairs and not cancelled:
             return
         self._asked = asked
         self.viewer.tasks.drop("agreement")
