@@ -1,6 +1,6 @@
 """Images by the values of an attribute. `subject` and `eye` are two."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from iris_studio.formats.identities import Attribute
 from iris_studio.formats.reading import is_number, number
 from iris_studio.formats.sides import side_of
 from iris_studio.project.contents import Contents
-from iris_studio.recognition.pairs.protocol import members_of
+from iris_studio.recognition.pairs.protocol import Protocol, members_of
 
 _NAMED_VALUES = 12
 
@@ -43,6 +43,21 @@ def attribute_groups(contents: Contents, name: str) -> dict[str, np.ndarray]:
     """`attribute_members` as (images,) bool arrays."""
     images = np.arange(len(contents.images))
     return {text: np.isin(images, members) for text, members in attribute_members(contents, name).items()}
+
+
+def group_images(contents: Contents, protocol: Protocol, name: str) -> Iterator[tuple[str, np.ndarray]]:
+    """Each value that a protocol's images have, with an (images,) bool array of those whose pairs are its group's.
+
+    Where the gallery and the probes share no value, as with visits, the groups part the probes and keep the gallery.
+    """
+    members, references, probes = attribute_members(contents, name), protocol.references, protocol.probes
+    apart = references.any() and not any(references[each].any() and probes[each].any() for each in members.values())
+    parted = probes if apart else protocol.paired
+    for value, images in members.items():
+        if parted[images].any():
+            among = protocol.gallery.copy() if apart and protocol.gallery is not None else np.zeros_like(parted)
+            among[images] = True
+            yield value, among
 
 
 def having(contents: Contents, name: str, values: Iterable[str]) -> np.ndarray:

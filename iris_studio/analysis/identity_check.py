@@ -105,6 +105,8 @@ def _sampled(protocol: Protocol) -> np.ndarray:
 
 
 def _confirmed(read: Reader, entries: Mapping[int, Entry | None], eyes: np.ndarray, progress: Progress) -> Evidence:
+    if not any(entries.values()):  # As with outside scores in a project that has no layer.
+        return _evidence(read, _segmented(read, list(entries), progress), eyes, progress)
     first = _evidence(read, entries, eyes, progress)
     if first not in _MESSAGES:
         return first

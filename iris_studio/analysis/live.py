@@ -105,6 +105,8 @@ class Live:
 
     def invalidate(self, images: Iterable[int] | None = None, meanwhile: Callable[[], object] = lambda: None) -> None:
         """Look at these images again; with None, at all of them."""
+        if images is not None and self.scenario.scores is not None:
+            return  # No boundaries change outside scores.
         if images is None or self._stale is None:
             self._stale = None
             self._stop.set()
@@ -151,7 +153,9 @@ class Live:
             return None
 
     def scores(self, image: int, others: Iterable[int]) -> dict[int, int]:
-        """The image's scores against those of the others that have a template."""
+        """The image's scores against those of the others that have a template. Outside ones wait for the gallery."""
+        if self.scenario.scores is not None:
+            return self.gallery.scores(image, others) if self.gallery else {}
         probe = self.sample(image)
         samples = {other: sample for other in others if probe and other != image and (sample := self.sample(other))}
         if probe is None or not samples:
@@ -182,11 +186,17 @@ class Live:
 
     def _changed(self, change: Change) -> None:
         regroups = self.scenario.pairing and (change.attributes or change.identities)
+        if self.scenario.scores is not None:
+            if regroups or change.identities or change.exclusions:
+                self.invalidate()
+            return
         self.invalidate(None if regroups else change.images)
 
     def _differences(self, before: Scenario, after: Scenario) -> set[int] | None:
         if (before.pairing, before.scores) != (after.pairing, after.scores):
             return None
+        if after.scores is not None:
+            return set()
         if before.matcher != after.matcher or (before.layer is not None and before.layer not in self.project.layers):
             return None
         images = {*before.previews, *after.previews}
@@ -217,7 +227,7 @@ class Live:
             if not untested or self.scenario.previews:
                 self.figures = figures
                 return
-        if not (slow and self.scenario.previews):
+        if not (slow and self.scenario.previews) or self.scenario.scores is not None:
             self._stale, self.progress, self.error = set(), 0.0, None
             self._stop.clear()
             self._job = self._worker.submit(self._work, contents, self.scenario, self._scored)

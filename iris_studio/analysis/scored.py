@@ -10,6 +10,8 @@ import numpy as np
 from iris_studio.analysis import stored_scores
 from iris_studio.analysis.coverage import Coverage
 from iris_studio.analysis.labels import eye_number, eye_numbers
+from iris_studio.analysis.outside_scores import outside_coverage, outside_side
+from iris_studio.analysis.pairing import Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.templates import FAILED, UNCOVERED, UNREADABLE, content_key, encode_entries, reader
 from iris_studio.base.parallel import Progress, part_of, silent
@@ -96,6 +98,8 @@ def score(
         The state of the project to work on; by default its present one.
     """
     contents = contents or project.contents
+    if scenario.scores is not None:
+        return _score_outside(project, contents, scenario.scores, scenario.pairing, progress)
     matcher, count, chosen = scenario.matcher, len(contents.images), scenario.pairing.chosen(contents)
     asked = scenario.pairing.protocol(contents)
     wanted = {image: scenario.segmentation(contents, image) for image in np.flatnonzero(chosen).tolist()}
@@ -146,6 +150,19 @@ def score(
     if redone > _WORTH_CACHING and not (scenario.distortion or scenario.previews):
         stored_scores.store(contents, scenario, scored.gallery, scored.keys, scored.eye_numbers)
     return scored
+
+
+def _score_outside(project: Project, contents: Contents, name: str, pairing: Pairing, progress: Progress) -> Scored:
+    """Always afresh: the levels are fitted to the genuine pairs, so none of an earlier tally would hold."""
+    matcher, side = outside_side(project, contents, name, pairing.protocol(contents))
+    counted = tally_and_rank(matcher, side, progress)
+    chosen, (covered, failed) = pairing.chosen(contents), outside_coverage(project, contents, name)
+    if pairing.pairs and (listed := side.protocol.listed):
+        covered &= listed.images
+    keys = np.where(chosen & covered, np.where(failed, FAILED, FAILED + 1), UNCOVERED).astype(np.uint64)
+    templates = dict(zip(side.images.tolist(), side.templates, strict=True))
+    gallery = Gallery(matcher, [templates.get(image) for image in range(len(keys))], side.protocol, *counted)
+    return Scored(gallery, keys, {}, chosen)
 
 
 def _matched(matcher: Matcher, templates: list[np.ndarray | None], protocol: Protocol, progress: Progress) -> Gallery:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from iris_studio.analysis.attributes import attribute_members
+from iris_studio.analysis.attributes import attribute_members, group_images
 from iris_studio.analysis.coverage import Coverage
 from iris_studio.analysis.identity_check import identity_doubt, suspect
-from iris_studio.analysis.pair_table import ScoredPairs, pair_table, scored_pairs
+from iris_studio.analysis.intervals import Intervals, intervals
+from iris_studio.analysis.outside_scores import fitted
+from iris_studio.analysis.pair_table import pair_table, scored_pairs
 from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.scored import Scored, score
@@ -21,14 +24,25 @@ from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.evaluation import rates as rating
 from iris_studio.evaluation.rates import PairCounts, Rates, error_curves, errors_at, rates
+from iris_studio.formats.outside.score_writing import write_pair_table
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
 from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
+from iris_studio.project.store.disk import replacing
 from iris_studio.recognition.feature import Feature
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs.blocks import Side, tally_and_rank
 from iris_studio.recognition.pairs.protocol import Protocol
 from iris_studio.recognition.pairs.ranks import Ranking
+from iris_studio.recognition.pairs.reducers import Tally
+
+
+class Compared(NamedTuple):
+    """What it takes to go through the pairs again."""
+
+    contents: Contents
+    side: Side
+    tally: Tally
 
 
 @dataclass(frozen=True)
@@ -55,21 +69,21 @@ class Verification:
     """By value, where an attribute was given to group by."""
     moments: np.ndarray | None = field(default=None, repr=False)
     """See `Tally.moments`."""
-    compared: tuple[Side, list[str]] | None = field(default=None, repr=False)
-    """The templates and the images' names, for `pairs`. The live figures go without."""
+    compared: Compared | None = field(default=None, repr=False)
+    """For `pairs` and `intervals`. The live figures go without."""
 
     @classmethod
     def of(cls, scored: Scored, contents: Contents, doubt: str | None = None) -> Verification:
         gallery = scored.gallery
         counted = gallery.histograms, gallery.moments, gallery.ranking
-        found = cls._counted(gallery.matcher, gallery.protocol, *counted, scored.coverage(contents))
+        found = cls.counted(gallery.matcher, gallery.protocol, *counted, scored.coverage(contents))
         if not (doubt and suspect(contents, found.matched)):
             return found
         whole, matched = (Rates(each.genuine, each.imposter) for each in (found.rates, found.matched))
         return replace(found, rates=whole, matched=matched, doubt=doubt, cmc=None)
 
     @classmethod
-    def _counted(
+    def counted(
         cls,
         matcher: Matcher,
         protocol: Protocol,
@@ -78,6 +92,7 @@ class Verification:
         ranking: Ranking | None,
         coverage: Coverage,
     ) -> Verification:
+        """From the genuine and imposter histograms of a protocol's matched pairs, and their `Tally.moments`."""
         genuine, imposter = (histogram.copy() for histogram in histograms)
         failed = protocol.failed_pairs(genuine, imposter)
         matched = rates(genuine, imposter)
@@ -100,11 +115,7 @@ class Verification:
 
     def frr_at_far(self, far: float) -> float | None:
         """The lowest FRR among the thresholds with at most this FAR. None with fewer than 1 / `far` imposter pairs."""
-        if not 0 < far <= 1:
-            raise StudioError(f"A FAR is a fraction above 0 and at most 1, such as 0.001, and not {far}.")
-        if self.rates.eer is None or not rating.supports(self.rates.imposter, far):
-            return None
-        return float(rating.frr_at_far(*self._curves, far))
+        return None if self.doubt else rating.frr_at(self.genuine, self.imposter, checked_far(far), self.failed_pairs)
 
     def pairs(self, which: str | Iterable[tuple[str, str]] = "genuine") -> dict[str, np.ndarray]:
         """Chosen pairs with their scores, as columns that `pandas.DataFrame` takes.
@@ -120,11 +131,23 @@ class Verification:
             `first` and `second` (names; a probe comes first), `genuine`, `score` (the distance, or an outside
             matcher's own score; NaN where the pair failed) and `accepted` (at the EER's threshold).
         """
-        return pair_table(self.matcher, *self._compared(), self._threshold, which)
+        contents, side, _ = self._compared()
+        return pair_table(self.matcher, side, [image.name for image in contents.images], self._threshold, which)
 
-    def pair_blocks(self, progress: Progress = silent) -> Iterator[ScoredPairs]:
-        """All pairs by their images' numbers, a block at a time."""
-        return scored_pairs(self.matcher, self._compared()[0], self._threshold, progress=progress)
+    def intervals(self, fars: Sequence[float] = rating.FARS, progress: Progress = silent) -> Intervals:
+        """The 95% intervals of the EER and of the FRR at these FARs, by resampling subjects in a further pass."""
+        contents, side, tally = self._compared()
+        if self.doubt:
+            raise StudioError(self.doubt)
+        return intervals(contents, self.matcher, side, tally, fars, progress)
+
+    def save_scores(self, path: str | os.PathLike[str], progress: Progress = silent) -> None:
+        """Write every pair's names and score as CSV, without ever holding them all. A file of that name is replaced."""
+        contents, side, _ = self._compared()
+        blocks = scored_pairs(self.matcher, side, self._threshold, progress=progress)
+        with replacing(Path(path)) as file:
+            names = [image.name for image in contents.images]
+            file.writelines(write_pair_table(names, self.matcher.scale.title.lower(), blocks))
 
     @property
     def failed(self) -> int:
@@ -144,25 +167,27 @@ class Verification:
 
     def curves(self) -> tuple[np.ndarray, np.ndarray]:
         """FAR and FRR, each (levels + 2,), at the thresholds −1, 0, 1, … Both kinds of pair must exist."""
-        return self._curves
+        return error_curves(self.genuine, self.imposter, self.failed_pairs)
 
     def errors(self, threshold: int | None = None) -> PairCounts:
         """The false rejects, failed pairs among them, and the false accepts; by default at the EER's threshold."""
         threshold = self._threshold if threshold is None else threshold
         return errors_at(self.genuine, self.imposter, threshold, self.failed_pairs)
 
-    @cached_property
-    def _curves(self) -> tuple[np.ndarray, np.ndarray]:
-        return error_curves(self.genuine, self.imposter, self.failed_pairs)
-
     @property
     def _threshold(self) -> int:
         return -1 if self.rates.threshold is None else self.rates.threshold
 
-    def _compared(self) -> tuple[Side, list[str]]:
+    def _compared(self) -> Compared:
         if self.compared is None:
             raise StudioError("These figures keep no pairs. Those of `verify` do.")
         return self.compared
+
+
+def checked_far(far: float) -> float:
+    if not 0 < far < 1:
+        raise StudioError(f"A FAR is a fraction between 0 and 1, such as 0.001 for 0.1%, and not {far:g}.")
+    return far
 
 
 def doubt_about(
@@ -179,38 +204,35 @@ def score_layer(project: Project, contents: Contents, scenario: Scenario, progre
     scored = score(project, scenario, contents=contents, progress=progress)
     report_unreadable(project, scored.unreadable, int(np.count_nonzero(scored.keys != UNCOVERED)))
     if listed := scenario.pairing.pairs:
-        notify(project, listed.notes([image.name for image in contents.images]))
+        names = [image.name for image in contents.images]
+        notify(project, listed.notes(names))
+        if (kept := scored.gallery.protocol.listed) and (lacking := len(listed.among(names).pairs) - len(kept.pairs)):
+            notify(project, [f"{listed.source}: the scores lack {lacking:,} of its pairs, which are left out."])
     return scored
 
 
 def verify_groups(
     scored: Scored, contents: Contents, attribute: str, progress: Progress = silent
 ) -> dict[str, Verification]:
-    """The figures of the pairs within each value of an attribute.
-
-    Where the gallery and the probes share no value, as with visits, the groups part the probes and keep the gallery.
-    """
+    """The figures of each of `group_images`."""
     matcher, whole = scored.gallery.matcher, scored.gallery.side()
-    names, protocol = [image.name for image in contents.images], whole.protocol
-    members = attribute_members(contents, attribute)
-    paired, references, probes = protocol.paired, protocol.references, protocol.probes
-    apart = references.any() and not any(references[each].any() and probes[each].any() for each in members.values())
-    members = {value: images for value, images in members.items() if (probes if apart else paired)[images].any()}
-    groups = {}
-    for done, (value, images) in enumerate(members.items()):
-        among = protocol.gallery.copy() if apart and protocol.gallery is not None else np.zeros(len(names), bool)
-        among[images] = True
+    members, groups = list(group_images(contents, whole.protocol, attribute)), {}
+    for done, (value, among) in enumerate(members):
         side, step = whole.within(among), part_of(progress, done / len(members), (done + 1) / len(members))
-        tally, ranking = tally_and_rank(matcher, side, step)
+        own = fitted(matcher, side)
+        tally, ranking = tally_and_rank(own, side, step)
         counted = (tally.genuine, tally.imposter), tally.moments, ranking, scored.coverage(contents, among)
-        groups[value] = replace(Verification._counted(matcher, side.protocol, *counted), compared=(side, names))
+        groups[value] = replace(
+            Verification.counted(own, side.protocol, *counted), compared=Compared(contents, side, tally)
+        )
     return groups
 
 
 def verify(
     project: Project,
-    layer: str,
+    layer: str | None = None,
     *,
+    scores: str | None = None,
     feature: str | os.PathLike[str] | Feature | None = None,
     shifts: int | None = None,
     masks: bool | None = None,
@@ -220,10 +242,12 @@ def verify(
     by: str | None = None,
     progress: Progress = silent,
 ) -> Verification:
-    """Match the images that a layer covers.
+    """Match the images that a layer covers, or rate another matcher's scores.
 
     Parameters
     ----------
+    layer, scores
+        Give one: a layer's name, or the name that `import_scores` was given.
     feature, shifts, masks, enhance
         As `Matcher.of` takes them. Those left at None take the feature's defaults.
     distortion
@@ -233,12 +257,19 @@ def verify(
     by
         An attribute. The result's `groups` then has the figures for each of its values.
     """
+    if (layer is None) == (scores is None):
+        raise StudioError("Name either a layer (--layer) or outside scores (--scores).")
+    if scores is not None and (any(each is not None for each in (feature, shifts, masks)) or enhance or distortion):
+        raise StudioError(
+            "Outside scores are fixed, so no feature, shifts, masks or distortion can be given with them."
+        )
     matcher = Matcher.of(feature, shifts=shifts, masks=masks, enhance=enhance)
-    scenario = Scenario(project.layer(layer).name, matcher, distortion, pairing=pairing)
+    layer = None if layer is None else project.layer(layer).name
+    scenario = Scenario(layer, matcher, distortion, pairing=pairing, scores=scores)
     contents = checked_contents(project)
     if by is not None:
         attribute_members(contents, by)  # A mistyped name is refused before the work.
     scored = score_layer(project, contents, scenario, part_of(progress, 0, 0.6) if by else progress)
     found = Verification.of(scored, contents, doubt_about(project, contents, layer, scored, progress))
     groups = verify_groups(scored, contents, by, part_of(progress, 0.6, 1)) if by and not found.doubt else {}
-    return replace(found, groups=groups, compared=(scored.gallery.side(), [image.name for image in contents.images]))
+    return replace(found, groups=groups, compared=Compared(contents, scored.gallery.side(), scored.gallery.tally()))

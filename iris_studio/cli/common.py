@@ -23,7 +23,8 @@ ImagesArgument = Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON, with rates as fractions.")]
 LayerOption = Annotated[str, typer.Option(metavar="NAME", help="The layer.")]
 FeatureOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="studio (the default), lg, qsw, ko, cr, dct, sift, or a plug-in.")
+    str | None,
+    typer.Option(metavar="NAME", help="studio (default), lg, qsw, ko, cr, dct, sift, a plug-in, or an ONNX file."),
 ]
 ShiftsOption = Annotated[
     int | None, typer.Option(metavar="N", help="Search ±N columns of rotation. Default: the feature's own.")

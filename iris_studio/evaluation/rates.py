@@ -83,9 +83,20 @@ def supports(imposter_pairs: int, far: float) -> bool:
     return imposter_pairs > 0 and 1 / imposter_pairs <= far
 
 
+def frr_at(genuine: np.ndarray, imposter: np.ndarray, far: float, failed: PairCounts = (0, 0)) -> float | None:
+    """`frr_at_far` of histograms as `error_curves` takes them. None if the pairs cannot support it."""
+    if not (genuine.sum() + failed[0] and supports(int(imposter.sum()) + failed[1], far)):
+        return None
+    return float(frr_at_far(*error_curves(genuine, imposter, failed), far))
+
+
 def far_name(far: float) -> str:
     """As in JSON keys: `1e-3`."""
     return np.format_float_scientific(far, trim="-", exp_digits=1)
+
+
+def far_title(far: float) -> str:
+    return f"FRR at FAR {np.format_float_positional(round(100 * far, 12), trim='-')}%"
 
 
 def d_prime(moments: np.ndarray) -> float | None:
@@ -156,3 +167,7 @@ def rank_histograms(genuine: np.ndarray, imposter: np.ndarray) -> tuple[np.ndarr
 def percent(rate: float | None) -> str:
     """To three decimals, since one edit barely moves a rate over millions of pairs."""
     return "unavailable" if rate is None else f"{rate:.3%}"
+
+
+def interval_text(interval: tuple[float, float] | None) -> str:
+    return "" if interval is None else f"{100 * interval[0]:.2f} to {interval[1]:.2%}"

@@ -17,6 +17,24 @@ from iris_studio.project.layers import ACCEPTED, NO_VERDICT, Layer, Role, Verdic
 from iris_studio.project.provenance import Provenance, summary
 
 
+@dataclass(frozen=True, slots=True)
+class ScoreSet:
+    """Another matcher's scores. The numbers themselves stay on disk until they are needed."""
+
+    name: str
+    kind: str
+    higher_is_alike: bool
+    description: str
+    author: str
+    date: str
+    digest: str
+    """The SHA-256 of their bytes, by which the file holds them."""
+    size: int
+
+    def key(self) -> object:
+        return self.digest, self.higher_is_alike
+
+
 @dataclass(frozen=True)
 class Contents:
     """Never changed in place, so a save or a computation on another thread can hold on to one."""
@@ -27,6 +45,7 @@ class Contents:
     layers: dict[str, Layer] = field(default_factory=dict)
     attributes: dict[str, list[Attribute]] = field(default_factory=dict)
     """By name, a value for each image."""
+    scores: dict[str, ScoreSet] = field(default_factory=dict)
     identity_rule: IdentityRule = field(default_factory=IdentityRule)
     exclusions: frozenset[int] = frozenset()
     history: tuple[Record, ...] = ()

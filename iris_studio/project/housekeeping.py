@@ -85,7 +85,7 @@ def remove_images(project: Project, images: Iterable[SupportsIndex | str]) -> in
         raise StudioError("Name at least one image to remove, and leave at least one.")
 
     def without(contents: Contents) -> Contents:
-        _keep(project, replace(selected(contents, gone), settings={_PLACES: gone}, results={}))
+        _keep(project, replace(selected(contents, gone), settings={_PLACES: gone}, results={}, scores={}))
         return selected(contents, sorted(set(range(len(contents.images))) - set(gone)))
 
     project.restructure(without)

@@ -18,7 +18,7 @@ from iris_studio.formats.identities import Attribute
 from iris_studio.formats.images import MAX_IMAGES
 from iris_studio.project.changes import BY_IMAGE, Record
 from iris_studio.project.checks import authors_name
-from iris_studio.project.contents import Contents
+from iris_studio.project.contents import Contents, ScoreSet
 from iris_studio.project.image_files import check_images, seen_from
 from iris_studio.project.layers import FLAGGED, NO_VERDICT, Layer, Verdict
 from iris_studio.project.project import Project
@@ -35,7 +35,7 @@ class Merged:
 
 
 def merge(project: Project, path: str | os.PathLike[str]) -> list[str]:
-    """Bring in another project's images, layers, verdicts, exclusions, identities, attributes and history.
+    """Bring in another project's images, layers, verdicts, exclusions, identities, attributes, scores and history.
 
     Returns sentences that say what came, and what the two disagree on. The other project is left as it is.
     """
@@ -126,6 +126,7 @@ class _Merge:
             exclusions=self._exclusions(),
             identities=self._identities(),
             attributes=self._attributes(),
+            scores=self._scores(),
             settings=self._theirs.settings | self._ours.settings,
             results=self._theirs.results | self._ours.results,
         )
@@ -216,6 +217,15 @@ class _Merge:
             else:
                 attributes[name] = [other if own is None else own for own, other in pairs]
         return attributes
+
+    def _scores(self) -> dict[str, ScoreSet]:
+        scores = dict(self._ours.scores)
+        for theirs in self._theirs.scores.values():
+            if theirs.key() not in [each.key() for each in scores.values()]:
+                name = authors_name(scores, theirs.name, theirs.author)
+                scores[name] = replace(theirs, name=name)
+                self._notes.append(f"Added the scores “{name}”.")
+        return scores
 
     def _layers(self) -> dict[str, Layer]:
         layers, names, added = dict(self._ours.layers), {}, []

@@ -7,6 +7,8 @@ import numpy as np
 from iris_studio.recognition.rubber_sheet import Texture
 from iris_studio.recognition.scale import Scale
 
+MOST_LEVELS = 65_535
+
 # The values of a template's picture. The window gives them their colours.
 ZERO, ONE, MASKED, DIFFERENT, NEUTRAL = range(5)
 

@@ -1,6 +1,6 @@
 """The live gallery: exact score histograms of a whole database, kept up to date in O(N) per edit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -70,6 +70,12 @@ class Gallery:
         place = np.array([len(self.encoded), 1], np.int64)
         failed = pairs[~np.isin(pairs @ place, matched[:, :2] @ place)]
         return np.concatenate([matched, np.insert(failed, 2, self.matcher.feature.levels + 1, axis=1)])
+
+    def scores(self, image: int, others: Iterable[int]) -> dict[int, int]:
+        """An image's scores against those of the others that it has one with."""
+        mates = [other for other in others if other != image and self.encoded[image] and self.encoded[other]]
+        scores = self.matcher.compare(self.templates[image], self.templates[mates]).tolist() if mates else []
+        return {mate: score for mate, score in zip(mates, scores, strict=True) if score <= self.matcher.feature.levels}
 
     def template(self, image: int) -> np.ndarray | None:
         return self.templates[image] if self.encoded[image] else None

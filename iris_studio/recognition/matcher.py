@@ -6,6 +6,7 @@ import os
 import uuid
 from dataclasses import dataclass, field
 from numbers import Integral
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from iris_studio.base.errors import StudioError
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.recognition.enhancement import enhance
 from iris_studio.recognition.feature import Feature
+from iris_studio.recognition.features.embedding import load_embedding
 from iris_studio.recognition.outside import OutsideScores
 from iris_studio.recognition.registry import DEFAULT_FEATURE, FEATURES, checked_feature
 from iris_studio.recognition.rubber_sheet import COLUMNS, Texture, unwrap
@@ -139,7 +141,7 @@ class Matcher:
     def __str__(self) -> str:
         if self.outside:
             return f"the outside scores “{self.name}”"
-        parts = [self.name, f"±{self.shifts}" if self.feature.default_shifts is not None else ""]
+        parts = [Path(self.name).name, f"±{self.shifts}" if self.feature.default_shifts is not None else ""]
         parts += ["masks" if self.masks else "no masks", "enhanced" if self.enhance else ""]
         return ", ".join(filter(None, parts))
 
@@ -231,7 +233,10 @@ class Matcher:
 
 def _named(feature: object) -> tuple[str, GivenFeature | None]:
     if isinstance(feature, str | os.PathLike):
-        return os.fspath(feature), None
+        if not (name := str(os.fspath(feature))).lower().endswith(".onnx"):
+            return name, None
+        network = load_embedding(path := Path(name).resolve())
+        return str(path), GivenFeature(network, lasting=True, token=network.digest)
     try:
         feature = checked_feature(feature() if isinstance(feature, type) else feature)
     except (AttributeError, TypeError, ValueError) as error:

@@ -16,6 +16,7 @@ from iris_studio.base.kernels import kernel
 from iris_studio.recognition.feature import Feature
 from iris_studio.recognition.rubber_sheet import Texture
 from iris_studio.recognition.scale import Scale
+from iris_studio.recognition.triangle import triangle_places
 
 _SAMPLED_PAIRS = 20_000
 _PAIRS_AT_ONCE = 4096
@@ -151,13 +152,6 @@ class ScoreList(_Stored):
 
     def paired_distances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return self._distances[self._places[first[:, 0], second[:, 0]]] if len(first) else np.zeros(0)
-
-
-def triangle_places(first: np.ndarray, second: np.ndarray, count: int) -> np.ndarray:
-    """Where pairs of two different rows, either way round, lie among the cells above a matrix's diagonal."""
-    rows = np.arange(count, dtype=np.int64)
-    starts = rows * (2 * count - rows - 3) // 2 - 1
-    return np.where(first < second, starts[first] + second, starts[second] + first)
 
 
 @kernel

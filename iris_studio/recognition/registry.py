@@ -1,10 +1,9 @@
 """Features by name, built in or plugged in."""
 
 from iris_studio.base.plug_ins import Registry
-from iris_studio.recognition.feature import Feature
+from iris_studio.recognition.feature import MOST_LEVELS, Feature
 
 DEFAULT_FEATURE = "studio"
-MOST_LEVELS = 65_535
 
 _BUILT_IN = {
     "studio": "iris_studio.recognition.features.studio:FourFilters",

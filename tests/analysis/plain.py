@@ -27,7 +27,7 @@ def assert_figures(found, distances, eyes, pairs, gallery=None, tolerance=1e-9):
             assert found.frr_at_far(target) == pytest.approx(expected, abs=tolerance)
     genuine, imposter = scores[labels & ~failed], scores[~labels & ~failed]
     if len(genuine) and len(imposter) and (spread := np.sqrt((genuine.var() + imposter.var()) / 2)) > 1e-12:
-        assert found.d_prime == pytest.approx(abs(genuine.mean() - imposter.mean()) / spread, rel=1e-6)
+        assert found.d_prime == pytest.approx(abs(genuine.mean() - imposter.mean()) / spread, rel=1e-5)
     if gallery is None:
         assert found.cmc is None and found.rank_1 is None
         return

@@ -99,7 +99,8 @@ def test_every_export_is_written_and_never_overwrites(run, small_path, tmp_path,
             run("rates", tmp_path / "out", "--json"),
             run("verify", small_path, "--layer", "rough", "--json"),
         )
-        assert rates.pop("matched") == pytest.approx(verified["matched"])
+        for nested in ("matched", "frr_at_far"):
+            assert rates.pop(nested) == pytest.approx(verified[nested])
         assert rates == pytest.approx({key: verified[key] for key in rates})
 
 

@@ -77,6 +77,9 @@ class PairList:
             rows.columns.ask("no two columns are known to name a pair's images", "first=COLUMN,second=COLUMN")
         return cls(Path(rows.columns.name).name, ends[0], np.column_stack(ends[1:]), _labels(rows), rows.notes)
 
+    def renamed(self, names: list[str]) -> PairList:
+        return PairList(self.source, names, self.pairs, self._labels, self._notes)
+
     def key(self) -> str:
         return self._key
 

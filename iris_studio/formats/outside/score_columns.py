@@ -166,7 +166,7 @@ def load(columns: Columns, score_role: str | None) -> tuple[np.ndarray, dict[str
     codes = {role: [each.codes] for role, each in cells.items()}
     for block in columns.table.blocks(pad=False):
         given = block.columns[columns.chosen[score_role]] if score_role else ["0"] * len(block.lines)
-        values, kept = _numbers(given)
+        values, kept = cell_numbers(given)
         faulty += block.faulty
         faulty += [
             Row(block.lines[row], (), f"“{given[row][:40]}” is no score") for row in np.flatnonzero(~kept).tolist()
@@ -219,7 +219,7 @@ def _is_filler(columns: Columns, column: int) -> bool:
     return bool(re.fullmatch(r"\W+|vs\.?|\(.*|.*[):=]", _constant(columns, column)))
 
 
-def _numbers(cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def cell_numbers(cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The cells as numbers, with NaN for a failed comparison, and whether each is either."""
     kept = np.ones(len(cells), bool)
     for texts in (cells, (cell.replace(",", ".") for cell in cells)):

@@ -1,6 +1,7 @@
 """A layer's comparison scores, for pyeer, bob.measure and bob.bio.base."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -39,6 +40,25 @@ def write_bob_bio(source: ExportSource) -> Iterator[bytes]:
     cells = _objects(line.removesuffix(b"\r\n") + b"," for line in table_lines(rows))
     for first, second, _, scores in _blocks(source):
         yield _joined(cells[first], cells[second], scores)
+
+
+def write_pair_table(names: Sequence[str], title: str, blocks: Iterable[Sequence[np.ndarray]]) -> Iterator[bytes]:
+    """CSV that `scores` and `rates` read back. A failed pair's score is blank.
+
+    Parameters
+    ----------
+    title
+        The heading of the scores: `distance` or `similarity`.
+    blocks
+        Each starts with four arrays: the two images' numbers, whether the pair is genuine, and its score.
+    """
+    yield f"first,second,genuine,{title}\n".encode()
+    cells = _objects(line.removesuffix(b"\r\n") + b"," for line in table_lines([name] for name in names))
+    flags = _objects([b"0,", b"1,"])
+    for first, second, genuine, scores, *_ in blocks:
+        values, which = np.unique(scores, return_inverse=True)
+        lines = _objects(b"\n" if math.isnan(value) else b"%r\n" % value for value in values.tolist())
+        yield _joined(cells[first], cells[second], flags[genuine.astype(int)], lines[which])
 
 
 def _objects(cells: Iterable[bytes]) -> np.ndarray:

@@ -19,6 +19,7 @@ from iris_studio.formats.outside.score_columns import (
     load,
     score_columns,
 )
+from iris_studio.formats.outside.score_grids import OpenQuestion
 from iris_studio.formats.outside.score_pairs import ScoreRows, pair_kinds, share_higher
 from iris_studio.formats.outside.score_writing import PYEER_FILES
 from iris_studio.formats.reading import Unreadable, is_number, naming, number, read_file
@@ -48,7 +49,7 @@ class Scores:
 def read_rows(path: Path, columns: StatedColumns | None = None) -> ScoreRows:
     """One file of pairs, with the names that it gives them."""
     with naming(path):
-        return _rows(score_columns(str(path), read_file(path), columns), pairs=True)
+        return rows_of(score_columns(str(path), read_file(path), columns), pairs=True)
 
 
 def read_scores(
@@ -81,17 +82,17 @@ def read_scores(
     with naming(path):
         found = score_columns(str(path), read_file(path), own)
         if imposter is None and not (lists := _side_by_side(found)):
-            parts = [_rows(found, pairs=True)]
+            parts = [rows_of(found, pairs=True)]
             identities = partial(identify, preset=preset, pattern=pattern, table=table, columns=tabled)
             scores = parts[0].scores
             kinds = pair_kinds(parts[0], identities, bool(preset or pattern or table), higher_is_alike)
         elif imposter is None:
             parts = lists
         else:
-            parts = [_rows(found, pairs=False)]
+            parts = [rows_of(found, pairs=False)]
     if imposter is not None:
         with naming(imposter):
-            parts.append(_rows(score_columns(str(imposter), read_file(imposter), own), pairs=False))
+            parts.append(rows_of(score_columns(str(imposter), read_file(imposter), own), pairs=False))
     with naming(f"{path} with {imposter}" if imposter else path):
         notes = list(dict.fromkeys(note for part in parts for note in part.notes))
         if len(parts) == 2:
@@ -122,7 +123,8 @@ def without_failure_codes(scores: np.ndarray) -> tuple[np.ndarray, list[float]]:
     return np.where(np.isin(scores, codes), math.nan, scores), codes
 
 
-def _rows(columns: Columns, *, pairs: bool) -> ScoreRows:
+def rows_of(columns: Columns, *, pairs: bool) -> ScoreRows:
+    """Choose the columns and read them. With `pairs`, also those that say which pair a row is."""
     role = choose_score(columns)
     if pairs:
         choose_pairs(columns)
@@ -184,17 +186,19 @@ def _scores(
         notes.append(
             f"Failed, with {marks}: {counts[0]:,} genuine and {counts[1]:,} imposter pairs. They count as rejected."
         )
-    share = share_higher(genuine, imposter)
+    return Scores(genuine, imposter, direction(share_higher(genuine, imposter), headed, stated, notes), counts, notes)
+
+
+def direction(share: float, headed: bool | None, stated: bool | None, notes: list[str]) -> bool:
+    """Whether higher scores are more alike: as the user or a heading says, or else as `share_higher` shows."""
     higher = next(each for each in (stated, headed, share >= 0.5) if each is not None)
     lie = "higher" if share >= 0.5 else "lower"
     if (share if higher else 1 - share) < 0.4:
         if stated is None:
             called = "similarities" if higher else "distances"
-            raise Unreadable(
-                f"its scores are headed as {called}, but the genuine ones are the {lie}; "
-                "check the labels, and give --alike higher or --alike lower"
-            )
+            cause = f"its scores are headed as {called}, but the genuine ones are the {lie}"
+            raise OpenQuestion(cause, "alike", "check the labels, and give --alike higher or --alike lower")
         notes.append(f"The genuine scores are the {lie}, against what --alike says.")
     elif stated is None and headed is None:
         notes.append(f"The genuine scores are the {lie}, so that is taken as more alike.")
-    return Scores(genuine, imposter, higher, counts, notes)
+    return higher

@@ -19,6 +19,7 @@ from iris_studio.project.store.disk import SparseFile
 FORMAT, VERSION = "iris-studio", 2
 MAX_TABLE_BYTES = 4 << 30
 EMBEDDED = "embedded/bytes"
+_ATTACHED = "scores/"
 _WIDEST_TEXT = 255
 _LONG_TEXTS = "long_texts"
 _OWN_FILTERS = {h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_FLETCHER32}
@@ -29,7 +30,7 @@ _H5PY_ERRORS = (OSError, KeyError, ValueError, RuntimeError, OverflowError)
 
 @dataclass(frozen=True)
 class Stored:
-    """All that a project file holds, but for the embedded images' bytes."""
+    """All that a project file holds, but for the bytes of the embedded images and of outside scores."""
 
     columns: Columns
     id: str
@@ -39,8 +40,17 @@ class Stored:
     """Of all the rest. Set when it has been read."""
 
 
-def write(target: BinaryIO, stored: Stored, embedded: Iterable[bytes] | None, embedded_size: int) -> str:
-    """Write a whole file, and return its digest. Raises StudioError for what `read` would refuse."""
+def write(
+    target: BinaryIO,
+    stored: Stored,
+    embedded: Iterable[bytes] | None,
+    embedded_size: int,
+    attachments: Iterable[tuple[str, bytes]] = (),
+) -> str:
+    """Write a whole file, and return its digest. Raises StudioError for what `read` would refuse.
+
+    `attachments` are bytes by their SHA-256. Like the embedded images, they stay out of the digest and of `read`.
+    """
     arrays = _as_arrays(stored.columns)
     if sum(array.nbytes for array in arrays.values()) > MAX_TABLE_BYTES:
         raise StudioError(f"its tables would exceed the limit of {MAX_TABLE_BYTES >> 30} GiB; remove a layer")
@@ -55,7 +65,10 @@ def write(target: BinaryIO, stored: Stored, embedded: Iterable[bytes] | None, em
         file.create_group("layers")
         for name, array in arrays.items():
             file.create_dataset(name, data=array)
-        start = None if embedded is None else _reserve(file, embedded_size)
+        start = None if embedded is None else _reserve(file, EMBEDDED, embedded_size)
+        for name, data in attachments:
+            target.seek(_reserve(file, _ATTACHED + name, len(data)))
+            target.write(data)
     memory.copy_to(target)
     if start is not None:
         target.seek(start)
@@ -76,12 +89,15 @@ def read(path: Path) -> Stored:
 
 
 def embedded_places(path: Path, raw: BinaryIO) -> dict[str, tuple[int, int]]:
-    """By its SHA-256, where each embedded image starts and ends in the open file."""
+    """By its SHA-256, where each embedded image or attachment starts and ends in the open file."""
     with _opened(path, raw) as (file, datasets):
+        attached = {name: file[_ATTACHED][name] for name in file.get(_ATTACHED, ())}
+        starts = {name: each.id.get_offset() or 0 for name, each in attached.items() if isinstance(each, h5py.Dataset)}
+        places = {name: (start, start + attached[name].size) for name, start in starts.items()}
         if EMBEDDED not in file:
-            return {}
+            return places
         edges = (datasets["embedded/offsets"][()] + (file[EMBEDDED].id.get_offset() or 0)).tolist()
-        return dict(zip(_decoded(datasets["images/sha256"][()]), pairwise(edges), strict=False))
+        return places | dict(zip(_decoded(datasets["images/sha256"][()]), pairwise(edges), strict=False))
 
 
 @contextmanager
@@ -92,11 +108,11 @@ def reporting_damage(path: Path) -> Iterator[None]:
         raise StudioError(f"{path}: the project is damaged ({error}). It has been left as it is.") from error
 
 
-def _reserve(file: h5py.File, size: int) -> int:
-    """Set aside one unbroken stretch of the file for the images' own bytes, and say where it starts."""
+def _reserve(file: h5py.File, name: str, size: int) -> int:
+    """Set aside one unbroken stretch of the file for bytes that go straight to disk, and say where it starts."""
     plan = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
     plan.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
-    return int(file.create_dataset(EMBEDDED, (size,), np.uint8, dcpl=plan, fill_time="never").id.get_offset())
+    return int(file.create_dataset(name, (size,), np.uint8, dcpl=plan, fill_time="never").id.get_offset())
 
 
 def _as_arrays(columns: Columns) -> dict[str, np.ndarray]:
@@ -204,8 +220,11 @@ def _vetted(path: Path, file: h5py.File, version: int) -> dict[str, h5py.Dataset
         size = math.prod(dataset.shape) * dataset.dtype.itemsize
         if version == 1 and kind == "S" and size <= _BEST_DEFLATION * dataset.id.get_storage_size():
             size = dataset.dtype.itemsize  # It is read a few rows at a time.
-        total += 0 if name == EMBEDDED else size
+        total += 0 if _stays_on_disk(name) else size
     if total > MAX_TABLE_BYTES:
         raise StudioError(f"{path}: refused, because its tables exceed the limit of {MAX_TABLE_BYTES >> 30} GiB.")
-    datasets.pop(EMBEDDED, None)
-    return datasets
+    return {name: dataset for name, dataset in datasets.items() if not _stays_on_disk(name)}
+
+
+def _stays_on_disk(name: str) -> bool:
+    return name == EMBEDDED or name.startswith(_ATTACHED)

@@ -5,6 +5,7 @@ import os
 import threading
 from collections import OrderedDict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,10 @@ class ImageStore:
         self.project = project
         self.lender: ImageStore | None = None
         """Another project's images, while some are being copied into this one."""
+        self.unsaved: dict[str, bytes] = {}
+        """Attachments that are on their way into the file, by their SHA-256."""
+        self.last_unpacked: tuple[object, Any] | None = None
+        """An attachment's description, and what its reader made of it."""
         self.paused = threading.Lock()
         """While this is held, the project file is not open here. Windows cannot replace a file that is."""
         self._lock = threading.Lock()
@@ -78,6 +83,12 @@ class ImageStore:
             cause = "its copy in the project is damaged" if embedded else "the file has changed since it was added"
             raise StudioError(f"{info.name}: {cause}.")
         return data
+
+    def attachment(self, digest: str) -> bytes:
+        """Other bytes that the project holds, by their SHA-256 and unchecked. Empty if the file has lost them."""
+        return (
+            self.unsaved.get(digest) or self._embedded(digest) or (self.lender and self.lender._embedded(digest)) or b""
+        )
 
     def _embedded(self, digest: str) -> bytes | None:
         if not self.project.exists():

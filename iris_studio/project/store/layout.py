@@ -1,5 +1,6 @@
 """A project's contents as columns, and back. docs/project-file.md describes them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -11,12 +12,12 @@ import numpy as np
 from iris_studio.formats.identities import Attribute, Identity, IdentityRule
 from iris_studio.formats.images import MAX_IMAGES, MAX_PIXELS, ImageInfo
 from iris_studio.project.changes import Location, Record
-from iris_studio.project.contents import Contents
+from iris_studio.project.contents import Contents, ScoreSet
 from iris_studio.project.layers import NO_VERDICT, Layer, Role, Verdict
 from iris_studio.project.provenance import Provenance
 from iris_studio.project.store.columns import EntryTable, PackedEntries, pack, packed_columns
 from iris_studio.project.store.damage import Columns, from_json, numbers, require, texts, to_json, under, within
-from iris_studio.project.store.hdf5 import Stored
+from iris_studio.project.store.hdf5 import MAX_TABLE_BYTES, Stored
 
 _NO_PROVENANCE = -1
 
@@ -68,6 +69,8 @@ def to_stored(contents: Contents, packed: dict[str, Columns]) -> Stored:
         name: to_json(getattr(contents, name)) for name in ("settings", "results", "attributes", "identity_rule")
     }
     columns["stamps"] = np.array(contents.stamps, np.uint64)
+    if contents.scores:
+        columns["score_sets"] = to_json(list(contents.scores.values()))
     if contents.embedded:
         columns["embedded/offsets"] = np.cumsum([0, *(location.size for location in contents.locations)])
     return Stored(columns, contents.id, contents.sequence)
@@ -86,6 +89,7 @@ def from_stored(stored: Stored) -> Contents:
         identities=identities,
         layers=by_name(layers),
         attributes=attributes,
+        scores=_score_sets(columns),
         identity_rule=from_json(columns, "identity_rule", IdentityRule),
         exclusions=read_exclusions(columns, len(images)),
         history=read_history(columns, len(images)),
@@ -192,6 +196,13 @@ def version_columns(history: Sequence[Record]) -> Columns:
 
 def require_images(images: Iterable[int], count: int) -> None:
     require(all(0 <= image < count for image in images), "an unknown image")
+
+
+def _score_sets(columns: Columns) -> dict[str, ScoreSet]:
+    sets = from_json(columns, "score_sets", list[ScoreSet]) if "score_sets" in columns else []
+    sound = (re.fullmatch("[0-9a-f]{64}", each.digest) and 0 < each.size <= MAX_TABLE_BYTES for each in sets)
+    require(all(sound) and len({each.name for each in sets}) == len(sets), "no sound “score_sets”")
+    return {each.name: each for each in sets}
 
 
 def _about(layer: Layer) -> dict[str, Any]:

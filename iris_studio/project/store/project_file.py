@@ -77,11 +77,14 @@ class ProjectFile:
 
         files = (images.data(contents, image, saving=True) for image in range(len(contents.images)))
         size = sum(location.size for location in contents.locations)
+        # Scores that the file has lost must not keep the user's edits from being saved.
+        attached = dict.fromkeys(each.digest for each in contents.scores.values())
+        attachments = ((name, data) for name in attached if (data := images.attachment(name)))
         try:
             stored = layout.to_stored(contents, self._pack(contents))
             layout.from_stored(stored)  # Nothing is written that would not be read.
             with replacing(self.path, rename) as file:
-                digest = hdf5.write(file, stored, files if contents.embedded else None, size)
+                digest = hdf5.write(file, stored, files if contents.embedded else None, size, attachments)
         except (OSError, Damaged, StudioError) as error:
             cause = str(getattr(error, "strerror", None) or error).rstrip(".")
             raise StudioError(f"{self.path}: not saved ({cause}). The file is as it was.") from error
