@@ -94,7 +94,7 @@ def test_agreement_lists_each_pair_and_its_least_alike_images(app):
     expected = accuracy(app.project, "rough", "truth")
     figures = 100 * expected.mean.f, 100 * expected.mean.iou, expected.mean_distances.hausdorff_95
     assert [panel.pairs.content.text(0, each) for each in range(4)] == ["truth – rough", *(f"{x:.1f}" for x in figures)]
-    assert "18 of 18 images · median 0.0 px · 1 failed" in panel.summary.text
+    assert "18 of 18 images · 1 failed · median 0.0 px" in panel.summary.text
     click_row(app, panel.images, 0)
     assert app.viewer.image == 17
 

@@ -131,8 +131,8 @@ class AgreementPanel(Panel):
             sorted_items(f, np.flatnonzero(~np.isnan(f)), descending=False),
         )
         self.images.show()
-        facts = [f"Both cover {pair.images:,} of {counted(len(f), 'image')}"]
+        facts = [f"On {pair.images:,} of {counted(len(f), 'image')}"]
+        facts += [f"{pair.failed:,} failed"] * bool(pair.failed)
+        facts += [f"{pair.copied:,} copied"] * bool(pair.copied)
         facts += [f"median {pair.median_hausdorff_95:.1f} px"] * bool(pair.images)
-        facts += [f"{pair.failed:,} failed in one or both"] * bool(pair.failed)
-        facts += [f"{pair.copied:,} copied between them"] * bool(pair.copied)
         self.summary.say(" · ".join(facts))

@@ -158,7 +158,8 @@ class ImagesPanel(Panel):
         shown = [ArrayColumn("Image", np.array([self.viewer.name(image) for image in range(count)], object))]
         for name in values:
             each = source.columns[name]
-            heading = "\n".join(wrap(each.heading, _HEADING_LETTERS, break_long_words=False, break_on_hyphens=False))
+            letters = max(_HEADING_LETTERS, 2 * len(each.heading) // 3)
+            heading = "\n".join(wrap(each.heading, letters, break_long_words=False, break_on_hyphens=False))
             shown.append(ArrayColumn(heading, values[name], each.text, each.worst == "highest"))
         self.table.fill(shown, chosen)
         return f"{len(chosen):,} of {counted(count, 'image')}. A click on a heading puts the worst first."
