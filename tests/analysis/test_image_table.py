@@ -17,6 +17,7 @@ from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.raster import iris_region
 from iris_studio.project.changes import Change
 from iris_studio.project.layers import Layer
+from iris_studio.project.scores import import_scores
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs import reducers
 
@@ -103,6 +104,21 @@ def test_a_protocol_chooses_the_rows_and_the_pairs(small):
     chosen = accuracy(small, "rough", "truth", pairing=pairing)
     assert chosen.coverage == quality(small, "rough", pairing=pairing).coverage == found.coverage
     assert chosen.mean_distances.pupil_centre == pytest.approx(DIAGONAL / 11)
+
+
+def test_outside_scores_take_the_matchers_place(small):
+    rng, eyes = np.random.default_rng(0), np.arange(18) // 3
+    vectors = rng.normal(size=(6, 12))[eyes] + rng.normal(size=(18, 12))
+    import_scores(small, vectors, name="net", images=[image.name for image in small.images])
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    cosines, genuine = vectors @ vectors.T, (eyes[:, None] == eyes) > np.eye(18)
+    found = verify(small, scores="net")
+    accepted = cosines >= found.matcher.scale.values[found.rates.threshold]
+    table = image_table(small, "rough", scores="net")
+    assert table["mean_genuine_distance"] == pytest.approx(-(cosines * genuine).sum(axis=1) / 2, abs=1e-4)
+    assert table["false_rejects"].tolist() == (genuine > accepted).sum(axis=1).tolist()
+    assert table["false_accepts"].tolist() == ((eyes[:, None] != eyes) & accepted).sum(axis=1).tolist()
+    assert error_against_discard(small, "rough", "margin", scores="net").frr[0] == (~accepted)[genuine].mean() > 0
 
 
 def test_only_the_columns_asked_for_and_the_images_edited_are_worked_out(three, cold_cache, monkeypatch):
