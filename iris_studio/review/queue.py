@@ -1,37 +1,47 @@
-"""The review queue: every image, the worst first, with the reasons."""
+"""The review queue: every image, the most harmful first, with the reasons."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from iris_studio.analysis.accuracy import Accuracy, measured
+from iris_studio.analysis.agreement import other_layers
+from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.scored import Scored, score
 from iris_studio.analysis.templates import FAILED, checked_contents
+from iris_studio.analysis.verification import Verification
 from iris_studio.base.parallel import Progress, part_of, silent
+from iris_studio.base.wording import counted
 from iris_studio.evaluation.outliers import LIMIT, find_outliers
 from iris_studio.geometry.segmentation import failure_reason
 from iris_studio.project.contents import Contents
+from iris_studio.project.layers import Role
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
+from iris_studio.review.harm import culprits, rejected_pairs
 from iris_studio.review.rules import appearance
 from iris_studio.review.rules.duplicates import duplicate_findings
 from iris_studio.review.rules.measures import measure_layer
 from iris_studio.review.rules.misplaced import misplaced_findings
-from iris_studio.review.rules.other_layers import best_other_layer, disagreement_suspicion
-from iris_studio.review.rules.reasons import KINDS, Finding, Reason, Suspicion
+from iris_studio.review.rules.other_layers import disagreement_suspicion
+from iris_studio.review.rules.reasons import KINDS, MOST_RELATED, Finding, Reason, Suspicion
 from iris_studio.review.rules.scores import ScoreRules
 
-__all__ = ["KINDS", "QueueItem", "Reason", "best_other_layer", "review_queue"]
+__all__ = ["KINDS", "POOR_F", "QueueItem", "Reason", "review_queue"]
 
+POOR_F, _GOOD_F = 0.8, 0.9
+_LEADERS = 10
+"""So many images go by their false rejects alone. Further down, a gross error that happens to do no harm counts too."""
 _STRONGEST = 8
 """No estimate counts for more. What is known, an outlying F or a failure, comes before all estimates."""
-_OUTLIER, _FAILED = 100, 1000
+_OUTLIER, _FAILED, _LEADING = 100, 1000, 10_000
+_HARM = 2.5
+"""The strength of answering for as many false rejects as the usual image has genuine pairs."""
 _SUPPORTING = 0.25
 """The weight of each suspicion but an image's strongest."""
 _TOGETHER = 1.3
-_POOR_F = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,72 +51,121 @@ class QueueItem:
     """For ordering only."""
     reasons: tuple[Reason, ...]
     """The strongest first; none for an unremarkable image."""
+    false_rejects: int = 0
+    """How many it is in, at the EER's threshold. A pair counts for both of its images."""
 
 
 def review_queue(
     project: Project,
-    layer: str,
+    layer: str | None,
     *,
     truth: str | None = None,
     accuracy: Accuracy | None = None,
     matcher: Matcher | None = None,
+    scores: str | None = None,
+    pairing: Pairing = ALL_PAIRS,
     progress: Progress = silent,
 ) -> list[QueueItem]:
-    """Rank a layer's images. Those that it does not cover come last, since there is nothing to review.
+    """Rank a layer's images. Those that are excluded, outside the protocol or uncovered come last.
 
     Parameters
     ----------
+    layer
+        None ranks by outside scores alone.
     truth
         A layer to score against, if there is one.
     accuracy
         The layer's against `truth`, if the caller has it.
     matcher
-        For the rules on scores; by default `Matcher.of()`.
+        Whose false rejects count; by default `Matcher.of()`.
+    scores
+        The name of outside scores, whose false rejects count instead.
+    pairing
+        Which pairs count.
     """
-    contents, store = checked_contents(project), project.store
+    contents = checked_contents(project)
+    layer, truth = layer and project.layer(layer).name, truth and project.layer(truth).name
+    scenario = Scenario(layer, matcher or Matcher.of(), pairing=pairing, scores=scores)
+    scored = score(project, scenario, contents=contents, progress=part_of(progress, 0, 0.4))
     count = len(contents.images)
-    layer, truth = project.layer(layer).name, truth and project.layer(truth).name
-    scenario = Scenario(layer, matcher or Matcher.of())
-    scored = score(project, scenario, contents=contents, progress=part_of(progress, 0, 0.5))
-    measures = measure_layer(store, contents, layer, part_of(progress, 0.5, 0.6))
+    suspicions, misshapen = [Suspicion.of(count, ())], np.zeros(count, bool)
+    if layer:
+        if truth and accuracy is None:
+            accuracy = measured(contents, layer, truth, part_of(progress, 0.4, 0.5))
+        rules = part_of(progress, 0.5, 1)
+        suspicions, misshapen = _suspicions(project, contents, scenario, scored, truth, accuracy, rules)
+    rejected = rejected_pairs(scored.gallery, Verification.of(scored, contents).rates.threshold)
+    items = _by_harm(_by_suspicion(suspicions), rejected, scored.gallery.protocol.pairs_of_images()[0], misshapen)
+    uncovered = ~(contents.covered(layer) | scored.gallery.protocol.paired)
+    aside = np.where(uncovered, 2, ~(contents.included() & pairing.chosen(contents))).tolist()
+    return sorted(items, key=lambda item: (aside[item.image], -item.urgency))
 
+
+def _suspicions(
+    project: Project,
+    contents: Contents,
+    scenario: Scenario,
+    scored: Scored,
+    truth: str | None,
+    accuracy: Accuracy | None,
+    progress: Progress,
+) -> tuple[list[Suspicion], np.ndarray]:
+    """Those of all rules, and which images have boundaries that look wrong."""
+    store, layer, count = project.store, str(scenario.layer), len(contents.images)
+    stands_in = scored.gallery.matcher.outside or scored.gallery.matcher.feature.slow
+    if stands_in:
+        default = replace(scenario, matcher=Matcher.of(), scores=None)
+        scored = score(project, default, contents=contents, progress=part_of(progress, 0, 0.3))
+    measures = measure_layer(store, contents, layer, part_of(progress, 0.3, 0.5))
     shapes, edges = appearance.geometry_suspicions(contents, measures), appearance.edge_suspicions(measures)
     plausible = Suspicion.strongest(*shapes).strength < 1
-    by_scores = ScoreRules(contents, scored.gallery, plausible & (Suspicion.strongest(*edges).strength < 1))
-    suspicions = [
+    sound = plausible & (Suspicion.strongest(*edges).strength < 1)
+    misplaced = misplaced_findings(store, contents, layer, measures, plausible, part_of(progress, 0.5, 0.55))
+    estimates = [
         *shapes,
         *edges,
         *appearance.occlusion_suspicions(measures),
         appearance.confidence_suspicion(measures),
+        Suspicion.of(count, misplaced),
+        *_disagreements(project, contents, layer, truth, measures, part_of(progress, 0.55, 0.9)),
     ]
-    suspicions.append(by_scores.genuine_suspicion())
-    suspicions += (
-        Suspicion.of(count, findings)
-        for findings in (
-            _failures(contents, layer, scored),
-            duplicate_findings(store, contents, scored.gallery.tally()),
-            misplaced_findings(store, contents, layer, measures, plausible, part_of(progress, 0.6, 0.63)),
-            by_scores.shared_eye_findings(part_of(progress, 0.63, 0.68)),
-            by_scores.split_eye_findings(part_of(progress, 0.68, 0.7)),
-        )
-    )
-
-    others = _independent(contents, layer, truth)
-    disagreements = []
-    for done, name in enumerate(others):
-        part = part_of(part_of(progress, 0.7, 0.9), done / len(others), (done + 1) / len(others))
-        disagreements.append(disagreement_suspicion(measures, name, measure_layer(store, contents, name, part)))
-    if disagreements:
-        suspicions.append(Suspicion.strongest(*disagreements))
-
-    if truth and accuracy is None:
-        accuracy = measured(contents, layer, truth, part_of(progress, 0.9, 1))
     if accuracy is not None:
-        suspicions.append(_accuracy_suspicion(accuracy, truth))
-    return sorted(_ranked(suspicions), key=lambda item: contents.entry(layer, item.image) is None)
+        # The ground truth knows better than any estimate, unless the boundaries are its own.
+        f = accuracy.column("f")
+        right = (f >= _GOOD_F) & (find_outliers(f, [None] * count).z >= -LIMIT) & (layer != truth)
+        right[accuracy.copies] = False
+        estimates = [Suspicion(np.where(right, 0, each.strength), each.explain) for each in estimates]
+        estimates.append(_accuracy_suspicion(accuracy, truth))
+        sound = right | (sound & ~(f < POOR_F))
+
+    by_scores = ScoreRules(contents, scored.gallery, sound, named=stands_in)
+    findings = (
+        _failures(contents, layer, scored),
+        duplicate_findings(store, contents, scored.gallery.tally()),
+        by_scores.shared_eye_findings(part_of(progress, 0.9, 0.95)),
+        by_scores.split_eye_findings(part_of(progress, 0.95, 1)),
+    )
+    suspicions = [*estimates, *(Suspicion.of(count, each) for each in findings)]
+    return suspicions + [by_scores.genuine_suspicion()] * (not stands_in), ~sound | (scored.keys == FAILED)
 
 
-def _ranked(suspicions: list[Suspicion]) -> list[QueueItem]:
+def _disagreements(
+    project: Project, contents: Contents, layer: str, truth: str | None, measures: np.recarray, progress: Progress
+) -> list[Suspicion]:
+    """A ground truth has a say on a result only where it is asked for."""
+    roles = (Role.RESULT, contents.layers[layer].role)
+    others = [name for name in other_layers(contents, layer, truth) if contents.layers[name].role in roles]
+    found = []
+    for done, name in enumerate(others):
+        theirs = measure_layer(
+            project.store, contents, name, part_of(progress, done / len(others), (done + 1) / len(others))
+        )
+        found.append(disagreement_suspicion(measures, name, theirs))
+    return [Suspicion.strongest(*found)] if found else []
+
+
+def _by_suspicion(suspicions: list[Suspicion]) -> list[QueueItem]:
+    """An item for each image, in the images' order."""
     strengths = np.nan_to_num([suspicion.strength for suspicion in suspicions]).clip(0)
     strengths = np.where(strengths >= _OUTLIER, strengths, np.minimum(strengths, _STRONGEST))
     strongest = strengths.max(axis=0)
@@ -123,10 +182,27 @@ def _ranked(suspicions: list[Suspicion]) -> list[QueueItem]:
         rows = np.argsort(-own, kind="stable") if remarkable[image] else ()
         return tuple(suspicions[row].explain(image) for row in rows if own[row] >= least[image])
 
-    return [
-        QueueItem(image, float(urgency[image]), reasons(image))
-        for image in np.argsort(-urgency, kind="stable").tolist()
-    ]
+    return [QueueItem(image, value, reasons(image)) for image, value in enumerate(urgency.tolist())]
+
+
+def _by_harm(items: list[QueueItem], rejected: np.ndarray, pairs: np.ndarray, misshapen: np.ndarray) -> list[QueueItem]:
+    """The items with the false rejects counted in. `pairs` is each image's number of genuine pairs."""
+    partners: dict[int, list[int]] = {}
+    for first, second in np.concatenate([rejected, rejected[:, ::-1]]).tolist():
+        partners.setdefault(first, []).append(second)
+    for image, others in partners.items():
+        items[image] = replace(items[image], false_rejects=len(others))
+    usual = float(np.median(pairs[pairs > 0])) if len(rejected) else 1
+    for place, (image, rows) in enumerate(culprits(rejected, np.array([item.urgency for item in items]))):
+        item, others = items[image], partners[image]
+        text = f"Rejected in {len(others):,} of {counted(int(pairs[image]), 'genuine pair')}"
+        if not misshapen[image] and misshapen[others].all():
+            text += ", where the other capture's boundaries look wrong"
+        reason = Reason("errors", f"{text}.", tuple(others[:MOST_RELATED]))
+        harm = min(_HARM * len(rows) / usual, _STRONGEST)
+        urgency = _LEADING - place if place < _LEADERS else item.urgency + harm
+        items[image] = replace(item, urgency=urgency, reasons=(*item.reasons, reason))
+    return items
 
 
 def _failures(contents: Contents, layer: str, scored: Scored) -> Iterator[Finding]:
@@ -137,22 +213,16 @@ def _failures(contents: Contents, layer: str, scored: Scored) -> Iterator[Findin
         yield Finding(image, _FAILED, Reason("unreadable", cause))
 
 
-def _independent(contents: Contents, layer: str, truth: str | None) -> list[str]:
-    """The layers that can give a second opinion: neither the ground truth in use, nor kin of it or of this layer."""
-    taken = {contents.lineage(name)[-1].name for name in (layer, truth) if name}
-    bases = {each.base for each in contents.layers.values()}
-    return [name for name in contents.layers if name not in bases and contents.lineage(name)[-1].name not in taken]
-
-
 def _accuracy_suspicion(accuracy: Accuracy, truth: str | None) -> Suspicion:
     f = np.where(accuracy.failures, np.nan, accuracy.column("f"))
     found = find_outliers(accuracy.column("f"), [None] * len(f))
     # In a small set no z can pass the limit, and in a poor one too few do.
-    strength = np.where(found.z < -LIMIT, _OUTLIER + (1 - f), (1 - f) / (1 - _POOR_F))
+    strength = np.where(found.z < -LIMIT, _OUTLIER + (1 - f), (1 - f) / (1 - POOR_F))
     against = f" against “{truth}”" if truth else ""
 
     def explain(image: int) -> Reason:
-        z = f"{found.z[image]:.1f}".replace("-", "−")
-        return Reason("accuracy", f"F is {f[image]:.1%}{against} (z = {z}).")
+        # In a layer that is poor throughout, a z near 0 would read as praise.
+        z = f" (z = {found.z[image]:.1f})".replace("-", "−") if found.z[image] < -LIMIT else ""
+        return Reason("accuracy", f"F is {f[image]:.1%}{against}{z}.")
 
     return Suspicion(strength, explain)

@@ -1,14 +1,20 @@
+from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from iris_studio.analysis.accuracy import accuracy
+from iris_studio.analysis.pairing import Pairing
+from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import Cancelled, StudioError
 from iris_studio.formats.identities import Identity
 from iris_studio.geometry.distortions import Distortion
-from iris_studio.geometry.segmentation import Failure
+from iris_studio.geometry.segmentation import Failure, usable
 from iris_studio.project.catalogue import scan
 from iris_studio.project.changes import Change
 from iris_studio.project.contents import Contents
@@ -17,7 +23,8 @@ from iris_studio.project.layers import Layer, Role
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.registry import feature_names
-from iris_studio.review.queue import KINDS, best_other_layer, review_queue
+from iris_studio.review.harm import culprits
+from iris_studio.review.queue import KINDS, review_queue
 from iris_studio.synthetic.eyes import generate_capture
 
 CUT = Distortion(cut=1 / 3)
@@ -36,15 +43,15 @@ def rename(project, identities):
     project.revise(lambda contents: contents.after(Change(identities=identities)))
 
 
-def project_of(folder, captures):
+def project_of(folder, captures, name="truth", role=Role.GROUND_TRUTH):
     """A project of image files, from (file name, pixels, segmentation, eye) in the order of the names."""
-    for name, pixels, *_ in captures:
-        cv2.imwrite(str(folder / name), pixels)
+    for file, pixels, *_ in captures:
+        cv2.imwrite(str(folder / file), pixels)
     path, images = folder / "project.h5", scan(folder).images
-    layer = Layer("truth", Role.GROUND_TRUTH, "", {image: capture[2] for image, capture in enumerate(captures)})
+    layer = Layer(name, role, "", {image: capture[2] for image, capture in enumerate(captures)})
     locations = [locate(path, folder / image.name) for image in images]
     identities = [Identity(capture[3], "L") for capture in captures]
-    return Project.create(path, Contents(images, locations, identities, {"truth": layer}))
+    return Project.create(path, Contents(images, locations, identities, {name: layer}))
 
 
 def test_a_sound_layer_raises_no_false_alarm(project, matcher):
@@ -60,7 +67,7 @@ def test_errors_come_first_without_ground_truth(project, truth, add_layer, match
     keep_only(project, "found")
     queue = review_queue(project, "found", matcher=matcher)
     assert queue[0].reasons[0].text == "Failed: no pupil."
-    assert {item.image for item in queue[1:6]} == {1, 2, 3, 20, 30}
+    assert {item.image for item in queue[1:7]} >= {1, 2, 3, 20, 30}
     assert (queue[-1].image, queue[-1].reasons) == (40, ())
     assert [item.urgency for item in queue] == sorted((item.urgency for item in queue), reverse=True)
     assert {reason.kind for item in queue for reason in item.reasons} <= KINDS.keys()
@@ -68,16 +75,16 @@ def test_errors_come_first_without_ground_truth(project, truth, add_layer, match
     assert reasons[20][0].text.startswith(f"Limbus radius {wrong[20].limbus.radius:.0f} px")
     assert set(reasons[20][0].related) == {21, 22, 23}
     assert 30 in of_kind(queue, "edges") and 20 in of_kind(queue, "scores")
-    assert reasons[0] == (), "the one right capture is not blamed for its mates"
+    assert {reason.kind for reason in reasons[0]} <= {"errors"}, "no rule blames the right capture for its mates"
 
 
-def test_an_outlying_f_comes_before_every_estimate(project, truth, add_layer):
+def test_an_outlying_f_comes_right_after_the_harm(project, truth, add_layer):
     add_layer("found", {5: CUT.apply(truth[5])})
     add_layer("drawn", {5: CUT.apply(truth[5]), 17: CUT.apply(truth[17])}, Role.GROUND_TRUTH)
     queue = review_queue(project, "found", truth="drawn")
-    assert [item.image for item in queue[:2]] == [17, 5]
+    assert [item.image for item in queue[:2]] == [5, 17]
     measured = accuracy(project, "found", "drawn")
-    assert queue[0].reasons[0].text.startswith(f"F is {measured.column('f')[17]:.1%} against “drawn”")
+    assert queue[1].reasons[0].text.startswith(f"F is {measured.column('f')[17]:.1%} against “drawn”")
     assert review_queue(project, "found", truth="drawn", accuracy=measured) == queue
 
 
@@ -150,7 +157,7 @@ def test_duplicates_a_turned_capture_and_a_missing_file(project, truth, tmp_path
     assert {image: reason.related for image, reason in duplicates.items()} == {0: (32,), 32: (0,), 4: (33,), 33: (4,)}
     assert duplicates[32].text == "Duplicate of a00."
     assert of_kind(queue, "scores")[34].text.startswith("Turned")
-    assert queue[0].image == 35 and "missing" in queue[0].reasons[0].text
+    assert [item.image for item in queue[:2]] == [34, 35] and "missing" in queue[1].reasons[0].text
 
 
 @pytest.mark.filterwarnings("error")
@@ -169,14 +176,15 @@ def test_one_image_and_a_layer_that_failed_everywhere(project, truth, add_layer,
         assert [item.reasons for item in review_queue(single, "truth", truth="truth")] == [()]
     add_layer("empty", dict.fromkeys(range(48), Failure("lost")))
     queue = review_queue(project, "empty", truth="truth")
-    assert [[reason.kind for reason in item.reasons] for item in queue] == [["failed"]] * 48
+    assert [(item.reasons[0].kind, item.false_rejects) for item in queue] == [("failed", 3)] * 48
 
 
 @pytest.mark.parametrize("feature", feature_names())
 def test_every_feature_serves(project, truth, add_layer, feature):
     add_layer("found", dict.fromkeys(range(16, 48)) | {5: CUT.apply(truth[5])})
     queue = review_queue(project, "found", matcher=Matcher.of(feature))
-    assert queue[0].image == 5
+    assert queue[0].false_rejects == max(item.false_rejects for item in queue)
+    assert 5 in [item.image for item in queue[:4]]
     assert not any(of_kind(queue, kind) for kind in IDENTITY_KINDS)
 
 
@@ -190,12 +198,61 @@ def test_an_unknown_layer_is_refused_and_progress_can_cancel(project):
         review_queue(project, "truth", progress=cancel)
 
 
-def test_the_best_other_layer_is_no_ground_truth_while_there_is_another(project, truth, add_layer, matcher):
-    add_layer("found", {5: CUT.apply(truth[5])})
-    assert best_other_layer(project, "found", 5, matcher) == "truth"
-    assert best_other_layer(project, "found", 6, matcher) is None
-    add_layer("shifted", {5: Distortion(shift_x=0.2).apply(truth[5])})
-    add_layer("close", {5: Distortion(limbus=1.02).apply(truth[5])})
-    add_layer("wide", {5: Distortion(limbus=1.6).apply(truth[5])})
-    add_layer("failed", {5: None})
-    assert best_other_layer(project, "found", 5, matcher) == "close"
+def plain_false_rejects(project, layer, matcher):
+    """Each rejected genuine pair, by comparing the templates one pair at a time."""
+    threshold = verify(project, layer, feature=matcher.name, shifts=matcher.shifts, masks=matcher.masks).rates.threshold
+    found = [usable(entry) for entry in project.entries(layer)]
+    templates = [entry and matcher.template(project.pixels(image), entry) for image, entry in enumerate(found)]
+    pairs = [(a, b) for a, b in combinations(range(len(project)), 2) if project.identities[a] == project.identities[b]]
+    return [
+        (a, b)
+        for a, b in pairs
+        if not (found[a] and found[b]) or matcher.compare(templates[a], templates[b][None])[0] > threshold
+    ]
+
+
+@pytest.mark.parametrize("against", [None, "truth"])
+def test_harm_goes_before_a_low_f(project, truth, add_layer, matcher, against):
+    """A whole eye that is cut alike has the lowest F, and does no harm."""
+    harmless = {image: Distortion(cut=0.3).apply(truth[image]) for image in range(8, 12)}
+    add_layer("found", harmless | {5: Distortion(cut=0.4).apply(truth[5]), 30: Failure("lost")})
+    rejected = plain_false_rejects(project, "found", matcher)
+    queue = review_queue(project, "found", truth=against, matcher=matcher)
+    counts = Counter(image for pair in rejected for image in pair)
+    assert {item.image: item.false_rejects for item in queue if item.false_rejects} == counts
+    assert queue[0].false_rejects == max(counts.values())
+    places = {item.image: place for place, item in enumerate(queue)}
+    assert max(places[5], places[30]) < min(places[image] for image in harmless if image not in counts)
+    assert all(min(places[a], places[b]) < 10 for a, b in rejected)
+    assert max(places[image] for image in harmless) < 12
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.sets(st.tuples(st.integers(0, 7), st.integers(0, 7)), max_size=20))
+def test_each_pair_goes_to_the_image_that_is_in_most(pairs):
+    pairs, left = sorted(pairs), set(range(len(pairs)))
+    for image, rows in culprits(np.array(pairs, int).reshape(-1, 2), np.zeros(8)):
+        assert set(rows) == {row for row in left if image in pairs[row]}
+        assert len(rows) == max(sum(other in pairs[row] for row in left) for other in range(8))
+        left -= set(rows)
+    assert not left
+
+
+def test_excluded_images_and_those_outside_the_protocol_come_last(project, truth, add_layer):
+    add_layer("found", {5: Failure("lost"), 9: CUT.apply(truth[9]), 13: CUT.apply(truth[13])})
+    project.revise(lambda contents: contents.after(Change(exclusions={5: True})))
+    queue = review_queue(project, "found", truth="truth")
+    assert {item.image for item in queue[:2]} == {9, 13} and queue[-1].image == 5
+    left = review_queue(project, "found", pairing=Pairing(where={"eye": project.identities[9].eye}))
+    assert left[0].image == 9 and 13 in [item.image for item in left[24:]]
+
+
+def test_no_reason_contradicts_a_high_f_or_praises_a_wrong_layer(project, truth, add_layer):
+    add_layer("cut", {image: CUT.apply(truth[image]) for image in range(1, 48)})
+    reasons = {item.image: item.reasons for item in review_queue(project, "cut", truth="truth")}
+    assert [reason.kind for reason in reasons[0]] == ["errors"], "the one right image is only the odd one out"
+    assert reasons[0][0].text.endswith("the other capture's boundaries look wrong.")
+    assert not any("z =" in reason.text for image in range(1, 48) for reason in reasons[image])
+    add_layer("found", {5: Distortion(shift_x=0.3).apply(truth[5])})
+    keep_only(project, "cut", "found")
+    assert not of_kind(review_queue(project, "found"), "disagreement")

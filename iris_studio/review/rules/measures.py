@@ -8,15 +8,13 @@ import cv2
 import numpy as np
 
 from iris_studio import __version__
-from iris_studio.analysis.stored_scores import load_arrays
-from iris_studio.analysis.templates import FAILED, UNREADABLE, content_key
-from iris_studio.base.errors import StudioError
+from iris_studio.analysis.rows import cached_rows
+from iris_studio.analysis.templates import content_key
 from iris_studio.base.keys import key
-from iris_studio.base.parallel import Progress, map_threads, silent
+from iris_studio.base.parallel import Progress, silent
 from iris_studio.base.pixels import to_grey
 from iris_studio.geometry.segmentation import Segmentation, usable
 from iris_studio.project.contents import Contents
-from iris_studio.project.store import cache
 from iris_studio.project.store.image_store import ImageStore
 from iris_studio.recognition.rubber_sheet import usable_samples
 
@@ -36,7 +34,6 @@ _ACROSS = 0.015 * (np.arange(-_BAND, _BAND) + 0.5)
 _RINGS = np.linspace(0.25, 0.9, 6)[:, None, None]
 _FOREIGN = 0.8
 """In standard deviations of the image."""
-_WORTH_CACHING = 10
 
 
 class Measures(NamedTuple):
@@ -89,25 +86,16 @@ def measure(image: np.ndarray, segmentation: Segmentation) -> Measures:
 def measure_layer(store: ImageStore, contents: Contents, layer: str, progress: Progress = silent) -> np.recarray:
     """The `Measures` of every image, as columns; NaN where there are no boundaries or no pixels."""
     entries = [contents.entry(layer, image) for image in range(len(contents.images))]
-    found = [entry if isinstance(entry, Segmentation) else None for entry in entries]
-    made_from = zip(contents.images, found, strict=True)
-    keys = np.array([content_key(info, entry) if entry else FAILED for info, entry in made_from], np.uint64)
-    name = key(__name__, __version__, _VERSION, contents.id, contents.root(layer))
-    table, stale = np.full((len(keys), len(_MISSING)), np.nan), list(range(len(keys)))
-    if known := load_arrays(name, {"keys": (np.uint64, keys.shape), "table": (np.float64, table.shape)}):
-        table, stale = known["table"], np.flatnonzero(known["keys"] != keys).tolist()
+    made_from = zip(contents.images, entries, strict=True)
+    keys = np.array(
+        [content_key(info, entry) if isinstance(entry, Segmentation) else 0 for info, entry in made_from], np.uint64
+    )
 
     def row(image: int) -> tuple[float, ...]:
-        try:
-            return measure(store.pixels(contents, image), entry) if (entry := usable(found[image])) else _MISSING
-        except StudioError:
-            keys[image] = UNREADABLE  # So that it is tried again, after a relink.
-            return _MISSING
+        return measure(store.pixels(contents, image), entry) if (entry := usable(entries[image])) else _MISSING
 
-    for image, values in zip(stale, map_threads(row, stale, progress, chunk=64), strict=True):
-        table[image] = values
-    if len(stale) > _WORTH_CACHING:
-        cache.store(name, {"keys": keys, "table": table})
+    name = key(__name__, __version__, _VERSION, contents.id, contents.root(layer))
+    table = cached_rows(name, keys, len(Measures._fields), row, progress)
     return np.rec.fromarrays(table.T, dtype=[(name, float) for name in Measures._fields])
 
 

@@ -14,6 +14,7 @@ from iris_studio.project.contents import Contents
 KINDS = {
     "failed": "Failed",
     "unreadable": "File cannot be read",
+    "errors": "Causes false rejects",
     "accuracy": "Low F against the ground truth",
     "misplaced": "Boundaries of another image",
     "geometry": "Unusual geometry",

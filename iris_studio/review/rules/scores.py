@@ -25,8 +25,12 @@ _NO_MATCH, _SUSPECT, _LUCK = 3.5, 4.5, 3.0
 class ScoreRules:
     """A layer's scores, beside what is usual for its genuine and imposter pairs."""
 
-    def __init__(self, contents: Contents, gallery: Gallery, sound: np.ndarray) -> None:
-        """`sound` marks the images whose boundaries look right. Only they can speak against another."""
+    def __init__(self, contents: Contents, gallery: Gallery, sound: np.ndarray, *, named: bool = False) -> None:
+        """`sound` marks the images whose boundaries look right. Only they can speak against another.
+
+        With `named`, scores are given with the matcher's name, as it is not the one whose figures are in view.
+        """
+        self._by = f" with {gallery.matcher.name}" * named
         self._contents, self._gallery, self._sound, self._tally = contents, gallery, sound, gallery.tally()
         matcher = gallery.matcher
         self._levels = matcher.feature.levels
@@ -119,10 +123,10 @@ class ScoreRules:
                     yield from self._two_eyes(larger, smaller, scores, FURTHER)
 
     def _same_eye(self, own: list[int], others: list[int], scores: np.ndarray) -> Iterator[Finding]:
-        text = f"Same eye as {self._label(others[0])}? They score {self._shown(np.median(scores))}"
+        text = f"Same eye as {self._label(others[0])}? They score {self._shown(np.median(scores))}{self._by}"
         reason = Reason("same-eye", f"{text}; different eyes, {self._shown(self._imposter)}.", tuple(others))
         for image in self._captures[int(self._eyes[own[0]])]:
-            yield Finding(image, FIRST if image == own[0] else FURTHER, reason)
+            yield Finding(image, FIRST + 1 if image == own[0] else FURTHER, reason)
 
     def _strays(self, own: list[int], others: list[int], scores: np.ndarray) -> Iterator[Finding]:
         for image, row in zip(own, scores, strict=True):
@@ -131,14 +135,14 @@ class ScoreRules:
                 if at_home > self._no_match:
                     text = (
                         f"Belongs to {self._label(others[0])}? It scores {self._shown(np.median(row))} there "
-                        f"and {self._shown(at_home)} in {self._label(image)}."
+                        f"and {self._shown(at_home)} in {self._label(image)}{self._by}."
                     )
                     yield Finding(image, FIRST + 1, Reason("two-eyes", text, tuple(others)))
 
     def _two_eyes(self, own: list[int], others: list[int], scores: np.ndarray, strength: float) -> Iterator[Finding]:
         text = (
             f"Two eyes under {self._label(own[0])}? These {len(own)} captures match each other, "
-            f"and score {self._shown(np.median(scores))} against {len(others)} more."
+            f"and score {self._shown(np.median(scores))} against {len(others)} more{self._by}."
         )
         for image in own:
             reason = Reason("two-eyes", text, tuple(others[:MOST_RELATED]))
