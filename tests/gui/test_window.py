@@ -206,7 +206,7 @@ def test_the_study_fills_in_leads_to_the_sliders_and_goes_stale(app, tmp_path, m
     app.click(plot.viewport(), app.plotted(plot, point.x, 100 * point.eer))
     app.settle()
     assert (app.what_if.numbers["limbus"].value(), app.viewer.live.figures.rates.eer) == (1.5, point.eer)
-    app.key("X", "Ctrl+4")
+    app.key("X", "Ctrl+5")
     app.settle()
     assert "out of date" in page.state.text
 

@@ -1,6 +1,6 @@
 """The window's pages, one for each job. A new page is a file of its own, and a line here."""
 
-from iris_studio.gui.pages import annotate, evaluate, review
+from iris_studio.gui.pages import annotate, diagnose, evaluate, review
 from iris_studio.gui.pages.desk import Column, Page
 from iris_studio.gui.pages.lesson import Lesson
 from iris_studio.gui.pages.study_page import StudyPage
@@ -9,6 +9,7 @@ PAGES = {
     "review": review.PAGE,
     "annotate": annotate.PAGE,
     "evaluate": evaluate.PAGE,
+    "diagnose": diagnose.PAGE,
     "study": Page(
         "Study",
         "The paper's experiments on this project",

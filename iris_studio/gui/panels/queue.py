@@ -1,134 +1,29 @@
-"""The review queue: every image, worst first."""
+"""The review queue: every image, the most harmful first."""
+
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QAbstractListModel, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPainter
-from PySide6.QtWidgets import QLineEdit, QListView, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtCore import QItemSelectionModel, Qt
+from PySide6.QtWidgets import QAbstractItemView, QLineEdit
 
+from iris_studio.analysis.image_columns import COLUMNS
+from iris_studio.base.wording import counted
 from iris_studio.evaluation.outliers import LIMIT
-from iris_studio.geometry.segmentation import usable
-from iris_studio.gui.editor.eye_view import style_of
 from iris_studio.gui.panels.base import Panel
+from iris_studio.gui.panels.image_list import ImageList, Row
+from iris_studio.gui.panels.queue_choices import HARM, NAME, PICKED, Columns, Filters, orders, worst_first
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import (
-    LEFT,
-    RIGHT,
-    Index,
-    as_tip,
-    chooser,
-    column,
-    described,
-    offer,
-    row,
-    scaled_font,
-)
+from iris_studio.gui.widgets.builders import Index, chooser, column, described, offer, row
 from iris_studio.gui.widgets.commands import Commands
 from iris_studio.gui.widgets.glossary import explained
 from iris_studio.gui.widgets.line import Line
-from iris_studio.project.layers import ACCEPTED, FLAGGED
-from iris_studio.review.queue import KINDS, QueueItem
+from iris_studio.project.layers import ACCEPTED
+from iris_studio.review.queue import POOR_F
 
 LONGEST_NOTE = 2000
-_FILTERS = {
-    "all": "All images",
-    "open": "No verdict yet",
-    ACCEPTED: "Accepted",
-    FLAGGED: "Flagged",
-    "excluded": "Excluded",
-    "edited": "Edited",
-    "failed": "Failed",
-    "uncovered": "Not drawn yet",
-    "sketched": "Unfinished drawings",
-}
-_ORDERS = {"worst": "Worst first", "name": "By name"}
-
-
-class _Images(QAbstractListModel):
-    def __init__(self, panel: "Queue") -> None:
-        super().__init__(panel)
-        self._panel = panel
-        self.images: list[int] = []
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.images)
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
-            return None
-        image, panel = self.images[index.row()], self._panel
-        lines = [panel.project.images[image].name, *panel.reasons(image), panel.viewer.verdict(image).note]
-        if role == Qt.ItemDataRole.ToolTipRole and panel.assessment.accuracy:
-            lines.append(explained("F", "z"))
-        text = "\n".join(filter(None, lines))
-        return as_tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
-
-
-class _Entry(QStyledItemDelegate):
-    def __init__(self, panel: "Queue", opened: OpenProject) -> None:
-        super().__init__(panel)
-        self._panel, self._thumbnails = panel, opened.thumbnails
-        self._line = panel.fontMetrics().height()
-        self._bold, self._small = scaled_font(panel.font(), 1, bold=True), scaled_font(panel.font(), 0.85)
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(100, round(2.8 * self._line) + 14)
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        panel, colours = self._panel, theme.current
-        viewer, project, image = panel.viewer, panel.project, panel.content.images[index.row()]
-        painter.save()
-        if image == viewer.image:
-            painter.fillRect(option.rect, QColor(colours.selection))
-        inner = option.rect.adjusted(6, 5, -6, -5)
-        picture = QRectF(inner.x(), inner.y(), inner.height() * 1.15, inner.height())
-        self._thumbnails.paint(
-            painter, picture, image, project.contents.entry(viewer.layer, image), style_of(project, viewer.layer)[0]
-        )
-        left = round(picture.right()) + 8
-        top = QRect(left, inner.y(), inner.right() - left, self._line)
-        badge, colour = self._badge(image)
-        painter.setFont(self._small)
-        # The name matters more than z.
-        if (
-            QFontMetrics(self._bold).horizontalAdvance(viewer.name(image))
-            + painter.fontMetrics().horizontalAdvance(badge)
-            > top.width() - 6
-        ):
-            badge = badge.partition("  ")[0]
-        painter.setPen(QColor(colour))
-        painter.drawText(top, RIGHT, badge)
-        room = top.width() - painter.fontMetrics().horizontalAdvance(badge) - 6
-        painter.setPen(QColor(colours.muted))
-        lines = QRect(left, top.bottom() + 2, top.width(), 2 * painter.fontMetrics().lineSpacing())
-        text = " ".join(filter(None, [viewer.verdict(image).note, *panel.reasons(image, beside_f=True)[:1]]))
-        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, round(1.75 * lines.width()))
-        painter.drawText(lines, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap, text)
-        painter.setFont(self._bold)
-        painter.setPen(QColor(colours.muted if image in project.contents.exclusions else colours.text))
-        painter.drawText(
-            top, LEFT, painter.fontMetrics().elidedText(viewer.name(image), Qt.TextElideMode.ElideLeft, room)
-        )
-        painter.restore()
-
-    def _badge(self, image: int) -> tuple[str, str]:
-        panel, colours = self._panel, theme.current
-        assessment, status = panel.assessment, panel.viewer.verdict(image).status
-        if panel.passes(image, "excluded"):
-            return "excluded", colours.muted
-        if panel.passes(image, "sketched"):
-            return "unfinished", colours.accent
-        if status:
-            return ("✓ accepted", colours.better) if status == ACCEPTED else ("⚑ flagged", colours.worse)
-        if panel.passes(image, "uncovered"):
-            return "not drawn", colours.muted
-        edited = "✎ " * panel.edits.is_edited(image)
-        if not (assessment.accuracy and assessment.outliers) or np.isnan(f := assessment.accuracy.column("f")[image]):
-            return edited, colours.muted
-        z = assessment.outliers.z[image]
-        colour = colours.faint if not assessment.accuracy_exact else colours.worse if z < -LIMIT else colours.muted
-        return f"{edited}F {f:.2f}" + f"  z {z:+.1f}".replace("-", "−"), colour
+_ORDER_TIP = "Harm is the number of false rejects that an image causes. Every other order begins with its worst."
 
 
 class Queue(Panel):
@@ -137,54 +32,78 @@ class Queue(Panel):
 
     def __init__(self, opened: OpenProject, commands: Commands) -> None:
         super().__init__(opened, commands)
-        self.content = _Images(self)
-        self.list = described(QListView(uniformItemSizes=True), "Review queue")
-        self.list.setModel(self.content)
-        self.list.setItemDelegate(_Entry(self, opened))
-        self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._filters, self._columns = Filters(opened), Columns(opened)
+        self.passes = self._filters.passes
+        self.list = ImageList("Review queue", opened, self.describe)
+        self.content = self.list.content
+        self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.list.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.list.clicked.connect(self.viewer.typing_done)
         self.list.selectionModel().currentChanged.connect(self._choose)
-        opened.thumbnails.arrived.connect(self.list.viewport().update)
+        self.list.selectionModel().selectionChanged.connect(self._count)
         self.search = described(
-            QLineEdit(placeholderText="Search names, eyes, notes", clearButtonEnabled=True), "Search"
+            QLineEdit(placeholderText="Search names, eyes, notes", clearButtonEnabled=True),
+            "Search",
+            "A part of a name, an eye or a note; or an attribute's value, such as session=2",
         )
         self.search.textChanged.connect(self._arrange)
         self.search.returnPressed.connect(self._open_first)
-        self.filter = chooser("Show", _FILTERS, lambda _: self._arrange())
-        self.filter.setSizeAdjustPolicy(self.filter.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.order = chooser("Order", _ORDERS, lambda _: self._arrange())
+        self.filter = chooser("Show", self._filters.offered(), lambda _: self._arrange())
+        self.order = chooser("Order", orders(opened), lambda _: self._sort(), _ORDER_TIP)
         for box in (self.filter, self.order):
+            box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.view().setMinimumWidth(self.fontMetrics().horizontalAdvance("n") * 30)
+            box.setMaxVisibleItems(24)
             box.activated.connect(self.viewer.typing_done)
         self.note = described(QLineEdit(placeholderText="Note on this image (M)", maxLength=LONGEST_NOTE), "Note")
         self.note.editingFinished.connect(self.keep_note)
         self.note.returnPressed.connect(self.viewer.typing_done)
         self.progress = Line("Progress", theme.current.muted, scale=0.9)
-        self._ranking: dict[int, QueueItem] | None = None
-        self._layer = self._root()
+        self._ranking: object = None
+        self._picked: object = None
+        self._sorted_for: object = None
+        self._sorted: list[int] = []
+        """By the chosen column, as it was when that was chosen. Edits leave it alone."""
+        self._values: np.ndarray | None = None
         self._noted, self._row = self.viewer.image, -1
         self.viewer.leaving.connect(self.keep_note)
-        self._arrange()
+        self._for_one = [commands.button(name, "flat") for name in ("worst", "rerank")]
+        self._for_many = [commands.button(name, "flat") for name in ("revert selected", "remove selected")]
         verdicts = [commands.button(name) for name in ("accept", "flag", "exclude", "take")]
         for each in verdicts:
             each.setSizePolicy(self.search.sizePolicy())
         self.setLayout(
             column(
                 self.search,
-                row((self.filter, 1), self.order),
-                row((self.progress, 1), commands.button("worst", "flat"), commands.button("rerank", "flat"), spacing=0),
+                row((self.filter, 1), (self.order, 1)),
+                row((self.progress, 1), *self._for_one, *self._for_many, spacing=0),
                 (self.list, 1),
                 row(*verdicts, spacing=2),
                 self.note,
             )
         )
+        self._arrange()
 
-    def reasons(self, image: int, *, beside_f: bool = False) -> list[str]:
-        """With `beside_f`, the reason that only repeats F comes last."""
+    @property
+    def selected(self) -> list[int]:
+        """The images of the selected rows, if they are several and in view."""
+        selection = self.list.selectionModel().selection()
+        parts = map(selection.at, range(selection.size()))
+        rows = sorted({row for part in parts for row in range(part.top(), part.bottom() + 1)})
+        return [self.content.images[row] for row in rows] if len(rows) > 1 and self.isVisible() else []
+
+    def reasons(self, image: int) -> list[str]:
+        """The one that only repeats the row's F comes last."""
         item = self.assessment.queue.get(image)
-        reasons = sorted(item.reasons if item else (), key=lambda reason: beside_f and reason.kind == "accuracy")
+        reasons = sorted(item.reasons if item else (), key=lambda reason: reason.kind == "accuracy")
         return ["Before your edit: " * (image in self.assessment.edited) + reason.text for reason in reasons]
+
+    def describe(self, image: int) -> Row:
+        reasons, note = self.reasons(image), self.viewer.verdict(image).note
+        badges, colour = self._badges(image)
+        words = explained("F", "z") if self.assessment.accuracy else ""
+        tip = [self.project.images[image].name, badges[0], *reasons, note, words]
+        return Row(" ".join(filter(None, [note, *reasons[:1]])), badges, colour, "\n".join(filter(None, tip)))
 
     def step(self, direction: int) -> None:
         """From the current image's row or, if it is not listed, from the last one that was."""
@@ -194,11 +113,12 @@ class Queue(Panel):
 
     def go_to_worst(self) -> None:
         self._catch_up()
-        if not self.assessment.queue:
+        if self.order.currentData() == NAME:
+            self.order.setCurrentIndex(0)
+            self._sort()
+        if not (self.assessment.queue if self.order.currentData() == HARM else self._sorted):
             self.viewer.said.emit("The queue is not ranked yet.")
             return
-        self.order.setCurrentIndex(0)
-        self._arrange()
         waiting = (image for image in self.content.images if self.passes(image, "open"))
         self.viewer.show(next(waiting, self.viewer.image))
 
@@ -208,22 +128,31 @@ class Queue(Panel):
             self.edits.write_note(self._noted, self.note.text())
 
     def refresh(self, news: News) -> None:
-        viewer = self.viewer
-        if self._ranking is not self.assessment.queue:
-            self._ranking = self.assessment.queue
-            kinds = {reason.kind for item in self._ranking.values() for reason in item.reasons}
+        viewer, assessment = self.viewer, self.assessment
+        ranked = self._ranking is not assessment.queue
+        if ranked or self._picked is not assessment.picked or self._filters.outdated():
+            picked = assessment.picked and self._picked is not assessment.picked
+            self._ranking, self._picked, shown = assessment.queue, assessment.picked, self.filter.currentData()
+            offer(self.filter, self._filters.offered(), PICKED if picked else shown)
+            if picked:
+                self.search.clear()
+            if picked or self.filter.currentData() != shown:
+                self._arrange()
+        if news & News.SETTINGS:
+            offered = orders(self.opened)
             offer(
-                self.filter,
-                _FILTERS | {kind: KINDS[kind] for kind in KINDS if kind in kinds},
-                self.filter.currentData(),
+                self.order, offered, self.order.currentData() if next(iter(offered)) == self.order.itemData(0) else None
             )
-            self.order.setEnabled(bool(self._ranking))
-            self._arrange()
-            if self._ranking and viewer.untouched and self.content.images:
-                viewer.show(self.content.images[0])
-        elif news & News.SETTINGS and self.filter.currentData() != "all" and self._layer != self._root():
-            self._arrange()
-        elif news & News.IMAGE:
+        if ranked or self._sorted_for != self._sort_inputs():
+            self._sort()
+            if assessment.queue and self.order.currentData() == HARM:
+                self._begin()
+        elif news & News.EDIT:
+            self._measure(again=True)
+        if news & News.IMAGE:
+            first = self.content.images[:1]
+            if first and first != [viewer.image] and self._sinks(first[0]):
+                self._arrange()
             self._find_current()
         if not self.note.isModified():
             self._noted = viewer.image
@@ -235,67 +164,111 @@ class Queue(Panel):
     def _catch_up(self) -> None:
         """The keys that move through the queue work on pages that do not show it."""
         if not self.isVisible():
-            self.refresh(News.IMAGE)
+            self.refresh(News.IMAGE | News.SETTINGS)
 
-    def _root(self) -> str | None:
-        return self.project.contents.root(self.viewer.layer)
+    def _begin(self) -> None:
+        """A project opens on its worst image, unless work on another has begun."""
+        if self.viewer.untouched and not self.edits.history.undoable and self.content.images:
+            self.viewer.show(self.content.images[0])
+
+    def _sort_inputs(self) -> object:
+        viewer = self.viewer
+        return self.order.currentData(), self.project.contents.root(viewer.layer), viewer.truth
+
+    def _sort(self) -> None:
+        self._sorted_for, self._sorted, self._values = self._sort_inputs(), [], None
+        self._arrange()
+        self._measure(again=False)
+
+    def _measure(self, *, again: bool) -> None:
+        """Work out the chosen column. `again` keeps the order."""
+        name = self.order.currentData()
+        if name not in COLUMNS:
+            self.viewer.tasks.drop("sort")
+        elif not (again and self.opened.layers.sources and name == "disagreement"):
+            title = "" if again else f"Sorting by {COLUMNS[name].title}"
+            self.background(
+                "sort", title, self._columns.work(name), partial(self._measured, name), self.viewer.said.emit
+            )
+
+    def _measured(self, name: str, values: np.ndarray) -> None:
+        self._values = values
+        if not self._sorted:
+            self._sorted = worst_first(name, values)
+            self._arrange()
+        self.list.viewport().update()
+
+    def _badges(self, image: int) -> tuple[list[str], str]:
+        colours, status, order = theme.current, self.viewer.verdict(image).status, self.order.currentData()
+        if self.passes(image, "excluded"):
+            return ["excluded"], colours.muted
+        if self.passes(image, "sketched"):
+            return ["unfinished"], colours.accent
+        if status:
+            return (["✓ accepted"], colours.better) if status == ACCEPTED else (["⚑ flagged"], colours.worse)
+        edited = "✎ " * self.edits.is_edited(image)
+        if self._values is not None and order != "f" and (value := COLUMNS[order].text(self._values[image])):
+            return [edited + value], colours.muted
+        if self.passes(image, "uncovered"):
+            return ["not drawn"], colours.muted
+        badges, colour = self._accuracy_badges(image)
+        if order == HARM and (rejects := self.assessment.false_rejects.get(image)):
+            harm = counted(rejects, "reject")
+            badges, colour = [*(f"{harm}  {f}" for f in badges[-1:] if f), harm, f"{rejects:,} FR"], colours.worse
+        return [edited + badge for badge in badges], colour
+
+    def _accuracy_badges(self, image: int) -> tuple[list[str], str]:
+        assessment, colours = self.assessment, theme.current
+        if not (assessment.accuracy and assessment.outliers) or np.isnan(f := assessment.accuracy.column("f")[image]):
+            return [""], colours.muted
+        z = assessment.outliers.z[image]
+        colour = colours.worse if z < -LIMIT or f < POOR_F else colours.muted
+        badges = [f"F {f:.2f}  z {z:+.1f}".replace("-", "−"), f"F {f:.2f}"]
+        return badges, colour if assessment.accuracy_exact else colours.faint
 
     def _count(self) -> None:
-        contents = self.project.contents
-        judged = (image for image, verdict in contents.verdicts(self.viewer.layer).items() if verdict.status)
-        reviewed = len(contents.exclusions.union(judged))
-        listed = len(self.content.images)
-        if listed == len(self.project):
+        contents, selected, listed = self.project.contents, len(self.selected), len(self.content.images)
+        for button in (*self._for_one, *self._for_many):
+            button.setVisible(bool(selected) == (button in self._for_many))
+        if selected:
+            self.progress.say(f"{selected:,} selected")
+        elif listed == len(self.project):
+            judged = (image for image, verdict in contents.verdicts(self.viewer.layer).items() if verdict.status)
+            reviewed = len(contents.exclusions.union(judged))
             self.progress.say_best([f"{reviewed:,} of {listed:,} done", f"{reviewed:,} done"])
         else:
             self.progress.say(f"{listed:,} match" if listed else "No match")
 
-    def passes(self, image: int, choice: str) -> bool:
-        """Whether the filter of this name lists the image."""
-        contents, layer = self.project.contents, self.viewer.layer
-        match choice:
-            case "open":
-                return not (self.viewer.verdict(image).status or image in contents.exclusions)
-            case "excluded":
-                return image in contents.exclusions
-            case "edited":
-                return self.edits.is_edited(image)
-            case "failed":
-                return (entry := contents.entry(layer, image)) is not None and usable(entry) is None
-            case "uncovered":
-                return contents.holder(layer, image) is None
-            case "sketched":
-                return bool(self.opened.sketches.get(layer, image))
-        item = self.assessment.queue.get(image)
-        return self.viewer.verdict(image).status == choice or bool(
-            item and any(each.kind == choice for each in item.reasons)
-        )
-
-    def _matches(self, image: int, wanted: str) -> bool:
-        identity = self.project.identities[image]
-        words = self.project.images[image].name, identity.label if identity else "", self.viewer.verdict(image).note
-        return wanted in " ".join(words).casefold()
+    def _sinks(self, image: int) -> bool:
+        ranked = self.order.currentData() != NAME and self.filter.currentData() != "excluded"
+        return ranked and image in self.project.contents.exclusions
 
     def _arrange(self) -> None:
-        ranked = self.order.currentData() == "worst" and len(self.assessment.queue) == len(self.project)
-        images = list(self.assessment.queue if ranked else range(len(self.project)))
+        ranking = list(self.assessment.queue) if self.order.currentData() == HARM else self._sorted
+        images = ranking if len(ranking) == len(self.project) else list(range(len(self.project)))
         if (choice := self.filter.currentData()) != "all":
             images = [image for image in images if self.passes(image, choice)]
-        if wanted := self.search.text().strip().casefold():
-            images = [image for image in images if self._matches(image, wanted)]
-        self.content.beginResetModel()
-        self.content.images, self._row, self._layer = images, -1, self._root()
-        self.content.endResetModel()
+        if self.search.text().strip():
+            images = list(filter(self._filters.search(self.search.text()), images))
+        if self.project.contents.exclusions:
+            images = sorted(images, key=self._sinks)
+        if images != self.content.images:
+            self._row = -1
+            self.list.fill(images)
         self._find_current()
         self._count()
 
     def _find_current(self) -> None:
-        if self.viewer.image in self.content.images:
-            self._row = self.content.images.index(self.viewer.image)
-            self.list.setCurrentIndex(self.content.index(self._row))
-            self.list.scrollTo(self.content.index(self._row))
-            for following in self.content.images[self._row + 1 : self._row + 2]:
-                self.viewer.live.look_ahead(self.project.captures(following))
+        if self.viewer.image not in self.content.images:
+            self.list.selectionModel().clear()
+            return
+        self._row = self.content.images.index(self.viewer.image)
+        index = self.content.index(self._row)
+        if self.list.currentIndex() != index:
+            self.list.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self.list.scrollTo(index)
+        for following in self.content.images[self._row + 1 : self._row + 2]:
+            self.viewer.live.look_ahead(self.project.captures(following))
 
     def _choose(self, index: Index) -> None:
         if index.isValid() and (image := self.content.images[index.row()]) != self.viewer.image:

@@ -1,18 +1,21 @@
 """What is worked out in the background about the whole layer: accuracy, the review queue and rotation."""
 
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QTimer
 
 from iris_studio.analysis.accuracy import Accuracy, measured, remeasured
 from iris_studio.analysis.verification import Verification
+from iris_studio.base.parallel import Progress
 from iris_studio.evaluation.outliers import Outliers, find_outliers
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.gui.state.viewer import News, Viewer
 from iris_studio.project.changes import Change
-from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.rotation import share_at_limit
+from iris_studio.review.harm import rejected_pairs
 from iris_studio.review.queue import QueueItem, review_queue
 
 _REMEASURED_AT_ONCE, _PAUSE_MS = 40, 1500
@@ -23,6 +26,13 @@ class _Comparison(NamedTuple):
     truth: str | None
     distortion: Distortion
     scope: frozenset[int] | None
+
+
+class Picked(NamedTuple):
+    """Images that another page has handed to the queue."""
+
+    title: str
+    images: frozenset[int]
 
 
 class Assessment:
@@ -38,6 +48,9 @@ class Assessment:
         """By image, worst first. Edits leave its order alone, so that it does not shift under the reviewer."""
         self.edited: set[int] = set()
         """Images that have changed since the queue was ranked."""
+        self.false_rejects: dict[int, int] = {}
+        """How many each image is in, for those that are in any. Unlike the queue's order, it follows the edits."""
+        self.picked: Picked | None = None
         self.at_limit: float | None = None
         """The share of genuine pairs whose best shift is at the end of the range."""
         self.rotations: dict[int, float] = {}
@@ -45,7 +58,9 @@ class Assessment:
         self._measured: _Comparison | None = None
         """What `accuracy` is of, or will be once the running task ends."""
         self._ranked: tuple | None = None
+        self._queue_layer: str | None = None
         self._limit_checked: Verification | None = None
+        self._counted: Verification | None = None
         self._touched: set[int] = set()
         self._pause = QTimer(viewer, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._measure_limit)
@@ -63,6 +78,11 @@ class Assessment:
             self._measured = None
         self._follow(News.SETTINGS)
 
+    def pick(self, title: str, images: Iterable[int]) -> None:
+        """Have the queue list only these."""
+        self.picked = Picked(title, frozenset(images))
+        self._viewer.changed.emit(News.QUEUE)
+
     def forget(self) -> None:
         """Start afresh, as when a layer has been filled further."""
         self._measured = self._limit_checked = None
@@ -73,7 +93,13 @@ class Assessment:
 
     def _note(self, change: Change) -> None:
         self.edited.update(change.entries, change.identities)
+        for image in (*change.entries, *change.identities, *change.exclusions):
+            self.edited.update(filter(self._rests_on_mates, self._project.captures(image)))
         self._touched.update(change.images)
+
+    def _rests_on_mates(self, image: int) -> bool:
+        item = self.queue.get(image)
+        return bool(item and any(reason.kind in ("errors", "scores") for reason in item.reasons))
 
     def _follow(self, news: News) -> None:
         viewer = self._viewer
@@ -85,11 +111,13 @@ class Assessment:
             self._check_limit()
             if viewer.live.exact:
                 self._rank()
+                self._count_false_rejects()
 
     def _clear(self) -> None:
         for task in ("accuracy", "queue", "limit"):
             self._viewer.tasks.drop(task)
         self.accuracy = self.outliers = self.at_limit = self._measured = self._ranked = self._limit_checked = None
+        self.false_rejects, self.picked, self._counted = {}, None, None
         if self.queue or self.rotations:
             self.queue, self.rotations = {}, {}
 
@@ -159,43 +187,48 @@ class Assessment:
         self.outliers = find_outliers(self.accuracy.column("f"), [None] * len(self._project)) if self.accuracy else None
         self._viewer.changed.emit(News.ACCURACY)
 
-    def _root(self) -> str | None:
-        return self._project.contents.root(self._viewer.layer)
-
     def _drop_foreign_queue(self) -> None:
-        """Another layer's reasons must not stand beside this one's images while it is being ranked."""
-        if self._ranked and self._ranked[0] != self._root():
-            self._ranked, self.queue = None, {}
+        """Another layer's reasons must not stand beside this one's images. One that an edit has begun is no other."""
+        name, before = self._viewer.layer, self._queue_layer
+        self._queue_layer, layer = name, self._project.layers.get(name or "")
+        continued = layer and layer.base and layer.base == before and self.edited.issuperset(layer.entries)
+        if self._ranked and name != before and not continued:
+            self._ranked, self.queue, self.false_rejects, self.picked = None, {}, {}, None
             self._viewer.tasks.drop("queue")
             self._viewer.changed.emit(News.QUEUE)
 
     def _rank(self) -> None:
         viewer, layer, known = self._viewer, self._viewer.layer, self.accuracy
-        matcher = Matcher.of() if viewer.matcher.feature.slow else viewer.matcher
-        wanted = self._root(), viewer.truth, matcher
+        matcher, scores, pairing = viewer.matcher, viewer.scores, viewer.pairing
+        wanted = viewer.truth, matcher, scores, pairing
         if wanted == self._ranked or viewer.tasks.running("accuracy"):
             return
         self._ranked, truth, seen = wanted, viewer.truth if known else None, set(self.edited)
         # The queue is of the layer itself, so it cannot use a what-if's accuracy.
         known = None if viewer.distortion else known
 
+        def rank(progress: Progress) -> list[QueueItem]:
+            options: dict[str, Any] = {"matcher": matcher, "scores": scores, "pairing": pairing}
+            return review_queue(self._project, layer, truth=truth, accuracy=known, progress=progress, **options)
+
         def done(items: list[QueueItem]) -> None:
             self.queue = {item.image: item for item in items}
             self.edited -= seen
             viewer.changed.emit(News.QUEUE)
 
-        if layer is None:
+        if layer is None and scores is None:
             done([])
         else:
-            viewer.tasks.run(
-                "queue",
-                "Ranking the review queue",
-                lambda progress: review_queue(
-                    self._project, layer, truth=truth, accuracy=known, matcher=matcher, progress=progress
-                ),
-                done,
-                failed=viewer.said.emit,
-            )
+            viewer.tasks.run("queue", "Ranking the review queue", rank, done, failed=viewer.said.emit)
+
+    def _count_false_rejects(self) -> None:
+        """Of the layer itself, like the queue, so a what-if leaves them alone."""
+        viewer, gallery, figures = self._viewer, self._viewer.live.gallery, self._viewer.live.figures
+        if gallery and figures is not self._counted and not viewer.distortion:
+            self._counted, counts = figures, Counter(rejected_pairs(gallery, viewer.threshold).ravel().tolist())
+            if counts != self.false_rejects:
+                self.false_rejects = counts
+                viewer.changed.emit(News.QUEUE)
 
     def _check_limit(self) -> None:
         """What was measured on other scores goes at once. After an edit, the share is measured again at a pause."""
