@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDialog
 from tests.gui.driver import LEFT, PLAIN, RIGHT
 
 KEYS = [*"NNBBAFXTWQQSVRPLUDOCGH0123+-", "Left", "Up", "Shift+Right", "Delete", "Return", "Escape", "Backspace", "F5"]
+KEYS += [*"JKZY]", "Shift+K", "Shift+Y", "Shift+P", "Shift+R", "Shift+N", "Shift+M"]
 KEYS += ["Ctrl+Z"] * 5 + ["Ctrl+Y"] * 3 + ["Ctrl+R", "Ctrl+S", "Ctrl+B", "Ctrl+1", "Ctrl+2", "Ctrl+3", "E", "I"]
 
 

@@ -215,6 +215,15 @@ def test_a_pupil_is_outlined_point_by_point_and_stays_so_in_a_sketch(app, launch
     )
 
 
+def test_the_close_up_follows_each_next_iris_but_not_an_edit(app):
+    app.key("Shift+Z", "N")
+    middle = app.spot(app.shape.limbus.centre)
+    assert (middle - app.canvas.rect().center()).manhattanLength() <= 2
+    assert 2.5 * app.shape.limbus.radius * app.canvas.scale == pytest.approx(min(app.canvas.size().toTuple()))
+    app.key("Shift+Right")
+    assert app.spot(app.shape.limbus.centre).x() > middle.x() + 5
+
+
 def test_random_painting_ends_with_exact_figures(app):
     dice = random.Random(2)
     for _ in range(40):

@@ -10,7 +10,7 @@ from iris_studio.geometry.editing import RIMS, Action, Grip, Part
 from iris_studio.geometry.painting import Coat
 from iris_studio.geometry.segmentation import Entry, Segmentation, usable
 from iris_studio.geometry.snapping import snap_boundary
-from iris_studio.gui.editor.eye_view import curve_points
+from iris_studio.gui.editor.eye_view import Overlay, curve_points
 from iris_studio.gui.editor.handles import paint_handle
 from iris_studio.gui.editor.mask_view import Look, paint_masks
 from iris_studio.gui.editor.tool import BRUSH_SIZES, NO_BOUNDARIES, Surface, Tool
@@ -37,6 +37,9 @@ class Canvas(Surface):
     def __init__(self, opened: OpenProject) -> None:
         super().__init__(opened)
         self.shading = False
+        self.close_up = False
+        """Whether each image opens zoomed to its iris."""
+        self._framed = False
         self.other_masks: list[tuple[Entry, str]] = []
         """The entries of the other layers in view that have masks, with their colours."""
         self.tool = self._made(_RESTING)
@@ -58,6 +61,18 @@ class Canvas(Surface):
     @property
     def drawing(self) -> bool:
         return isinstance(self.tool, Draw)
+
+    def show_eye(self, pixels: np.ndarray | None, still: list[Overlay], moving: list[Overlay]) -> None:
+        self._framed &= pixels is self.pixels
+        super().show_eye(pixels, still, moving)
+        if self.close_up and not (self._framed or self.drawing):
+            self._frame_iris()
+
+    def toggle_close_up(self) -> None:
+        self.close_up, self._framed = not self.close_up, False
+        self.fit()
+        if self.close_up:
+            self._frame_iris()
 
     def use(self, name: str) -> None:
         """Choosing another tool keeps a finished drawing, so that P, clicks, L, clicks, Enter draws an iris."""
@@ -235,6 +250,11 @@ class Canvas(Surface):
         """A project that cannot be changed gets the tool that does nothing."""
         return Tool(self) if self.viewer.project.read_only else TOOLS[name](self)
 
+    def _frame_iris(self) -> None:
+        if eye := usable(self.stored):
+            self._framed = True
+            self.frame(eye.limbus.centre, 1.25 * eye.limbus.radius)
+
     def _idle_tool(self) -> str:
         return self.tool.name if self.tool.lasting and self.stored else _RESTING
 
@@ -242,6 +262,7 @@ class Canvas(Surface):
         # Keeping may start a layer, and that must find no tool with work left to keep.
         old, self.tool = self.tool, self._made(_RESTING)
         try:
+            # Between an ellipse and a free outline, the same drawing goes on.
             if not (isinstance(old, Draw) and f"tool {name}" in old.options and name != old.name):
                 old.conclude()
         finally:

@@ -97,6 +97,12 @@ class EyeView(QWidget):
             self._zoom, self._focus = 1.0, (np.array(self.pixels.shape[1::-1]) - 1) / 2
         self._moved()
 
+    def frame(self, centre: Point, radius: float) -> None:
+        """Zoom so that this circle just fits."""
+        zoom = self._zoom * min(self.width(), self.height()) / (2 * radius * self.scale)
+        self._zoom, self._focus = float(np.clip(zoom, *_ZOOM_RANGE)), np.array(centre)
+        self._moved()
+
     def zoom(self, factor: float, about: QPointF | None = None) -> None:
         about = about or QPointF(self.width() / 2, self.height() / 2)
         fixed = self.to_image(about)

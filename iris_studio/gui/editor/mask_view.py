@@ -42,7 +42,7 @@ def _fill(entry: Entry, shape: Shape, colour: str) -> tuple[QPointF, QImage]:
     region, noise = _masks(entry, shape)
     rows, columns = window = bounds(region | noise, margin=1)
     # Noise beside the iris counts for nothing, and is fainter.
-    tints = [(colour, 0), (colour, 0.24), (NOISE_COLOUR, 0.2), (NOISE_COLOUR, 0.55)]
+    tints = [(colour, 0), (colour, 0.17), (NOISE_COLOUR, 0.2), (NOISE_COLOUR, 0.55)]
     classes = region[window].view(np.uint8) + 2 * noise[window].view(np.uint8)
     picture = qimage(classes, [theme.translucent(*tint).rgba() for tint in tints])
     return QPointF(columns.start, rows.start), picture.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)

@@ -16,6 +16,8 @@ class ToolOptions(QWidget):
         self._canvas = canvas
         names = dict.fromkeys(name for tool in TOOLS.values() for name in tool.options)
         self._buttons = {name: commands.button(name, "flat") for name in names}
+        for button in self._buttons.values():
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
         slider = having(QSlider(Qt.Orientation.Horizontal), maximum=len(BRUSH_SIZES) - 1, pageStep=1)
         self.size_slider = described(slider, "Size of the brush", "Keys [ and ], or Shift and the wheel")
         slider.setFixedWidth(90)

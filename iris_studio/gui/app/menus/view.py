@@ -9,7 +9,7 @@ from iris_studio.gui.pages.table import PAGES
 from iris_studio.gui.widgets.commands import Command
 from iris_studio.recognition.matcher import Matcher
 
-BLIND_SAFE = {"masks", "zoom in", "zoom out", "fit"}
+BLIND_SAFE = {"masks", "zoom in", "zoom out", "fit", "close up"}
 
 
 # fmt: off
@@ -38,6 +38,8 @@ def entries(pages: ProjectPages) -> Entries:
         looking("zoom in", "Zoom in", partial(canvas.zoom, 1.4), "Ctrl++ Ctrl+=", repeats=True),
         looking("zoom out", "Zoom out", partial(canvas.zoom, 1 / 1.4), "Ctrl+-", repeats=True),
         looking("fit", "Fit the image", canvas.fit, "0 Ctrl+0", short="Fit"),
+        looking("close up", "Zoom to the iris, on every image", canvas.toggle_close_up, "Shift+Z",
+                checked=lambda: canvas.close_up),
         None,
     ]
 # fmt: on
