@@ -23,7 +23,8 @@ from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.formats.exporting import SCORE_FORMATS, ExportSource, export_layer
 from iris_studio.formats.splitting import Split
-from iris_studio.geometry.segmentation import Segmentation
+from iris_studio.geometry.segmentation import Entry, Segmentation
+from iris_studio.project.contents import Contents
 from iris_studio.project.layers import ACCEPTED
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
@@ -76,24 +77,19 @@ def export(
         raise StudioError(f"{dest} is the project itself. Choose another name.")
     matcher = matcher or Matcher.of()
     format, contents = format.lower(), checked_contents(project)
-    if (format in SCORE_FORMATS and (pairing.gallery or pairing.pairs)) or (format == "table" and pairing):
+    if format in SCORE_FORMATS and (pairing.gallery or pairing.pairs):
         raise StudioError(f"The format “{format}” cannot be written for {pairing}.")
+    if format == "table" and accepted:
+        raise StudioError("The table lists every image. Its column “status” says which are accepted.")
+    subsets = None if split is None else Split(split, seed)
     entries, read = project.entries(layer), reader(project, contents)
-    left_out = (
-        set() if format == "table" else {*contents.excluded(), *np.flatnonzero(~pairing.chosen(contents)).tolist()}
-    )
-    if accepted:
-        if format == "table":
-            raise StudioError("The table lists every image. Its column “status” says which are accepted.")
-        left_out |= {image for image in range(len(entries)) if contents.verdict(layer, image).status != ACCEPTED}
-        if not any(entry for image, entry in enumerate(entries) if image not in left_out):
-            raise StudioError(f"No image has been accepted in the layer “{layer}”, so there is nothing to export.")
+    if format != "table":
+        entries = _narrowed(entries, contents, layer, pairing, accepted=accepted)
     if format in _ENCODED_FORMATS or with_images:
-        wanted = [image for image, entry in enumerate(entries) if entry and image not in left_out]
+        wanted = [image for image, entry in enumerate(entries) if entry]
         unreadable = find_unreadable(read, wanted, part_of(progress, 0, 0))
         report_unreadable(project, unreadable, len(wanted))
-        left_out |= unreadable.keys()
-    entries = [None if image in left_out else entry for image, entry in enumerate(entries)]
+        entries = [None if image in unreadable else entry for image, entry in enumerate(entries)]
 
     def boundaries(image: int) -> Segmentation:
         entry = entries[image]
@@ -113,7 +109,8 @@ def export(
             yield pairs[:, 0], pairs[:, 1], matcher.scale.values[pairs[:, 2]]
 
     def table() -> dict[str, Sequence]:
-        columns = ImageTable(project, layer, truth=truth, matcher=matcher, contents=contents).as_dict(None, progress)
+        measures = ImageTable(project, layer, truth=truth, matcher=matcher, pairing=pairing, contents=contents)
+        columns = measures.as_dict(None, progress) | ({"in_protocol": pairing.chosen(contents)} if pairing else {})
         return {name: (each.astype(int) if each.dtype == bool else each).tolist() for name, each in columns.items()}
 
     def originals() -> Iterator[Path]:
@@ -136,7 +133,19 @@ def export(
         read,
         originals,
     )
-    subsets = None if split is None else Split(split, seed)
     return export_layer(
         Path(dest), format, source, with_images=with_images, split=subsets, overwrite=overwrite, progress=progress
     )
+
+
+def _narrowed(
+    entries: Sequence[Entry | None], contents: Contents, layer: str, pairing: Pairing, *, accepted: bool
+) -> list[Entry | None]:
+    """The entries, with None for each image that is excluded or not asked for."""
+    chosen = contents.included() & pairing.chosen(contents)
+    if accepted:
+        chosen &= [contents.verdict(layer, image).status == ACCEPTED for image in range(len(entries))]
+    kept = [entry if wanted else None for entry, wanted in zip(entries, chosen, strict=True)]
+    if accepted and not any(kept):
+        raise StudioError(f"No image has been accepted in the layer “{layer}”, so there is nothing to export.")
+    return kept

@@ -41,6 +41,8 @@ __all__ = [
 ]
 
 SCORE_FORMATS = ("pyeer", "bob", "bob-bio")
+_OWN_COLUMNS = ("width", "height", "failure", "layer", "provenance")
+"""The table's, which an attribute of the same name must not replace."""
 _CLASS_NAMES = f"background\niris\npupil\n{NOISE_ON_IRIS}\n"
 _Files = Sequence[bytes | None]
 
@@ -110,7 +112,7 @@ def _table(source: ExportSource) -> Iterator[bytes]:
         "width": [image.width for image in source.images],
         "height": [image.height for image in source.images],
         "failure": [entry and failure_reason(entry) for entry in source.entries],
-        **source.table(),
+        **{f"attribute_{name}" if name in _OWN_COLUMNS else name: values for name, values in source.table().items()},
         "layer": [source.layer] * len(source.images),
         "provenance": [source.provenance] * len(source.images),
     }
@@ -184,7 +186,8 @@ def export_layer(
         raise StudioError(f"The format “{format}” is about the whole set, so it comes without images and is not split.")
     source = _prepared(source, format, progress)
     if format != "table" and all(entry is None for entry in source.entries):
-        raise StudioError(f"The layer “{source.layer}” covers no image, so there is nothing to export.")
+        lack = "has boundaries for" if format == "classes" else "covers"
+        raise StudioError(f"The layer “{source.layer}” {lack} no image, so there is nothing to export.")
     stems, folder, name = output_stems(source.images), dest, format + (export_suffix(format) or "")
     if format in _ONE_FILE and not (split or dest.is_dir()):
         folder, name = dest.parent, dest.name

@@ -1,6 +1,7 @@
 import csv
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from iris_studio.analysis.exporting import export
+from iris_studio.analysis.pairing import Pairing
 from iris_studio.base.errors import StudioError
 from iris_studio.cli import app
 from iris_studio.formats.annotations import run_lengths
@@ -23,8 +25,10 @@ from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import iris_region
 from iris_studio.geometry.segmentation import Failure
 from iris_studio.project.layers import ACCEPTED, Verdict
+from iris_studio.recognition.matcher import Matcher
 from tests.formats.scenes import EYE, RING, SHAPE, infos, source_of
 from tests.formats.test_exporting import files_under, round_trip
+from tests.test_docs import blocks
 
 LASH = np.eye(*SHAPE, dtype=bool) | np.eye(*SHAPE, 1, dtype=bool)
 NOISY = replace(EYE, noise=Mask.of(LASH))
@@ -155,3 +159,23 @@ def test_the_command_writes_the_accepted_images_for_a_plain_script(small, tmp_pa
         )
         assert np.array_equal(image, small.pixels(row["image"]))
         assert np.array_equal(classes % 2 == 1, iris_region(small.entry("truth", row["image"]), classes.shape))
+
+
+def test_the_manuals_script_loads_the_set(small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    export(small, "set", layer="truth", format="classes", with_images=True, split=(70, 15, 15))
+    names = {}
+    exec(blocks("annotating.md", "python")[0], names)
+    assert names["irises"][0].shape == names["images"][0].shape
+    assert names["irises"][0].any()
+
+
+def test_exports_follow_a_protocol(small, tmp_path):
+    subject = small.identities[0].subject
+    own = [each.subject == subject for each in small.identities]
+    write = partial(export, small, layer="truth", matcher=Matcher.paper(), pairing=Pairing({"subject": subject}))
+    assert len(write(tmp_path / "masks", format="classes")) == sum(own) + 2
+    rows = csv.DictReader(write(tmp_path / "t.csv", format="table")[0].read_text().splitlines())
+    assert [(row["in_protocol"] == "1", bool(row["mean_genuine_distance"])) for row in rows] == list(
+        zip(own, own, strict=True)
+    )
