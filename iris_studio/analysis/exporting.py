@@ -77,8 +77,6 @@ def export(
         raise StudioError(f"{dest} is the project itself. Choose another name.")
     matcher = matcher or Matcher.of()
     format, contents = format.lower(), checked_contents(project)
-    if format in SCORE_FORMATS and (pairing.gallery or pairing.pairs):
-        raise StudioError(f"The format “{format}” cannot be written for {pairing}.")
     if format == "table" and accepted:
         raise StudioError("The table lists every image. Its column “status” says which are accepted.")
     subsets = None if split is None else Split(split, seed)

@@ -179,3 +179,21 @@ def test_exports_follow_a_protocol(small, tmp_path):
     assert [(row["in_protocol"] == "1", bool(row["mean_genuine_distance"])) for row in rows] == list(
         zip(own, own, strict=True)
     )
+
+
+def test_a_score_file_has_just_the_protocols_pairs_with_the_gallery_first(small, tmp_path):
+    def rows(name, pairing):
+        file = export(small, tmp_path / name, layer="rough", format="bob-bio", matcher=Matcher.paper(), pairing=pairing)
+        return {(row[1], row[3]): row[4] for row in list(csv.reader(file[0].read_text().splitlines()))[1:]}
+
+    names, every = [image.name for image in small.images], rows("all", Pairing())
+    every |= {pair[::-1]: score for pair, score in every.items()}
+    left, right = (
+        [name for name, each in zip(names, small.identities, strict=True) if each.eye == eye] for eye in "LR"
+    )
+    sided = rows("sided", Pairing(gallery={"eye": "R"}, probe={"eye": "L"}))
+    assert sided == {(one, other): every[one, other] for one in right for other in left}
+    listed = [(names[0], names[1]), (names[17], names[2])]
+    assert rows("listed", Pairing(pairs=listed)).items() <= every.items()
+    assert sorted(map(sorted, rows("again", Pairing(pairs=listed)))) == sorted(map(sorted, listed))
+    assert every[listed[1]] == "-1"

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import protocol_of
 from iris_studio.formats.tables import table_lines
 from iris_studio.formats.writing import ExportSource
-from iris_studio.recognition.pairs.protocol import GENUINE
+from iris_studio.recognition.pairs.protocol import GENUINE, NO_PAIR
 
 PYEER_FILES = ("genuine.txt", "imposter.txt")
 SIMILARITY = "Each score is 1 − distance, so higher means more alike. A pair with a failed image has −1."
@@ -72,10 +71,17 @@ def _joined(*columns: np.ndarray) -> bytes:
 def _blocks(source: ExportSource) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
     """The two images of each pair, whether it is genuine, and its score as the end of a line."""
     covered = np.array([entry is not None for entry in source.entries], bool)
-    protocol = protocol_of(source.identities).within(covered)
+    protocol = source.protocol().within(covered)
     counted = protocol.paired
     done, total = 0, sum(protocol.pair_counts())
     failed = counted.copy()
+
+    def sided(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A gallery's image comes first, as the reference."""
+        swap = protocol.probes[first]
+        genuine = protocol.kinds(first, second, ordered=True) == GENUINE
+        return np.where(swap, second, first), np.where(swap, first, second), genuine
+
     # Scores repeat, so each distinct one is formatted once.
     text: dict[float, bytes] = {}
     for first, second, distances in source.scores():
@@ -86,7 +92,7 @@ def _blocks(source: ExportSource) -> Iterator[tuple[np.ndarray, np.ndarray, np.n
         lines = _objects(
             text.get(value) or text.setdefault(value, b"%.9g\n" % (1 - value)) for value in values.tolist()
         )
-        yield first, second, protocol.kinds(first, second, ordered=True) == GENUINE, lines[which]
+        yield *sided(first, second), lines[which]
         done += len(first)
         source.progress(done, total)
     if not done:
@@ -94,7 +100,7 @@ def _blocks(source: ExportSource) -> Iterator[tuple[np.ndarray, np.ndarray, np.n
     for image in np.flatnonzero(failed):
         counted[image] = False
         others = np.flatnonzero(counted)
-        own = np.full(len(others), image)
-        yield own, others, protocol.kinds(own, others, ordered=True) == GENUINE, _objects([b"-1\n"] * len(others))
+        others = others[protocol.kinds(np.full(len(others), image), others, ordered=True) != NO_PAIR]
+        yield *sided(np.full(len(others), image), others), _objects([b"-1\n"] * len(others))
         done += len(others)
         source.progress(done, total)
