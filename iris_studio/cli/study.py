@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Container
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +12,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from iris_studio.base.errors import StudioError
-from iris_studio.cli.common import EnhanceOption, JsonOption, opened, progress_bar, report, say
+from iris_studio.cli.common import (
+    EnhanceOption,
+    GalleryOption,
+    JsonOption,
+    PairsOption,
+    ProbeOption,
+    WhereOption,
+    opened,
+    pairing_of,
+    progress_bar,
+    report,
+    say,
+)
 
 if TYPE_CHECKING:
+    from iris_studio.analysis.pairing import Pairing
+    from iris_studio.formats.outside.pair_lists import PairList
     from iris_studio.project.project import Project
     from iris_studio.study.plan import StudyPlan, System
 
@@ -31,14 +46,21 @@ def study(
     scheduler: Annotated[str | None, _option("Run on this Dask cluster. It receives the images.", "ADDRESS")] = None,
     layer: Annotated[Names, _option("Repeat for several. Default: every layer that covers enough.")] = None,
     feature: Annotated[Names, _option("Repeat for several. Default: lg and qsw.")] = None,
+    scores: Annotated[Names, _option("Outside scores. Repeat for several. Default: those of all pairs.")] = None,
     truth: Annotated[str | None, _option("Default: the first layer that is a ground truth.")] = None,
     experiment: Annotated[
         Names,
         _option(
-            "accuracy, recognition, significance, limbus, pupil, centre, limbus-gaps, pupil-gaps, limbus-matrix or "
-            "pupil-matrix. Repeat for several. Default: all."
+            "accuracy, recognition, significance, diagnosis, limbus, pupil, centre, limbus-gaps, pupil-gaps, "
+            "limbus-matrix or pupil-matrix. Repeat for several. Default: all."
         ),
     ] = None,
+    where: WhereOption = None,
+    gallery: GalleryOption = None,
+    probe: ProbeOption = None,
+    pairs: PairsOption = None,
+    by: Annotated[str | None, _option("Also give the results for each of its values.", "ATTRIBUTE")] = None,
+    title: Annotated[Names, _option("The database's name in the report. One for each project.", "TEXT")] = None,
     scales: Annotated[str | None, _option("Factors of area, or a list. Default: 0.5:1.5:0.1.", _RANGE)] = None,
     centres: Annotated[str | None, _option("Centre shifts, or a list. Default: -0.5:0.5:0.1.", _RANGE)] = None,
     gaps: Annotated[str | None, _option("Between the sides' scales. Default: 0.05,0.1,0.2.", "LIST")] = None,
@@ -71,7 +93,9 @@ def study(
     from iris_studio.study.run import run_study
 
     check_formats(kinds := [kind.lower().replace("latex", "tex") for kind in _split(formats)] or list(FORMATS))
+    pairing = pairing_of(where, gallery, probe, pairs)
     given = {
+        "by": by,
         "features": _split(feature) or None,
         "truth": truth,
         "experiments": [name.lower().replace("-", "_") for name in _split(experiment)] or None,
@@ -88,11 +112,17 @@ def study(
     changes: dict[str, Any] = {"shifts": None, "masks": None} if own_protocol else {}
     changes |= {name: value for name, value in given.items() if value is not None} | _two_sided(two_sided)
     paths = list({path.resolve(): path for path in projects}.values())
-    saved = _saved_plans(plan_file, len(paths))
+    saved = _saved_plans(plan_file, len(paths), pairing.pairs)
+    if title and len(title) != len(paths):
+        raise StudioError(f"Give --title once for each project: {len(paths)} in all, and not {len(title)}.")
+    titles = [{"title": text} for text in title] if title else [{}] * len(paths)
 
     with ExitStack() as stack:
         chosen = [stack.enter_context(opened(path, write=not estimate, required=False)) for path in paths]
-        plans = [_plan(project, start, layer, changes) for project, start in zip(chosen, saved, strict=True)]
+        plans = [
+            _plan(project, start, layer, scores, pairing, changes | own)
+            for project, start, own in zip(chosen, saved, titles, strict=True)
+        ]
         for name in {name for plan in plans for name in plan.features}:
             Matcher.of(name, shifts=shifts, masks=masks)
         check_destination(out, [project.contents.id for project in chosen], overwrite=overwrite)
@@ -116,14 +146,18 @@ def study(
     report(as_json, {"report": str(page), "projects": [summary(one) for one in results]}, [str(page)])
 
 
-def _plan(project: Project, start: StudyPlan | None, layers: Names, changes: dict[str, Any]) -> StudyPlan:
+def _plan(
+    project: Project, start: StudyPlan | None, layers: Names, scores: Names, pairing: Pairing, changes: dict[str, Any]
+) -> StudyPlan:
     from iris_studio.study.plan import default_plan
 
     plan = replace(start or default_plan(project), **changes)
-    if layers:
-        # A layer's own name may hold a comma.
-        names = [part for name in layers for part in ([name] if name in project.layers else _split([name]))]
-        plan = replace(plan, layers=tuple(names))
+    # The subset and the choice of pairs each replace a saved plan's only where they are given.
+    pairs = pairing if pairing.gallery or pairing.pairs else plan.pairing
+    plan = replace(plan, pairing=replace(pairs, where=pairing.where or plan.pairing.where))
+    if layers or scores:
+        # Naming any system leaves out all that are not named.
+        plan = replace(plan, layers=_names(layers, project.layers), scores=_names(scores, project.contents.scores))
     named = [system for pair in changes.get("comparisons", ()) for system in pair]
     plan = replace(
         plan,
@@ -132,6 +166,11 @@ def _plan(project: Project, start: StudyPlan | None, layers: Names, changes: dic
     )
     plan.check(project)
     return plan
+
+
+def _names(given: Names, known: Container[str]) -> tuple[str, ...]:
+    """A name that is known may hold a comma."""
+    return tuple(part for name in given or () for part in ([name] if name in known else _split([name])))
 
 
 def _split(values: Names) -> list[str]:
@@ -165,13 +204,13 @@ def _comparisons(names: Names) -> list[tuple[System, System]] | None:
 
     if not names:
         return None
-    if len(names) % 2 or not all(":" in name for name in names):
+    if len(names) % 2 or not all(":" in name[1:] for name in names):
         raise StudioError("--compare comes in twos: --compare LAYER:FEATURE --compare LAYER:FEATURE.")
     systems = [System(*name.rsplit(":", 1)) for name in names]
     return list(zip(systems[::2], systems[1::2], strict=True))
 
 
-def _saved_plans(path: Path | None, count: int) -> list[StudyPlan | None]:
+def _saved_plans(path: Path | None, count: int, pairs: PairList | None) -> list[StudyPlan | None]:
     """One for each project. A single plan serves them all."""
     from iris_studio.formats.reading import naming, read_file
     from iris_studio.study.plan import StudyPlan
@@ -182,7 +221,9 @@ def _saved_plans(path: Path | None, count: int) -> list[StudyPlan | None]:
         content = read_file(path)
     try:
         data = json.loads(content)
-        plans: list[StudyPlan | None] = [*map(StudyPlan.from_json, data if isinstance(data, list) else [data])]
+        plans: list[StudyPlan | None] = [
+            StudyPlan.from_json(one, pairs) for one in (data if isinstance(data, list) else [data])
+        ]
     except (ValueError, RecursionError, StudioError) as error:
         raise StudioError(f"{path}: {error}") from error
     if len(plans) not in (1, count):

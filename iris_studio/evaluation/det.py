@@ -4,11 +4,13 @@ from statistics import NormalDist
 
 import numpy as np
 
+from iris_studio.evaluation.rates import FARS
+
 _DEVIATES = np.linspace(-6, 6, 241)
 _RATES = np.array([NormalDist().cdf(deviate) for deviate in _DEVIATES])
 _FINEST = 0.015
 """In deviates: about the width of a printed line."""
-_TICKS = (1, 0.1, 10, 0.01, 0.001, 50, 0.0001, 0.00001, 90, 99, 5, 2, 20, 0.5, 0.2, 0.05, 0.02, 30, 70)
+_TICKS = (1, 0.1, 10, 0.01, 0.001, 50, 90, 99, 5, 2, 20, 0.5, 0.2, 0.05, 0.02, 30, 70)
 """In per cent, the roundest first."""
 
 
@@ -39,10 +41,11 @@ def det_ticks(low: float, high: float, most: int) -> dict[float, str]:
 
 
 def det_frame(curves: list[np.ndarray], genuine: int, imposter: int) -> tuple[tuple[float, float], tuple[float, float]]:
-    """The ranges of x and of y, as deviates, that show these `det_points` from one false accept to past their EERs."""
-    least_far, right = min(1 / imposter, 0.01), max(0.5, *(1.2 * np.maximum(*curve).min() for curve in curves))
+    """The ranges of x and of y, as deviates, that show these `det_points` from a strict FAR to past their EERs."""
+    eers = [float(np.maximum(*curve).min()) for curve in curves]
+    least_far, right = min(max(1 / imposter, 0.8 * min(FARS)), 0.01), max(0.5, 1.2 * max(eers))
     highest = max(float(frr[far <= least_far].min()) for far, frr in curves)
-    lowest = max(min(float(frr[far <= right].min()) for far, frr in curves), min(0.7 / genuine, 0.01))
+    lowest = max(min(float(frr[far <= right].min()) for far, frr in curves), min(eers) / 5, min(0.7 / genuine, 0.01))
     bottom = min(float(deviate(lowest)) - 0.1, 1.5)
     top = float(np.clip(deviate(highest) + 0.15, bottom + 1, 2.6))
     return (float(deviate(least_far)), float(deviate(min(right, 0.99)))), (bottom, top)

@@ -9,7 +9,9 @@ import numpy as np
 
 from iris_studio.analysis.intervals import Matched, resample
 from iris_studio.base.parallel import Progress
+from iris_studio.evaluation.rates import FARS
 from iris_studio.evaluation.significance import kolmogorov_smirnov, mcnemar
+from iris_studio.study.baselines import interval_figures
 from iris_studio.study.execution.engine import Engine
 from iris_studio.study.plan import Question, StudyPlan, System
 
@@ -35,9 +37,12 @@ def answer(
 
     def value(question: Question) -> dict[str, Any]:
         if len(question) == 1:
-            return {"subjects": resampled.subjects, "interval": resampled.interval(places[question[0]])}
+            return interval_figures(resampled.intervals(places[question[0]], FARS))
         pair = places[question[0]], places[question[1]]
-        ks_genuine, ks_imposter = map(kolmogorov_smirnov, *(_distributions(baselines[system]) for system in question))
+        ks_genuine = ks_imposter = None
+        # Outside scores have a scale of their own, so any two distributions would differ.
+        if not any(system.outside for system in question):
+            ks_genuine, ks_imposter = map(kolmogorov_smirnov, *(_distributions(baselines[one]) for one in question))
         return {
             "subjects": resampled.subjects,
             "pairs": genuine + imposter,

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import json
 import math
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from iris_studio.analysis.attributes import attribute_members
+from iris_studio.analysis.outside_scores import outside_coverage
+from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.base.errors import StudioError
+from iris_studio.formats.outside.pair_lists import PairList
 from iris_studio.project.layers import Role
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
@@ -20,6 +25,7 @@ EXPERIMENTS = {
     "accuracy": "Segmentation accuracy and outliers",
     "recognition": "Error rates",
     "significance": "Intervals and significance tests",
+    "diagnosis": "What causes the errors",
     "limbus": "Scaled limbus",
     "pupil": "Scaled pupil",
     "centre": "Shifted centre",
@@ -40,13 +46,26 @@ _LEAST_COVERAGE = 0.1
 
 
 class System(NamedTuple):
-    """One chain from boundaries to scores."""
+    """One chain from boundaries to scores: a layer and a feature, or else outside scores."""
 
     layer: str
+    """Empty for outside scores."""
     feature: str
+    """Or the name of the outside scores."""
+
+    @classmethod
+    def of_scores(cls, name: str) -> System:
+        return cls("", name)
+
+    @property
+    def outside(self) -> bool:
+        return not self.layer
+
+    def to_json(self) -> dict[str, str]:
+        return {"scores": self.feature} if self.outside else self._asdict()
 
     def __str__(self) -> str:
-        return f"{self.layer}, {self.feature}"
+        return self.feature if self.outside else f"{self.layer}, {self.feature}"
 
 
 Question = tuple[System, ...]
@@ -91,15 +110,25 @@ class StudyPlan:
     seed: int = 0
     tolerance: float = 0.1
     """The relative rise of the EER that still counts as tolerated."""
+    scores: tuple[str, ...] = ()
+    """Outside scores, each a system of its own. They have no boundaries, so no sweep includes them."""
+    pairing: Pairing = ALL_PAIRS
+    """Which images are compared, in every experiment."""
+    by: str | None = None
+    """An attribute, for the results of each of its values."""
+    title: str | None = None
+    """What the report calls the database."""
 
     def __post_init__(self) -> None:
-        for name in ("layers", "features", "experiments"):
+        for name in ("layers", "features", "experiments", "scores"):
             names = getattr(self, name)
             if isinstance(names, str) or not all(isinstance(one, str) for one in names):
                 raise StudioError(f"The {name} must be a list of names.")
             object.__setattr__(self, name, tuple(dict.fromkeys(names)))
-        if not isinstance(self.truth, str | None):
-            raise StudioError("The ground truth must be a layer's name.")
+        if not all(isinstance(name, str | None) for name in (self.truth, self.by, self.title)):
+            raise StudioError("The ground truth, the attribute to group by and the title must each be one name.")
+        if not isinstance(self.pairing, Pairing):
+            raise StudioError("The protocol must be a Pairing.")
         for name in ("scales", "centres", "gaps"):
             grid = tuple(sorted({tidy(value) for value in getattr(self, name)}))
             if not (1 <= len(grid) <= MOST_STEPS and all(map(math.isfinite, grid))):
@@ -118,19 +147,44 @@ class StudyPlan:
             raise StudioError("The two-sided experiments need at least one system.")
 
     @property
-    def systems(self) -> list[System]:
+    def layer_systems(self) -> list[System]:
         return [System(layer, feature) for layer in self.layers for feature in self.features]
 
     @property
+    def systems(self) -> list[System]:
+        return [*self.layer_systems, *map(System.of_scores, self.scores)]
+
+    @property
+    def rated_systems(self) -> list[System]:
+        """Those whose undistorted rates are asked for."""
+        return self.systems if self.by or {"recognition", "significance", "diagnosis"} & set(self.experiments) else []
+
+    @property
+    def grouped_systems(self) -> list[System]:
+        return self.systems if self.by else []
+
+    @property
     def two_sided_systems(self) -> list[System]:
-        return sorted(self.systems, key=lambda system: system.layer != self.truth)[: self.two_sided]
+        return sorted(self.layer_systems, key=lambda system: system.layer != self.truth)[: self.two_sided]
+
+    @property
+    def diagnosed_systems(self) -> list[System]:
+        """Each layer with the first feature, and outside scores where `reference` has boundaries for them."""
+        wanted = "diagnosis" in self.experiments and self.layers
+        return [one for one in self.systems if one.outside or one.feature == self.features[0]] if wanted else []
+
+    @property
+    def reference(self) -> str:
+        """The layer whose boundaries go with outside scores."""
+        return self.truth if self.truth in self.layers else self.layers[0]
 
     @property
     def contrasts(self) -> list[tuple[System, System]]:
         """The pairs of systems that are tested against each other."""
         pairs = list(combinations(self.systems, 2))
-        chosen = [(a, b) for feature in self.features for a, b in pairs if a.feature == b.feature == feature]
-        chosen += [(a, b) for a, b in pairs if a.layer == b.layer]
+        own = [(a, b) for a, b in pairs if not b.outside]
+        chosen = [(a, b) for feature in self.features for a, b in own if a.feature == b.feature == feature]
+        chosen += [(a, b) for a, b in own if a.layer == b.layer] + [(a, b) for a, b in pairs if b.outside]
         return list(dict.fromkeys(chosen + [pair for pair in self.comparisons if pair in pairs or pair[::-1] in pairs]))
 
     @property
@@ -147,20 +201,25 @@ class StudyPlan:
 
     def check(self, project: Project) -> None:
         """Raise StudioError if this plan cannot run on the project."""
-        if not project.layers:
-            raise StudioError(f"{project.path.name} has no layers yet. Segment its images, or import a layer.")
-        if not (self.layers and self.features and self.experiments):
-            raise StudioError("A study needs at least one layer, one feature and one experiment.")
+        contents, name = project.contents, project.path.name
+        if not (project.layers or contents.scores):
+            raise StudioError(f"{name} has no layers yet. Segment its images, or import a layer or outside scores.")
+        if not (self.systems and self.experiments and (self.features or not self.layers)):
+            raise StudioError("A study needs an experiment, and a layer with a feature or else outside scores.")
+        if not (self.layers or self.rated_systems):
+            raise StudioError("Outside scores have no boundaries: choose their error rates or tests, or add a layer.")
         for layer in filter(None, (*self.layers, self.truth)):
             project.layer(layer)
         for feature in self.features:
             self.matcher(feature)
-        masks = {layer: project.contents.covered(layer) for layer in self.layers}
-        if not np.all(list(masks.values()), axis=0).any():
-            counts = ", ".join(f"“{layer}” covers {chosen.sum():,}" for layer, chosen in masks.items())
-            raise StudioError(f"{project.path.name}: these layers have no image in common to be compared on: {counts}.")
+        if self.by is not None:
+            attribute_members(contents, self.by)
+        sources, chosen = coverages(project, self.layers, self.scores), self.pairing.chosen(contents)
+        if not np.all([chosen, *(covered for _, covered in sources)], axis=0).any():
+            counts = ", ".join(f"“{source}” covers {(covered & chosen).sum():,}" for source, covered in sources)
+            raise StudioError(f"{name}: these have no image in common to be compared on: {counts}.")
         if self.truth is None and self.experiments == ("accuracy",):
-            raise StudioError(f"{project.path.name}: accuracy needs a layer to serve as the ground truth.")
+            raise StudioError(f"{name}: accuracy needs a layer to serve as the ground truth.")
 
     def describe(self) -> list[str]:
         """What was chosen, in sentences."""
@@ -168,32 +227,62 @@ class StudyPlan:
             f"Layers: {', '.join(self.layers)}.",
             f"Features: {'; '.join(str(self.matcher(feature)) for feature in self.features)}.",
             f"Ground truth: {self.truth}." if self.truth else "No ground truth, so accuracy is left out.",
-        ]
-        if set(TWO_SIDED) & set(self.experiments):
+        ] * bool(self.layers)
+        lines += [f"Outside scores: {', '.join(self.scores)}."] * bool(self.scores)
+        lines += [f"Protocol: {self.pairing}."] * bool(self.pairing) + [f"Groups: by {self.by}."] * bool(self.by)
+        if self.layers and set(TWO_SIDED) & set(self.experiments):
             chosen = self.two_sided_systems
-            covered = "every layer and feature" if len(chosen) == len(self.systems) else "; ".join(map(str, chosen))
+            covered = (
+                "every layer and feature" if len(chosen) == len(self.layer_systems) else "; ".join(map(str, chosen))
+            )
             lines.append(f"Two-sided experiments: {covered}.")
         return lines
 
     def to_json(self) -> dict[str, Any]:
-        """Plain JSON values, fit for `Project.remember`."""
-        return json.loads(json.dumps(asdict(self)))
+        """Plain JSON values, fit for `Project.remember`. Of a list of pairs they hold just the name."""
+        listed = self.pairing.pairs
+        return json.loads(
+            json.dumps(vars(self) | {"pairing": vars(self.pairing) | {"pairs": listed and listed.source}})
+        )
 
     @classmethod
-    def from_json(cls, data: Any) -> StudyPlan:
+    def from_json(cls, data: Any, pairs: PairList | None = None) -> StudyPlan:
+        """The reverse of `to_json`. A plan with a list of pairs needs that list again."""
         try:
-            return cls(**data)
+            pairing = dict(dict(data).get("pairing", {}))
+            if (source := pairing.pop("pairs", None)) and pairs is None:
+                raise StudioError(f"This plan is for the pairs of {source}. Give that list too, with --pairs.")
+            return cls(**data | {"pairing": Pairing(**pairing, pairs=pairs if source else None)})
         except (TypeError, ValueError) as error:
             raise StudioError(f"This is not a study's plan ({error}).") from error
 
 
-def default_plan(project: Project) -> StudyPlan:
-    """Every layer, with `lg` and `qsw`. The two-sided experiments cover as many systems as take a few minutes.
+def coverages(project: Project, layers: Iterable[str], scores: Iterable[str]) -> list[tuple[str, np.ndarray]]:
+    """Each of these layers' and outside scores' name, with the (images,) bool array of what it covers."""
+    contents = project.contents
+    outside = [(name, outside_coverage(project, contents, name)[0]) for name in scores]
+    return [(name, contents.covered(name)) for name in layers] + outside
 
-    A layer that covers under a tenth of what another does is left out, as it would confine all to its few images.
+
+def affordable_two_sided(images: int) -> int:
+    """How many systems the two-sided experiments can cover in a few minutes."""
+    return max(1, int(_TWO_SIDED_PAIRS / _TWO_SIDED_PASSES / max(images, 1) ** 2))
+
+
+def default_plan(project: Project) -> StudyPlan:
+    """Every layer, with `lg` and `qsw`, and all outside scores that are a matrix or embeddings.
+
+    One that covers under a tenth of what another does is left out, as it would confine all to its few images. A list
+    of scores would confine all to its pairs, so the first is taken only if there is nothing else.
     """
-    counts = {name: int(project.contents.covered(name).sum()) for name in project.layers}
-    least = _LEAST_COVERAGE * max(counts.values(), default=0)
-    truth = next((layer.name for layer in project.layers.values() if layer.role == Role.GROUND_TRUTH), None)
-    plan = StudyPlan(tuple(name for name, count in counts.items() if count >= least), truth=truth)
-    return replace(plan, two_sided=max(1, int(_TWO_SIDED_PAIRS / _TWO_SIDED_PASSES / max(len(project), 1) ** 2)))
+    known = project.contents.scores
+    whole = [name for name, scores in known.items() if scores.kind != "pairs"]
+    sources = coverages(project, project.layers, ()), coverages(project, (), whole)
+    least = _LEAST_COVERAGE * max((covered.sum() for each in sources for _, covered in each), default=0)
+    layers, scores = (tuple(name for name, covered in each if covered.sum() >= least) for each in sources)
+    return StudyPlan(
+        layers,
+        truth=next((layer.name for layer in project.layers.values() if layer.role == Role.GROUND_TRUTH), None),
+        two_sided=affordable_two_sided(len(project)),
+        scores=scores if layers or scores else tuple(known)[:1],
+    )

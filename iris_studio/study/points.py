@@ -76,16 +76,14 @@ def tracks(plan: StudyPlan, experiment: str) -> list[Track]:
     stops = {
         level: [(x, distortion_of(what, x), distortion_of(what, y)) for x, y in line] for level, line in lines.items()
     }
-    systems = plan.systems if experiment in SWEEPS else plan.two_sided_systems
+    systems = plan.layer_systems if experiment in SWEEPS else plan.two_sided_systems
     return [Track(system, level, stops[level]) for system in systems for level in stops if stops[level]]
 
 
 def trials(plan: StudyPlan) -> list[Trial]:
     """All that the plan needs, the undistorted first. Trials that share their textures are neighbours."""
     matchers = {feature: plan.matcher(feature) for feature in plan.features}
-    wanted = []
-    if {"recognition", "significance"} & set(plan.experiments):
-        wanted += [Trial(layer, matchers[feature]) for layer, feature in plan.systems]
+    wanted = [Trial(one.layer, matchers[one.feature]) for one in plan.rated_systems if not one.outside]
     for experiment in SWEEPS + tuple(sorted(TWO_SIDED)):
         found = [
             Trial.of(track.system.layer, matchers[track.system.feature], first, second)

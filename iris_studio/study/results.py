@@ -62,15 +62,25 @@ class StudyResults:
             layer: project.provenance(layer) for layer in (*plan.layers, plan.truth) if layer in self.contents.layers
         }
         self.scores_seen = {layer for layer in self.provenance if project.scores_seen(layer)}
-        self.excluded = len(self.contents.excluded())
-        self._stored = ResultStore(self.contents, plan)
+        self._stored = ResultStore(project, self.contents, plan)
+        self.unselected = int((~self._stored.chosen).sum())
+        """How many images the protocol does not speak of."""
+        self.excluded = int((self._stored.chosen & ~self.contents.included()).sum())
         self.common = int(self._stored.common.sum())
-        """How many images all the layers cover, less the excluded ones."""
+        """How many of the rest all the systems cover."""
+        self.listed = self._stored.protocol.listed is not None
+        """Whether a list of pairs, the protocol's or that of outside scores, says what is compared."""
         self.doubt = self._stored.doubt
         """Why there are no error rates, if the scores contradict guessed identities."""
         self.copied = cache(self._count_copies)
         """For a layer, on how many of those it took its entry from the ground truth, or gave it."""
         self._matchers = {feature: plan.matcher(feature) for feature in plan.features}
+
+    @property
+    def protocol(self) -> str:
+        """Which pairs are compared, in words."""
+        confined = self.listed and not self.plan.pairing.pairs
+        return str(self.plan.pairing) + ", as far as the outside scores list them" * confined
 
     @property
     def stale(self) -> bool:
@@ -89,8 +99,17 @@ class StudyResults:
         return value and value | {"copied": self.copied(layer)}
 
     def rates(self, system: System) -> Value | None:
-        """The fields of `Rates`, with `matched`, `failed` and `images`."""
-        return self._rates(Trial(system.layer, self._matchers[system.feature]))
+        """The fields of `Rates`, with `matched`, `failed` and `images`, and those of `system_figures`."""
+        return self._rates(self._stored.rates(system))
+
+    def groups(self, system: System) -> Value | None:
+        """Under `groups`, the figures for each value of the plan's attribute."""
+        return self._stored.get(self._stored.groups(system)) if self.plan.by and not self.doubt else None
+
+    def diagnosis(self, system: System) -> Value | None:
+        """The causes of the `false_rejects` and the `false_accepts`."""
+        wanted = system in self.plan.diagnosed_systems and not self.doubt
+        return self._stored.get(self._stored.diagnosis(system)) if wanted else None
 
     def significance(self, *systems: System) -> Value | None:
         """One system's `interval`, or the tests between two."""
@@ -106,8 +125,8 @@ class StudyResults:
             return 0
         return int(self._stored.common[shared_entries(self.contents, layer, str(self.plan.truth))].sum())
 
-    def _rates(self, trial: Trial) -> Value | None:
-        value = None if self.doubt else self._stored.get(self._stored.trial(trial))
+    def _rates(self, slot: Slot) -> Value | None:
+        value = None if self.doubt else self._stored.get(slot)
         # Version 1.0 stored the rates over the matched pairs alone.
         return value and {"matched": {"eer": value["eer"]}, "images": None} | value
 
@@ -122,7 +141,7 @@ class StudyResults:
                 **{name: value[name] for name in ("eer", "failed", "stale", "genuine", "imposter", "images")},
             )
             for x, first, second in track.stops
-            if (value := self._rates(Trial.of(layer, matcher, first, second)))
+            if (value := self._rates(self._stored.trial(Trial.of(layer, matcher, first, second))))
         ]
         label = str(track.system)
         if track.level is not None:
@@ -140,6 +159,9 @@ class StudyResults:
             return
         yield from (self._stored.significance(*question) for question in self.plan.questions)
         yield from map(self._stored.trial, trials(self.plan))
+        yield from (self._stored.rates(system) for system in self.plan.rated_systems if system.outside)
+        yield from map(self._stored.groups, self.plan.grouped_systems)
+        yield from map(self._stored.diagnosis, self.plan.diagnosed_systems)
 
 
 def stored_results(project: Project, plan: StudyPlan) -> StudyResults:

@@ -4,12 +4,27 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from iris_studio.analysis.pairing import Pairing
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.segmentation import Failure
+from iris_studio.project.changes import Change
 from iris_studio.project.demo import generate_project
 from iris_studio.project.layers import Layer, Role
 from iris_studio.project.project import Project
+from iris_studio.project.scores import import_scores
 from iris_studio.study.plan import default_plan
+
+GALLERY = Pairing(gallery={"visit": 1}, probe={"visit": [2, 3]})
+
+
+def embeddings(seed=0):
+    """One for each image, noisy enough for some errors."""
+    random = np.random.default_rng(seed)
+    return random.normal(size=(12, 16)).repeat(3, axis=0) + random.normal(size=(36, 16))
+
+
+def add_scores(project, seed=0):
+    import_scores(project, embeddings(seed), name="net", images=[image.name for image in project.images])
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +39,7 @@ def original(tmp_path_factory):
                 for image, entry in enumerate(project.entries("truth"))
             }
             project.add_layer(Layer(name, Role.RESULT, "jittered", entries | {failed: Failure("lost")}))
+        project.apply(Change(attributes={"visit": [1.0, 2.0, 3.0] * 12}))
     return path
 
 

@@ -17,6 +17,7 @@ from iris_studio.recognition.pairs.blocks import Side, tally_pairs
 from iris_studio.study.execution import cluster
 from iris_studio.study.report import summary
 from iris_studio.study.run import run_study
+from tests.study.conftest import GALLERY, add_scores
 
 distributed = pytest.importorskip("distributed")
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
@@ -24,7 +25,7 @@ LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_das
 
 def tally_on_cluster(address, matcher, side, progress=silent):
     with closing(cluster.Cluster(address)) as connection:
-        return connection.tally(matcher, side, None, progress)
+        return connection.tally(matcher, side, progress)[0]
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +80,16 @@ def test_the_study_equals_the_local_one_though_a_worker_is_killed(workers, proje
     assert len(points) > 16
     with Project.open(original, write=False) as local:
         assert summary(there) == summary(run_study(local, plan))
+
+
+def test_a_gallery_groups_and_outside_scores_give_the_local_figures(workers, project, plan):
+    add_scores(project)
+    experiments = "recognition", "significance", "limbus_gaps"
+    plan = replace(plan, layers=("poor",), scores=("net",), pairing=GALLERY, by="visit", experiments=experiments)
+    there = summary(run_study(project, plan, scheduler=workers.scheduler_address))
+    project.remember(results=dict.fromkeys(project.contents.results))
+    assert there == summary(run_study(project, plan))
+    assert all(system["rank_1"] and system["groups"] for system in there["systems"])
 
 
 def test_a_cluster_without_workers_is_an_error(side, monkeypatch):

@@ -20,7 +20,7 @@ from iris_studio.study.report.destination import WouldOverwrite
 from iris_studio.study.report.table_files import as_latex
 from iris_studio.study.results import stored_results
 from iris_studio.study.run import run_study
-from iris_studio.study.tables import Table
+from iris_studio.study.tables.table import Table
 
 HOSTILE = r"=<script>$\frac{$ & 5%_#眼"
 QUICK = ["--feature", "lg", "--experiment", "recognition"]
@@ -66,6 +66,7 @@ def test_the_report_is_whole_and_keeps_names_as_text(project, plan, tmp_path):
     assert all(link.startswith(("#", "data:image/svg+xml")) for link in page.links)
     assert str(tmp_path) not in page.text + (out / "results.json").read_text()
     figures = {
+        *("eers", "det", "distributions", "causes"),
         "eer-against-f",
         "differences",
         "limbus",
@@ -110,7 +111,7 @@ def test_files_of_older_numbers_do_not_linger(project, rates_only, tmp_path):
     write_report([rates_only], tmp_path, formats=("csv",))
     assert (tmp_path / "tables/recognition.tex").exists()
     write_report([stored_results(project, replace(rates_only.plan, layers=("poor",)))], tmp_path, formats=("csv",))
-    assert [file.name for file in tmp_path.glob("tables/*")] == ["recognition.csv"]
+    assert {file.name for file in tmp_path.glob("tables/*")} == {"recognition.csv", "operating-points.csv"}
 
 
 def test_another_projects_report_is_not_replaced(project, rates_only, tmp_path):

@@ -9,6 +9,8 @@ from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from iris_studio.analysis.attributes import attribute_names
+from iris_studio.analysis.pairing import ALL_PAIRS
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress
 from iris_studio.gui.dialogs.form import ask_folder
@@ -39,11 +41,11 @@ from iris_studio.gui.widgets.table import TextTable
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.registry import feature_names
 from iris_studio.study.execution.estimate import duration, estimate_seconds
-from iris_studio.study.plan import EXPERIMENTS, StudyPlan, default_plan
+from iris_studio.study.plan import EXPERIMENTS, StudyPlan, affordable_two_sided, default_plan
 from iris_studio.study.results import Curve, Point, StudyResults, stored_results
 from iris_studio.study.run import run_study
-from iris_studio.study.tables import Table as ResultTable
 from iris_studio.study.tables import tables
+from iris_studio.study.tables.table import Table as ResultTable
 
 _PROTOCOLS: dict[str, tuple[str, dict[str, Any]]] = {
     "paper": ("The paper's: ±7, no masks", {"shifts": 7, "masks": False, "enhance": False}),
@@ -63,8 +65,15 @@ class StudyPage(Panel):
         self._features: tuple[str, ...] = ()
         """Those of the last run. The matcher's own feature is studied too."""
         self._options = scrolling(QWidget())
-        self.protocol = chooser("Protocol", {}, self._choose_protocol, "It sets the matcher at the top, and follows it")
+        self.protocol = chooser(
+            "Matcher settings", {}, self._choose_protocol, "It sets the matcher at the top, and follows it"
+        )
         self.protocol.setMinimumWidth(100)
+        self.by = chooser(
+            "Groups", {}, lambda _: self._replan(), "Also gives the results for each value of an attribute"
+        )
+        self.by.setMinimumWidth(100)
+        self._pairs = Line("Pairs", theme.current.muted, tip="The study follows the protocol that is chosen at the top")
         self.scheduler = QLineEdit(placeholderText="Dask scheduler (optional)")
         described(
             self.scheduler,
@@ -93,6 +102,8 @@ class StudyPage(Panel):
         choices = framed(
             column(
                 (self._options, 1),
+                self._pairs,
+                self.by,
                 self.protocol,
                 self.scheduler,
                 self.estimate,
@@ -108,18 +119,29 @@ class StudyPage(Panel):
 
     @property
     def plan(self) -> StudyPlan:
-        chosen = {
+        chosen: dict[str, Any] = {
             field: tuple(name for name, box in boxes.items() if box.isChecked()) for field, boxes in self.boxes.items()
         }
         # The costly two-sided experiments take the first features, so the bar's, which may be slow, comes last.
         chosen["features"] = tuple(sorted(chosen["features"], key=lambda name: name not in self._features))
         protocol = self._protocols()[self.protocol.currentData()][1]
-        return replace(default_plan(self.project), truth=self.viewer.truth, **chosen, **protocol)  # type: ignore[arg-type]
+        shown: dict[str, Any] = {
+            "truth": self.viewer.truth,
+            "pairing": self.viewer.pairing,
+            "by": self.by.currentData(),
+        }
+        return StudyPlan(**chosen | shown | protocol, two_sided=affordable_two_sided(len(self.project)))
 
     def refresh(self, news: News) -> None:
-        matcher = self.viewer.matcher
-        if list(self.boxes.get("layers", [None])) != list(self.project.layers):
+        matcher, contents = self.viewer.matcher, self.project.contents
+        if [list(self.boxes.get(field, [None])) for field in ("layers", "scores")] != [
+            [*contents.layers],
+            [*contents.scores],
+        ]:
             self._offer_choices()
+        groups = {name: f"Results by {name}" for name in attribute_names(contents) if name != "subject"}
+        offer(self.by, {None: "No groups"} | groups, self.by.currentData())
+        self._pairs.say(f"On {self.viewer.pairing}")
         for name, box in self.boxes["features"].items():
             if name == matcher.name or not box.isEnabled():
                 box.setChecked(name == matcher.name or name in self._features)
@@ -153,9 +175,11 @@ class StudyPage(Panel):
         with suppress(StudioError):
             plan = StudyPlan.from_json(self.project.contents.settings.get("study plan"))
         self._features = plan.features
+        plan = replace(plan, scores=(*plan.scores, *filter(None, [self.viewer.scores])))
         layout = column(spacing=3)
         titles = {
             "layers": {name: name for name in self.project.layers},
+            "scores": {name: name for name in self.project.contents.scores},
             "features": {name: name for name in feature_names()},
             "experiments": EXPERIMENTS,
         }
@@ -165,8 +189,10 @@ class StudyPage(Panel):
                 for name, title in names.items()
             }
             boxes = list(self.boxes[field].values())
+            if not boxes:
+                continue
             across = 4 if field == "features" else 1
-            layout.addWidget(label(field.capitalize(), "heading"))
+            layout.addWidget(label("Outside scores" if field == "scores" else field.capitalize(), "heading"))
             layout.addLayout(grid := grid_layout(6, 3))
             layout.addSpacing(6)
             for place, box in enumerate(boxes):
@@ -207,7 +233,11 @@ class StudyPage(Panel):
         def read(_: Progress) -> tuple[StudyResults, dict[str, list[Curve]], list[ResultTable]]:
             plan.check(project)
             results = stored_results(project, plan)
-            return results, {name: results.curves(name) for name in self.curves.experiments}, tables(results)
+            return (
+                results,
+                {name: results.curves(name) for name in self.curves.experiments},
+                [table.compact() for table in tables(results)],
+            )
 
         def show(found: tuple[StudyResults, dict[str, list[Curve]], list[ResultTable]]) -> None:
             results, curves, self._tables = found
@@ -250,7 +280,7 @@ class StudyPage(Panel):
             tasks.cancel("study")
             return
         plan.check(project)
-        project.remember(settings={"study plan": plan.to_json()})
+        project.remember(settings={"study plan": replace(plan, pairing=ALL_PAIRS).to_json()})
         tasks.run(
             "study",
             "Running the study",

@@ -29,6 +29,7 @@ from iris_studio.geometry.distortions import UNDISTORTED, Distortion
 from iris_studio.geometry.segmentation import Entry, usable
 from iris_studio.recognition.matcher import Encoder, Matcher
 from iris_studio.recognition.pairs.blocks import Share, Side, row_blocks, tally_pairs
+from iris_studio.recognition.pairs.ranks import Ranking
 from iris_studio.recognition.pairs.reducers import Tally
 from iris_studio.study.execution.engine import Engine, Material, needs
 from iris_studio.study.execution.measurement import Measurement, Sides, sides_of
@@ -97,14 +98,18 @@ class Cluster:
                     done += 1
                     yield running.pop(future), result
 
-    def tally(self, matcher: Matcher, side: Side, other: Side | None, progress: Progress) -> Tally:
+    def tally(self, matcher: Matcher, side: Side, progress: Progress) -> tuple[Tally, Ranking | None]:
+        """As `tally_and_rank`. The matcher is sent once, since outside scores lie inside it."""
         shares = min(4 * self.threads(progress), len(row_blocks([matcher], len(side))))
-        sides = [self.upload(one) for one in (side, other) if one is not None]
-        futures = (self.submit(_tally, *sides, matcher=matcher, share=(share, shares)) for share in range(shares))
-        total = Tally.empty(matcher.feature.levels)
-        for _, part in self.finished(futures, shares, progress):
+        sent = self.upload(matcher), self.upload(side)
+        futures = (self.submit(_tally, *sent, share=(share, shares)) for share in range(shares))
+        total, ranking = Tally.empty(matcher.feature.levels), _ranking(side)
+        for _, (part, ranks) in self.finished(futures, shares, progress):
             total.add(part)
-        return total
+            if ranking:
+                # Each probe is ranked in one share, and is 0 in the others.
+                ranking.ranks += ranks
+        return total, ranking
 
     def _look_at_workers(self) -> int:
         with self._named_errors():
@@ -152,8 +157,8 @@ class ClusterEngine(Engine):
         ((_, encoded),) = self._cluster.finished([self._encoded(layer, encoders, distortion)], 1, progress)
         return encoded
 
-    def tally(self, matcher: Matcher, side: Side, other: Side | None, progress: Progress) -> Tally:
-        return self._cluster.tally(matcher, side, other, progress)
+    def tally(self, matcher: Matcher, side: Side, progress: Progress) -> tuple[Tally, Ranking | None]:
+        return self._cluster.tally(matcher, side, progress)
 
     def count(self, systems: PairedSystems, progress: Progress) -> PairedCounts:
         cluster = self._cluster
@@ -226,10 +231,16 @@ def _encode(
     return encode_entries(images.__getitem__, entries, encoders, by, threads=1)
 
 
-def _tally(side: Side, other: Side | None = None, *, matcher: Matcher, share: Share = (0, 1)) -> Tally:
-    return tally_pairs(matcher, side, other, share=share)
+def _ranking(side: Side) -> Ranking | None:
+    return None if side.protocol.gallery is None else Ranking(side.protocol)
+
+
+def _tally(matcher: Matcher, side: Side, *, share: Share) -> tuple[Tally, np.ndarray | None]:
+    ranking = _ranking(side)
+    return tally_pairs(matcher, side, share=share, ranking=ranking), ranking.ranks if ranking else None
 
 
 def _measure(*encodings: Sides, matcher: Matcher) -> Measurement:
-    sides = [encoded[matcher.encoder] for encoded in encodings]
-    return Measurement.of(_tally(*sides, matcher=matcher), *sides)
+    first, *others = (encoded[matcher.encoder] for encoded in encodings)
+    other = others[0] if others else None
+    return Measurement.of(tally_pairs(matcher, first, other, share=(0, 1)), first, other)

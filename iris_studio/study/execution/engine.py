@@ -18,8 +18,9 @@ from iris_studio.geometry.segmentation import Entry
 from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Encoder, Matcher
-from iris_studio.recognition.pairs.blocks import Side, tally_pairs
+from iris_studio.recognition.pairs.blocks import Side, tally_and_rank, tally_pairs
 from iris_studio.recognition.pairs.protocol import Protocol
+from iris_studio.recognition.pairs.ranks import Ranking
 from iris_studio.recognition.pairs.reducers import Tally
 from iris_studio.study.execution.measurement import Measurement, Sides, sides_of
 from iris_studio.study.points import Trial
@@ -73,8 +74,8 @@ class Engine:
             raise StudioError(next(iter(encoded.unreadable.values())))
         return sides_of(encoded, protocol=material.protocol)
 
-    def tally(self, matcher: Matcher, side: Side, other: Side | None, progress: Progress) -> Tally:
-        return tally_pairs(matcher, side, other, progress)
+    def tally(self, matcher: Matcher, side: Side, progress: Progress) -> tuple[Tally, Ranking | None]:
+        return tally_and_rank(matcher, side, progress)
 
     def count(self, systems: PairedSystems, progress: Progress) -> PairedCounts:
         return systems.count(progress)
@@ -95,5 +96,5 @@ class Engine:
         ):
             first, second = (sides(trial.layer, side)[trial.matcher.encoder] for side in (trial.first, trial.second))
             other = second if trial.two_sided else None
-            tally = self.tally(trial.matcher, first, other, part_of(progress, start, end))
+            tally = tally_pairs(trial.matcher, first, other, part_of(progress, start, end))
             yield trial, Measurement.of(tally, first, other)

@@ -27,6 +27,8 @@ _SAMPLE = 8
 _LONGEST_ROW = 4000
 # Python's lock lets about this many threads unwrap and encode at once.
 _ENCODING_THREADS = 4
+_DIAGNOSIS_RUNS = 2
+_OUTSIDE_PAIR_SECONDS = 2e-8
 _TYPICAL = Distortion(limbus=1.1)
 
 
@@ -34,10 +36,10 @@ def estimate_seconds(project: Project, plan: StudyPlan) -> float:
     """The time for what is not yet stored, from timing a few images and pairs."""
     plan.check(project)
     contents = project.contents
-    stored = ResultStore(contents, plan)
+    stored = ResultStore(project, contents, plan)
     work = Work.left(stored)
     images = np.flatnonzero(stored.common)
-    count = len(images)
+    count, compared = len(images), sum(stored.protocol.pair_counts())
     threads = min(cores(), _ENCODING_THREADS)
 
     @cache
@@ -76,12 +78,18 @@ def estimate_seconds(project: Project, plan: StudyPlan) -> float:
         rows = min(row_blocks([matcher], size), key=lambda rows: rows.start)
         pairs = sum(size - 1 - row for row in range(rows.stop))
         seconds = _quickest(lambda: Tally.of(score_block(matcher, side, rows), matcher.feature.levels))
-        return seconds / pairs * count * (count - 1) / 2 / cores()
+        return seconds / pairs * compared / cores()
 
     seconds = sum(map(scoring, work.accuracies))
-    for system in work.baselines:
-        matcher = plan.matcher(system.feature)
-        seconds += encoding(system.layer, matcher.encoder) + matching(matcher) * (1 + (system in work.questioned))
+    for system in plan.systems:
+        passes = sum(system in each for each in (work.baselines, work.grouped, work.questioned))
+        diagnosed = _DIAGNOSIS_RUNS * (system in work.diagnoses)
+        if system.outside:
+            seconds += (passes + diagnosed) * compared * _OUTSIDE_PAIR_SECONDS
+        elif passes or diagnosed:
+            matcher = plan.matcher(system.feature)
+            seconds += encoding(system.layer, matcher.encoder) * (bool(passes) + diagnosed)
+            seconds += matching(matcher) * (passes + diagnosed)
     seconds += sum(encoding(layer, *encoders) for (layer, _), encoders in needs(work.trials).items())
     return float(seconds + sum(matching(trial.matcher) * (1 + trial.two_sided) for trial in work.trials))
 

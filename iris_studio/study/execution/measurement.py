@@ -38,5 +38,5 @@ def sides_of(*parts: Encoded, protocol: Protocol) -> Sides:
     sides = {}
     for encoder in parts[0].templates:
         made = {image: template for part in parts for image, template in part.templates[encoder].items()}
-        sides[encoder] = Side.of([made.get(image) for image in range(len(protocol.eyes))], protocol.eyes)
+        sides[encoder] = Side.of([made.get(image) for image in range(len(protocol.eyes))], protocol)
     return sides

@@ -18,12 +18,14 @@ from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, silent
 from iris_studio.base.resources import resource
 from iris_studio.formats.tables import table_lines
-from iris_studio.study.plan import SWEEPS, TWO_SIDED
+from iris_studio.study.plan import SWEEPS, TWO_SIDED, System
 from iris_studio.study.points import varied
 from iris_studio.study.report.destination import PLAN, REPORT, RESULTS, check_destination, write_files
 from iris_studio.study.report.table_files import as_csv, as_latex, group_starts, side_by_side, typeset
 from iris_studio.study.results import StudyResults
-from iris_studio.study.tables import layer_label, tables
+from iris_studio.study.tables import tables
+from iris_studio.study.tables.causes import diagnoses
+from iris_studio.study.tables.table import layer_label
 
 FIGURE_FORMATS = ("pdf", "svg", "png")
 FORMATS = ("html", *FIGURE_FORMATS, "csv", "tex")
@@ -62,8 +64,9 @@ def write_report(
     """
     import jinja2
 
-    from iris_studio.study.report import figures
+    from iris_studio.study.report import cause_figures, rate_figures, score_figures, sweep_figures
     from iris_studio.study.report.companion import companions
+    from iris_studio.study.report.eye_figures import example_plots
 
     check_formats(formats)
     projects, studies = [one.contents.id for one in results], named(results)
@@ -71,10 +74,14 @@ def write_report(
     joined = side_by_side({name: tables(one) for name, one in studies.items()})
     layers = companions(studies, eye_images=eye_images)
     plots = {
-        "recognition": figures.recognition_plots(studies),
-        "differences": figures.difference_plots(studies),
-        "sweeps": figures.sweep_plots(studies),
-        "two_sided": figures.two_sided_plots(studies),
+        "recognition": rate_figures.recognition_plots(studies),
+        "scores": score_figures.score_plots(studies),
+        "groups": rate_figures.group_plots(studies),
+        "differences": rate_figures.difference_plots(studies),
+        "causes": cause_figures.cause_plots(studies),
+        "sweeps": sweep_figures.sweep_plots(studies),
+        "two_sided": sweep_figures.two_sided_plots(studies),
+        "examples": example_plots(studies, eye_images=eye_images),
         "layers": [layer.plot for layer in layers if layer.plot],
     }
     every_plot = [plot for group in plots.values() for plot in group]
@@ -89,7 +96,7 @@ def write_report(
         rendered = plot.render(["svg", *(kind for kind in ("pdf", "png") if kind in formats)], stale=stale)
         files |= {f"figures/{plot.name}.{kind}": data for kind, data in rendered.items() if kind in formats}
         drawings[plot.name] = rendered["svg"]
-    for kind, write in (("csv", as_csv), ("tex", as_latex)):
+    for kind, write in (("csv", as_csv), ("tex", lambda table: as_latex(table.compact()))):
         files |= {f"tables/{table.name}.{kind}": write(table) for table in joined if kind in formats}
     numbers = {name: summary(one) for name, one in studies.items()}
     if "csv" in formats:
@@ -112,13 +119,14 @@ def write_report(
     page = environment.from_string(resource("report.html").read_text("utf-8")).render(
         studies=studies,
         numbers=numbers,
-        tables={table.name: table for table in joined},
+        tables={table.name: table.compact() for table in joined},
         plots=plots,
         drawings=drawings,
         layers=layers,
         typeset=typeset,
         group_starts=group_starts,
         layer_label=layer_label,
+        diagnoses=diagnoses,
         plans=plans,
         command=_command(results, formats, eye_images),
         versions=versions(),
@@ -132,10 +140,10 @@ def write_report(
 
 
 def named(results: Sequence[StudyResults]) -> dict[str, StudyResults]:
-    """Each project under its file's name, numbered where two share one."""
+    """Each project under its title or else its file's name, numbered where two share one."""
     studies: dict[str, StudyResults] = {}
     for one in results:
-        name = one.path.stem.encode(errors="replace").decode()
+        name = (one.plan.title or one.path.stem).encode(errors="replace").decode()
         while name in studies:
             name += f" ({len(studies) + 1})"
         studies[name] = one
@@ -147,14 +155,20 @@ def summary(results: StudyResults) -> dict[str, Any]:
     plan, known = results.plan, set(filter(None, results.contents.identities))
 
     def public(value: dict[str, Any] | None, *hidden: str) -> dict[str, Any]:
-        shown = {key: part for key, part in (value or {}).items() if key not in ("inputs", "layers", *hidden)}
+        shown = {
+            key: part for key, part in (value or {}).items() if key not in ("inputs", "layers", "outside", *hidden)
+        }
         return {
             key: len(part) if key == "unreadable" and isinstance(part, list) else part for key, part in shown.items()
         }
 
     def rates(value: dict[str, Any] | None) -> dict[str, Any]:
-        found = {key.replace("strict_far", "far_1e-4"): part for key, part in public(value).items()}
+        found = {key.replace("strict_far", "far_1e-4"): part for key, part in public(value, "examples").items()}
         return found | ({"matched": rates(found["matched"])} if "matched" in found else {})
+
+    def groups(system: System) -> dict[str, Any]:
+        found = results.groups(system)
+        return {"groups": {group["value"]: public(group, "value") for group in found["groups"]}} if found else {}
 
     points = []
     for experiment in SWEEPS + TWO_SIDED:
@@ -174,20 +188,24 @@ def summary(results: StudyResults) -> dict[str, Any]:
         "subjects": len({identity.subject for identity in known}),
         "unidentified": results.contents.identities.count(None),
         "excluded": results.excluded,
-        "uncovered": len(results.contents.images) - results.excluded - results.common,
+        "unselected": results.unselected,
+        "uncovered": len(results.contents.images) - results.unselected - results.excluded - results.common,
         "doubt": results.doubt,
         "provenance": results.provenance,
         "plan": plan.to_json(),
         "accuracy": {layer: public(value, "f") for layer in plan.layers if (value := results.accuracy(layer))},
         "systems": [
-            system._asdict() | public(results.significance(system)) | rates(value)
+            system.to_json() | public(results.significance(system)) | rates(value) | groups(system)
             for system in plan.systems
             if (value := results.rates(system))
         ],
         "comparisons": [
-            {"first": first._asdict(), "second": second._asdict()} | public(value)
+            {"first": first.to_json(), "second": second.to_json()} | public(value)
             for first, second in plan.contrasts
             if (value := results.significance(first, second))
+        ],
+        "diagnoses": [
+            system.to_json() | public(value) for system in plan.systems if (value := results.diagnosis(system))
         ],
         "points": points,
     }
@@ -200,6 +218,8 @@ def versions() -> dict[str, str]:
 
 def _command(results: Sequence[StudyResults], formats: Collection[str], eye_images: bool) -> str:
     words = ["iris-studio", "study", *(one.path.name for one in results), "--plan", PLAN, "--out", "report"]
+    for source in {listed.source for one in results if (listed := one.plan.pairing.pairs)}:
+        words += ["--pairs", source]
     if not set(FORMATS[1:]) <= set(formats):
         words += ["--format", ",".join(name for name in FORMATS if name in formats or name == "html")]
     return shlex.join(words + ["--eye-images"] * eye_images)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import io
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,15 +11,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from PIL import Image, ImageDraw
+from matplotlib.transforms import Bbox
 
 from iris_studio.analysis.labels import group_labels
-from iris_studio.base.errors import StudioError
 from iris_studio.evaluation.outliers import LIMIT, find_outliers
-from iris_studio.geometry.segmentation import usable
-from iris_studio.study.report.style import COLOURS, INK, MUTED, WIDTH, Plot, Studies, legend, short
-from iris_studio.study.results import StudyResults
-from iris_studio.study.tables import layer_label, percent, ranked_layers
+from iris_studio.study.report.pictures import brief_names, worst_pictures
+from iris_studio.study.report.style import COLOURS, INK, MUTED, WIDTH, Plot, Studies, legend, short, slug
+from iris_studio.study.tables.table import layer_label, ranked_layers
 
 OUTLIER_LISTS = {
     "low": "Low images",
@@ -30,7 +26,13 @@ OUTLIER_LISTS = {
     "low_in_group": "Low worst images of eyes",
     "high_in_group": "High best images of eyes",
 }
-_MOST_PICTURES, _PICTURE_SIZE = 12, 320
+_MOST_NAMED = 10
+_LABEL_OFFSETS = [
+    (side * across, up) for across, up in ((4.5, 0), (9, 8), (9, -8), (12, 16), (12, -16)) for side in (1, -1)
+]
+"""In points, the best first."""
+_LABEL: dict[str, Any] = {"textcoords": "offset points", "va": "center", "fontsize": 6, "in_layout": False}
+_LEADER = {"arrowstyle": "-", "linewidth": 0.4, "color": MUTED, "shrinkA": 0.5}
 _MOST_VECTOR_MARKS = 3000
 _DOT: dict[str, Any] = {"color": COLOURS[0], "marker": "o", "linestyle": "", "markeredgewidth": 0}
 _LOW: dict[str, Any] = _DOT | {"color": COLOURS[4], "marker": "v", "markersize": 4}
@@ -56,28 +58,28 @@ def companions(studies: Studies, *, eye_images: bool) -> list[Companion]:
             if not value or layer == results.plan.truth:
                 continue
             label, f = layer_label(results, layer), np.array(value["f"], float)
-            title = f"{name}: {label}" if len(studies) > 1 else label
+            title = f"{label}, {name}" if len(studies) > 1 else label
             plot, pictures = None, []
             # Out-of-date values would be set against today's images and eyes.
             if not value["stale"]:
                 caption = (
                     f"The band is the mean ± {LIMIT} standard deviations: of the images above, of the eyes' means "
-                    f"below. Each eye's bar runs from its worst image to its best. "
+                    f"below. Each eye's bar runs from its worst image to its best. The farthest outliers are named. "
                     f"On {value['images']:,} of {len(f):,} images, of which {value['failed']:,} failed."
                 )
-                draw = partial(_plot, title, f, group_labels(results.contents, "eye"))
-                file_name = "-".join(["layer", str(len(found) + 1), *re.findall("[a-z0-9]+", short(title).lower())])
+                draw = partial(_plot, label, f, group_labels(results.contents, "eye"), brief_names(results.contents))
+                file_name = slug("layer", len(found) + 1, label)
                 plot = Plot(file_name, f"F by image and by eye, {title}", caption, draw)
-                pictures = _worst(results, layer, f) if eye_images else []
+                pictures = worst_pictures(results, layer, f) if eye_images else []
             lists = {heading: value["outliers"][key] for key, heading in OUTLIER_LISTS.items()}
             found.append(Companion(name, label, plot, lists, pictures))
     return found
 
 
-def _plot(title: str, f: np.ndarray, eyes: Sequence[str | None]) -> Figure:
+def _plot(title: str, f: np.ndarray, eyes: Sequence[str | None], image_names: Sequence[str]) -> Figure:
     f = 100 * f
     found = find_outliers(f, eyes)
-    figure = Figure(figsize=(WIDTH, 3.9 if found.groups else 2.3), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 4.4 if found.groups else 2.5), layout="constrained")
     above = figure.add_subplot(2 if found.groups else 1, 1, 1)
     size = float(np.clip(70 / np.sqrt(len(f)), 1.4, 3))
     above.plot(np.arange(len(f)) + 1, f, **_DOT, markersize=size, rasterized=len(f) > _MOST_VECTOR_MARKS)
@@ -86,6 +88,7 @@ def _plot(title: str, f: np.ndarray, eyes: Sequence[str | None]) -> Figure:
     above.set(title=short(title), xlabel="Image, in the project's order")
     above.xaxis.set_major_locator(MaxNLocator(integer=True))
     _band(above, found.mean, found.deviation)
+    named = {above: [(image_names[image], image + 1.0, f[image]) for image in found.low + found.high]}
     if found.groups:
         below, x = figure.add_subplot(2, 1, 2), np.arange(len(found.groups))
         many = len(x) > _MOST_VECTOR_MARKS
@@ -105,9 +108,35 @@ def _plot(title: str, f: np.ndarray, eyes: Sequence[str | None]) -> Figure:
         below.set_xticks(x[::step], names[::step])
         below.set(xlabel="Eye")
         _band(below, found.group_centre, found.group_deviation)
+        places = map(found.groups.index, found.outlying_groups)
+        named[below] = [(names[place], float(place), found.group_mean[place]) for place in places]
     mean = {"color": INK, "linewidth": 0.7}
-    legend(figure, [("mean", mean), ("low outlier", _LOW), ("high outlier", _HIGH), ("outlying eye", _RING)])
+    marks = [("low outlier", _LOW)] * bool(found.low or found.low_in_group)
+    marks += [("high outlier", _HIGH)] * bool(found.high or found.high_in_group)
+    legend(figure, [("mean", mean), *marks, *[("outlying eye", _RING)] * bool(found.outlying_groups)])
+    figure.draw_without_rendering()
+    for axes, points in named.items():
+        _name_points(axes, points[:_MOST_NAMED])
     return figure
+
+
+def _name_points(axes: Axes, points: list[tuple[str, float, float]]) -> None:
+    """Set each (name, x, y) beside its point, where it covers no other name and no mark. The layout must be done."""
+    marks = np.concatenate([line.get_xydata() for line in axes.lines if line.get_linestyle() == "None"])
+    marks, taken = axes.transData.transform(marks), list[Bbox]()
+    clearance = 2.5 * axes.figure.dpi / 72
+    for name, x, y in points:
+        for across, up in _LABEL_OFFSETS:
+            place = (x, y), (across, up)
+            text = axes.annotate(short(name), *place, ha="left" if across > 0 else "right", **_LABEL)
+            box = text.get_window_extent()
+            inside = axes.bbox.contains(*box.min) and axes.bbox.contains(*box.max)
+            if inside and not box.count_overlaps(taken) and not box.padded(clearance).count_contains(marks):
+                taken.append(box.padded(1))
+                if up:
+                    axes.annotate("", *place, arrowprops=_LEADER, **_LABEL)
+                break
+            text.remove()
 
 
 def _band(axes: Axes, mean: float, deviation: float) -> None:
@@ -118,23 +147,3 @@ def _band(axes: Axes, mean: float, deviation: float) -> None:
     margin = 0.04 * (100 - bottom)
     axes.set(ylabel="F (%)", ylim=(bottom - margin, 100 + margin), xmargin=0.015)
     axes.grid(False, axis="x")
-
-
-def _worst(results: StudyResults, layer: str, f: np.ndarray) -> list[tuple[str, bytes]]:
-    contents, pictures = results.contents, []
-    for image in np.argsort(f, kind="stable")[: min(_MOST_PICTURES, np.count_nonzero(~np.isnan(f)))].tolist():
-        try:
-            picture = Image.fromarray(results.store.pixels(contents, image)).convert("RGB")
-        except StudioError:
-            continue
-        # Drawn large and then reduced, for smooth lines.
-        zoom = 3 * _PICTURE_SIZE / max(picture.size)
-        picture = picture.resize((max(3, round(picture.width * zoom)), max(3, round(picture.height * zoom))))
-        for name, colour in ((results.plan.truth, COLOURS[5]), (layer, COLOURS[1])):
-            if found := usable(contents.entry(name, image)):
-                for boundary in (found.pupil, found.limbus):
-                    outline = (boundary.outline() + 0.5) * zoom
-                    ImageDraw.Draw(picture).line(np.r_[outline, outline[:1]].ravel().tolist(), colour, 5, "curve")
-        picture.reduce(3).save(buffer := io.BytesIO(), "JPEG", quality=85, subsampling=0)
-        pictures.append((f"{contents.images[image].name}, F {percent(f[image], 1)}%", buffer.getvalue()))
-    return pictures

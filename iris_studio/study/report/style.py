@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -24,8 +25,9 @@ WIDTH = 7.0
 INK, MUTED, RULE = "#1b2028", "#5a6472", "#e3e7ec"
 # Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7a7a7a", "#1b2028")
-MARKERS = "os^DvPX*"
-DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
+MARKERS = "os^Dvp*>"
+DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.2, 1)), (0, (9, 2)), (0, (4, 1, 1, 1, 1, 1)))
+EER = "EER (%)"
 _LONGEST_LABEL = 32
 _STYLE: Any = {
     "font.size": 8,
@@ -49,7 +51,7 @@ _STYLE: Any = {
     "lines.markersize": 3.4,
     "lines.markeredgewidth": 0.8,
     "legend.frameon": False,
-    "legend.handlelength": 2.4,
+    "legend.handlelength": 3.4,
     "legend.columnspacing": 1.4,
     **{f"{axis}tick.{key}": value for axis in "xy" for key, value in
        {"color": MUTED, "labelsize": 7, "major.width": 0.6, "major.size": 2.5}.items()},
@@ -92,16 +94,21 @@ def _styled() -> Iterator[None]:
         yield
 
 
-def panels(count: int, height: float, *, across: int = 3) -> tuple[Figure, list[Axes]]:
-    """Panels in rows, each `height` inches high."""
-    columns = 2 if count == 4 else min(count, across)
-    rows = -(-count // columns)
-    figure = Figure(figsize=(width_for(columns), height * rows + 0.35), layout="constrained")
-    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+def series_look(index: int) -> dict[str, Any]:
+    """A line's properties. Its dashes and its marker tell it from the others without the colour."""
+    look = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+    return look | {"linestyle": DASHES[index % len(DASHES)]} | ({"markerfacecolor": "white"} if index % 2 else {})
 
 
-def width_for(columns: int) -> float:
-    return 0.72 * WIDTH if columns == 1 else WIDTH * max(1, columns / 3)
+def from_zero(axes: Axes, least: float) -> None:
+    """Let the y axis run from 0 to the data's top, and to `least` at least."""
+    top = max(axes.dataLim.y1 * 1.06, least)
+    axes.set_ylim(-0.025 * top, top)
+
+
+def slug(*words: object) -> str:
+    """Fit for a file's name."""
+    return "-".join(re.findall("[a-z0-9]+", " ".join(short(str(word)) for word in words).lower()))
 
 
 def short(name: str) -> str:
@@ -113,8 +120,8 @@ def short(name: str) -> str:
 def legend(figure: Figure, entries: Sequence[tuple[str, dict[str, Any]]]) -> None:
     """Under the panels, from (label, properties of a line)."""
     labels = [label for label, _ in entries]
-    fitting = max(1, int(figure.get_figwidth() / (0.5 + 0.062 * max(map(len, labels)))))
-    one_row = sum(0.5 + 0.066 * len(label) for label in labels) < figure.get_figwidth()
+    fitting = max(1, int(figure.get_figwidth() / (0.6 + 0.062 * max(map(len, labels)))))
+    one_row = sum(0.6 + 0.066 * len(label) for label in labels) < figure.get_figwidth()
     rows = 1 if one_row else -(-len(labels) // fitting)
     figure.set_figheight(figure.get_figheight() + 0.17 * (rows - 1))
     handles = [Line2D([], [], **look) for _, look in entries]

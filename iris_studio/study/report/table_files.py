@@ -8,7 +8,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from iris_studio.formats.tables import table_lines
-from iris_studio.study.tables import Table
+from iris_studio.study.tables.table import Table
 
 _ROWS_PER_PAGE = 42
 # Not bold, which readers take for the best value.
@@ -29,6 +29,7 @@ _LATEX = str.maketrans(
         "–": "--",
         "−": "$-$",
         "≥": r"$\geq$",
+        "′": "$'$",
         "χ": r"$\chi$",
         "²": r"\textsuperscript{2}",
     }
