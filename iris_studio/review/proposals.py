@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
     entry: Segmentation
     provenance: Provenance
     source: str
-    """A segmenter's name, or a layer's in quotation marks."""
+    """A segmenter's name, or a layer's as in: layer “caht”."""
     trust: float
     """From 0 to 1: a segmenter's confidence, or 1 for a person's work."""
 
@@ -49,7 +49,7 @@ class Proposal:
     entry: Segmentation
     provenance: Provenance
     source: str
-    """A segmenter's name, or a layer's in quotation marks."""
+    """A segmenter's name, or a layer's as in: layer “caht”."""
 
 
 class Choice(NamedTuple):
@@ -113,7 +113,7 @@ def own_candidate(contents: Contents, layer: str | None, image: int) -> Candidat
         trust = 1.0
     elif record.way == Way.SEGMENTER:
         trust = entry.confidence or 0
-    return Candidate(entry, record, f"“{layer}”", 0 if record.altered else trust)
+    return Candidate(entry, record, f"layer “{layer}”", 0 if record.altered else trust)
 
 
 def choose(pixels: np.ndarray, own: Candidate | None, offers: Sequence[Candidate]) -> Choice | None:

@@ -20,7 +20,7 @@ from iris_studio.project.contents import Contents
 from iris_studio.project.layers import Role
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.review.harm import culprits, rejected_pairs
+from iris_studio.review.harm import culprits, most_harmful, rejected_pairs
 from iris_studio.review.rules import appearance
 from iris_studio.review.rules.duplicates import duplicate_findings
 from iris_studio.review.rules.measures import measure_layer
@@ -37,7 +37,7 @@ _LEADERS = 10
 _STRONGEST = 8
 """No estimate counts for more. What is known, an outlying F or a failure, comes before all estimates."""
 _OUTLIER, _FAILED, _LEADING = 100, 1000, 10_000
-_HARM = 2.5
+_HARM = 1.5
 """The strength of answering for as many false rejects as the usual image has genuine pairs."""
 _SUPPORTING = 0.25
 """The weight of each suspicion but an image's strongest."""
@@ -193,14 +193,18 @@ def _by_harm(items: list[QueueItem], rejected: np.ndarray, pairs: np.ndarray, mi
     for image, others in partners.items():
         items[image] = replace(items[image], false_rejects=len(others))
     usual = float(np.median(pairs[pairs > 0])) if len(rejected) else 1
-    for place, (image, rows) in enumerate(culprits(rejected, np.array([item.urgency for item in items]))):
+    suspicion = np.array([item.urgency for item in items])
+    leaders = most_harmful(rejected, suspicion, _LEADERS)
+    for place, (image, rows) in enumerate(culprits(rejected, suspicion, leaders)):
         item, others = items[image], partners[image]
         text = f"Rejected in {len(others):,} of {counted(int(pairs[image]), 'genuine pair')}"
         if not misshapen[image] and misshapen[others].all():
             text += ", where the other capture's boundaries look wrong"
         reason = Reason("errors", f"{text}.", tuple(others[:MOST_RELATED]))
         harm = min(_HARM * len(rows) / usual, _STRONGEST)
-        urgency = _LEADING - place if place < _LEADERS else item.urgency + harm
+        # All that is suspect about a sound image is its scores, which must not count twice.
+        urgency = item.urgency + harm if misshapen[image] else max(item.urgency, harm)
+        urgency = _LEADING - place if image in leaders else urgency
         items[image] = replace(item, urgency=urgency, reasons=(*item.reasons, reason))
     return items
 

@@ -107,7 +107,7 @@ def test_the_sentence_gives_the_shares():
     errors = Errors("false reject", "here", [*images, Culprit(12, 1, "unknown", "", ())])
     assert errors.sentence == (
         "200 false rejects here: 94% from boundaries, 6% from a wrong identity, under 1% unexplained. "
-        "10 images cause 98% of them."
+        "10 images cause 98% of the false rejects."
     )
     assert Errors("false accept", "here", []).sentence == "There are no false accepts here."
 

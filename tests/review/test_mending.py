@@ -66,7 +66,7 @@ def test_only_a_layer_that_owes_nothing_to_the_ground_truth_is_taken_from(projec
     assert offered(close, drawn.copied("truth", truth=True)) is None
     assert offered(close, drawn, truth="other") is None
     taken = offered(close, drawn)
-    assert (taken.entry, taken.source, taken.provenance.copied_from) == (close, "“other”", ("other",))
+    assert (taken.entry, taken.source, taken.provenance.copied_from) == (close, "layer “other”", ("other",))
 
 
 def test_a_confident_mistake_is_not_taken(project, truth):

@@ -56,7 +56,6 @@ class ContactSheet(QListView):
         self.setFlow(QListView.Flow.LeftToRight)
         self.setWrapping(True)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.doubleClicked.connect(self.toggle)
 
@@ -64,6 +63,9 @@ class ContactSheet(QListView):
         self._model.beginResetModel()
         self.tiles, self.when_empty, self.rejected, self.settled = tiles, when_empty, set(), False
         self._model.endResetModel()
+        # A bar that came and went with the tiles' size would change that size.
+        policy = Qt.ScrollBarPolicy.ScrollBarAlwaysOn if tiles else Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+        self.setVerticalScrollBarPolicy(policy)
         self.setCurrentIndex(self._model.index(0))
 
     def toggle(self) -> None:

@@ -128,7 +128,7 @@ class Rejects:
             if choice.improves or (choice.best.trust and moves[image][0] > _MOVED)
         ]
         image = max(wrong or choices, key=moves.__getitem__)
-        verdict = "Wrong" if wrong else "Unlike the other capture's"
+        verdict = "Wrong" if wrong else "Inconsistent"
         change = self._change(self._before(first, second), after)
         text = f"{verdict}: {choices[image].best.source} has {moves[image][1]}. It {change} with its boundaries{also}."
         return Explanation("boundaries", {image: text}, inconsistent=not wrong)

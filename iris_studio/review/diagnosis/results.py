@@ -102,11 +102,13 @@ class Errors:
             for cause, errors in self.causes.items()
         )
         text = f"{counted(count, self.noun)} {self.threshold}: {shares}."
+        if unlike := sum(each.errors for each in self.images if each.inconsistent):
+            text += f" In {unlike:,}, the boundaries are inconsistent with the eye's other captures, not clearly wrong."
         first = list(accumulate(each.errors for each in self.images[:_FEW]))
         if count > len(first) and 2 * self.causes.get("unknown", 0) < count:
             verb = "causes" if len(first) == 1 else "cause"
-            share = "them all" if first[-1] == count else f"{share_text(first[-1], count)} of them"
-            text += f" {counted(len(first), 'image')} {verb} {share}."
+            share = share_text(first[-1], count)
+            text += f" {counted(len(first), 'image')} {verb} {share} of the {self.noun}s."
         return text
 
 

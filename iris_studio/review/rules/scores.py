@@ -18,6 +18,8 @@ from iris_studio.review.rules.reasons import FIRST, FURTHER, MOST_RELATED, Findi
 _MOST_CAPTURES = 8
 """Of one eye, in a check of its identity."""
 _FEWEST_IMPOSTERS = 10
+_MISFILED = FIRST + 1.5
+"""The strength of matching an eye of another name, which causes false accepts that no threshold stops."""
 _NO_MATCH, _SUSPECT, _LUCK = 3.5, 4.5, 3.0
 """Standard deviations under the imposters' median. The median of n scores must pass SURE + _LUCK / √n."""
 
@@ -126,7 +128,7 @@ class ScoreRules:
         text = f"Same eye as {self._label(others[0])}? They score {self._shown(np.median(scores))}{self._by}"
         reason = Reason("same-eye", f"{text}; different eyes, {self._shown(self._imposter)}.", tuple(others))
         for image in self._captures[int(self._eyes[own[0]])]:
-            yield Finding(image, FIRST + 1 if image == own[0] else FURTHER, reason)
+            yield Finding(image, _MISFILED if image == own[0] else FURTHER, reason)
 
     def _strays(self, own: list[int], others: list[int], scores: np.ndarray) -> Iterator[Finding]:
         for image, row in zip(own, scores, strict=True):
@@ -137,7 +139,7 @@ class ScoreRules:
                         f"Belongs to {self._label(others[0])}? It scores {self._shown(np.median(row))} there "
                         f"and {self._shown(at_home)} in {self._label(image)}{self._by}."
                     )
-                    yield Finding(image, FIRST + 1, Reason("two-eyes", text, tuple(others)))
+                    yield Finding(image, _MISFILED, Reason("two-eyes", text, tuple(others)))
 
     def _two_eyes(self, own: list[int], others: list[int], scores: np.ndarray, strength: float) -> Iterator[Finding]:
         text = (
