@@ -1,5 +1,6 @@
 """Adaptive histogram equalisation with no clip limit."""
 
+import cv2
 import numpy as np
 
 from iris_studio.base.kernels import kernel
@@ -10,7 +11,11 @@ TILE_WIDTH = 40
 
 def enhance(texture: Texture) -> Texture:
     """Even out the contrast around the iris. The tiles are USIT's for an eye image 320 pixels wide."""
-    return Texture(equalise(texture.pixels, TILE_WIDTH, ROWS), texture.usable)
+    pixels = equalise(texture.pixels, TILE_WIDTH, ROWS)
+    if texture.colour is None:
+        return Texture(pixels, texture.usable)
+    hues = cv2.cvtColor(texture.colour, cv2.COLOR_RGB2YCrCb)[..., 1:]
+    return Texture(pixels, texture.usable, cv2.cvtColor(np.dstack([pixels, hues]), cv2.COLOR_YCrCb2RGB))
 
 
 def equalise(pixels: np.ndarray, tile_width: int, tile_height: int) -> np.ndarray:

@@ -61,7 +61,7 @@ class Encoder:
 
     def encode(self, texture: Texture) -> np.ndarray:
         """The texture's template, a flat array."""
-        return self.feature.encode(texture if self.masks else Texture(texture.pixels))
+        return self.feature.encode(texture if self.masks else Texture(texture.pixels, None, texture.colour))
 
 
 @dataclass(frozen=True, slots=True)

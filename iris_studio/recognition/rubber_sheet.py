@@ -19,6 +19,13 @@ class Texture:
     """(64, 512) uint8. Row 0 lies on the pupil; column 0 is at 3 o'clock, and columns run clockwise."""
     usable: np.ndarray | None = None
     """(64, 512) bool: on the image, in the iris region and free of noise. None when masks are off."""
+    colour: np.ndarray | None = None
+    """(64, 512, 3) uint8 RGB, of which `pixels` is the grey. None for a grey image."""
+
+    @property
+    def picture(self) -> np.ndarray:
+        """In colour, if it has any."""
+        return self.pixels if self.colour is None else self.colour
 
 
 def sample_points(segmentation: Segmentation) -> tuple[np.ndarray, np.ndarray]:
@@ -43,7 +50,8 @@ def unwrap(image: np.ndarray, segmentation: Segmentation, *, masks: bool = True)
     grey = to_grey(image)
     x, y = sample_points(segmentation)
     pixels = cv2.remap(grey, x, y, cv2.INTER_LINEAR)
-    return Texture(pixels, usable_samples(segmentation, (grey.shape[0], grey.shape[1]), x, y) if masks else None)
+    usable = usable_samples(segmentation, (grey.shape[0], grey.shape[1]), x, y) if masks else None
+    return Texture(pixels, usable, cv2.remap(image, x, y, cv2.INTER_LINEAR) if image.ndim == 3 else None)
 
 
 def usable_samples(segmentation: Segmentation, shape: Shape, x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -1,4 +1,3 @@
-import json
 import os
 import subprocess
 import sys
@@ -7,21 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from iris_studio.cli import main
 from iris_studio.formats.exporting import export_formats
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run(*arguments, fails=False):
-        monkeypatch.setattr(sys, "argv", ["iris-studio", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        assert bool(stop.value.code) == fails, err
-        return json.loads(out) if "--json" in arguments and not fails else out + err
-
-    return run
 
 
 def test_from_a_bare_folder_to_error_rates(run, image_folder, small_path, tmp_path):

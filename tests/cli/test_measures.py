@@ -3,10 +3,9 @@ import math
 import pytest
 
 from iris_studio.evaluation.quality import Quality
-from tests.cli.test_commands import run  # noqa: F401
 
 
-def test_accuracy_gives_distances_and_says_what_a_failure_does(run, small_path):  # noqa: F811
+def test_accuracy_gives_distances_and_says_what_a_failure_does(run, small_path):
     command = "accuracy", small_path, "--layer", "rough", "--truth", "truth", "--where", "subject=G003"
     data = run(*command, "--json")
     assert (data["images"], data["unselected"], data["iou"]) == (6, 12, pytest.approx(5 / 6))
@@ -15,7 +14,7 @@ def test_accuracy_gives_distances_and_says_what_a_failure_does(run, small_path):
     assert "the image's diagonal" in run(*command)
 
 
-def test_quality_gives_each_images_measures(run, small_path):  # noqa: F811
+def test_quality_gives_each_images_measures(run, small_path):
     command = "quality", small_path, "--layer", "rough", "--where", "eye=R"
     data = run(*command, "--json")
     failed = data["per_image"]["G003/R/G003R03.png"]

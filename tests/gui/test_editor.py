@@ -2,13 +2,16 @@ import random
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from iris_studio.evaluation.rates import percent
-from iris_studio.geometry.boundaries import Contour
+from iris_studio.geometry.boundaries import Contour, Ellipse, Parabola
 from iris_studio.geometry.editing import Action, Grip, Part, lid_points
+from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.gui.editor.handles import handles
+from iris_studio.project.catalogue import create_project
 from iris_studio.project.project import Project
 from iris_studio.recognition.registry import feature_names
 from iris_studio.recognition.rubber_sheet import sample_points
@@ -222,3 +225,15 @@ def test_keys_are_commands_again_after_a_typed_number(app):
     app.type(app.what_if.numbers["limbus"], "1.25")
     app.key("Return", "F")
     assert (app.viewer.distortion.limbus, app.viewer.verdict(0).status) == (1.25, "flagged")
+
+
+def test_a_colour_texture_shows_in_colour_under_its_veil(launch, tmp_path):
+    (tmp_path / "eyes").mkdir()
+    Image.new("RGB", (200, 200), (150, 90, 40)).save(tmp_path / "eyes/brown.png")
+    ring = Segmentation(Ellipse.circle(100, 100, 20), Ellipse.circle(100, 100, 80), Parabola(0, 0, 60))
+    with create_project(tmp_path / "brown.h5", tmp_path / "eyes") as project:
+        project.apply(project.edit_of(None, {0: ring}, "Draw"))
+    shown = launch(tmp_path / "brown.h5").strips.texture.image
+    below, under_the_lid = shown.pixelColor(128, 60), shown.pixelColor(384, 60)
+    assert below.getRgb()[:3] == (150, 90, 40)
+    assert under_the_lid.blue() > under_the_lid.red()

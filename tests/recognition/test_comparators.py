@@ -52,7 +52,8 @@ def test_elastic_distance(random, shift, share):
     fixed[0, :, 0], turned[0, :, 0] = False, True  # The order that decides which one is held still.
     slips = [sector_costs(fixed, turned, shift + by, rings) + 4 * bool(by) for by in (-2, 0, 2) for rings in (-1, 0, 1)]
     common = (fixed[4] & np.roll(turned[4], shift, axis=1))[:, ::4].mean()
-    distance = 0.5 + (np.min(slips, axis=0).sum() / 8192 - 0.5) / common * min(1, np.sqrt(common / 0.4))
+    cost = np.min(slips, axis=0).sum() + 4 * abs(shift)
+    distance = 0.5 + (cost / 8192 - 0.5) / common * min(1, np.sqrt(common / 0.4))
     expected = elastic.LEVELS * (max(distance, 0) if common >= 0.05 else 1)
     first, second = studio_template(fixed), studio_template(turned)
     assert Matcher.of().compare(first, second[None])[0] == pytest.approx(expected, abs=0.501)

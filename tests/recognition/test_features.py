@@ -8,7 +8,7 @@ import pytest
 from iris_studio.base.errors import StudioError
 from iris_studio.geometry.boundaries import Ellipse
 from iris_studio.geometry.segmentation import Segmentation
-from iris_studio.recognition.feature import DIFFERENT, MASKED, NEUTRAL
+from iris_studio.recognition.feature import DIFFERENT, MASKED, NEUTRAL, Feature
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.rubber_sheet import Texture
 from iris_studio.synthetic.eyes import generate_capture
@@ -141,3 +141,21 @@ def test_an_image_that_is_not_uint8_is_refused(kind):
     ring = Segmentation(Ellipse.circle(64, 64, 20), Ellipse.circle(64, 64, 60))
     with pytest.raises(StudioError, match="uint8"):
         Matcher.of("lg").template(np.ones((128, 128), kind), ring)
+
+
+@pytest.mark.parametrize("enhance", [False, True])
+def test_a_feature_gets_the_colour_of_a_colour_image(enhance):
+    class Redness(Feature):
+        title, levels = "Red less blue", 255
+
+        def encode(self, texture):
+            return np.array([0 if texture.colour is None else np.median(texture.colour @ [1, 0, -1])], np.int16)
+
+        def compare(self, probe, gallery, *, shifts, masks):
+            return np.abs(gallery - probe)[:, 0]
+
+    grey = np.random.default_rng(0).integers(60, 160, (100, 100), np.uint8)
+    ring = Segmentation(Ellipse.circle(50, 50, 10), Ellipse.circle(50, 50, 40))
+    matcher = Matcher.of(Redness(), enhance=enhance)
+    assert matcher.template(np.dstack([grey + 30, grey, grey]), ring)[0] == pytest.approx(30, abs=1)
+    assert matcher.template(grey, ring)[0] == 0

@@ -224,7 +224,7 @@ class Lesson(Panel):
             self.eyes[side].show_eye(
                 pixels, still, [Overlay(Segmentation(shape.pupil, shape.limbus), theme.layer_style(1)[0], width=3.5)]
             )
-            self._textures[side].show_image(texture_image(unwrap(pixels, shape, masks=False).pixels, None))
+            self._textures[side].show_image(texture_image(unwrap(pixels, shape, masks=False).picture, None))
             self._names[side].say(self.viewer.name(image))
             self._f[side].say(f"F {f_text(view.f[side])}")
         self.score.say(distance_text(view.distance))

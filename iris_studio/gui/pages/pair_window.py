@@ -146,4 +146,4 @@ class PairWindow(Panel):
 
 def _turned(texture: Texture, columns: int) -> QImage:
     usable = None if texture.usable is None else np.roll(texture.usable, columns, axis=1)
-    return texture_image(np.roll(texture.pixels, columns, axis=1), usable)
+    return texture_image(np.roll(texture.picture, columns, axis=1), usable)

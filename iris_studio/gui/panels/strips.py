@@ -100,7 +100,7 @@ class Strips(Panel):
             usable = usable_samples(
                 segmentation, (seen.pixels.shape[0], seen.pixels.shape[1]), *sample_points(segmentation)
             )
-        self.texture.show_image(texture_image(texture.pixels, usable))
+        self.texture.show_image(texture_image(texture.picture, usable))
         capture = viewer.capture
         if capture is not None and (other := viewer.live.sample(capture)):
             shift = matcher.best_shift(template, other.template)

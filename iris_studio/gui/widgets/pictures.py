@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtGui import QColor, QImage, QPolygonF
 
+from iris_studio.base.pixels import to_grey
 from iris_studio.gui.widgets import theme
 
 _FORMATS = {1: QImage.Format.Format_Grayscale8, 3: QImage.Format.Format_RGB888}
 # Masked texture keeps its pattern under a blue veil, which reads as "left out" and not as "dark".
-_VEILED = [QColor(20 + grey // 3, 40 + grey * 2 // 5, 95 + grey * 2 // 5).rgb() for grey in range(0, 256, 2)]
-_TEXTURE_COLOURS = [QColor(grey, grey, grey).rgb() for grey in range(0, 256, 2)] + _VEILED
+_VEIL = (np.arange(256)[:, None] * [1 / 3, 2 / 5, 2 / 5] + [20, 40, 95]).astype(np.uint8)
+_TEXTURE_COLOURS = [QColor(grey, grey, grey).rgb() for grey in range(0, 256, 2)]
+_TEXTURE_COLOURS += [QColor(*veiled).rgb() for veiled in _VEIL[::2].tolist()]
 _CODE_COLOURS = [QColor(colour).rgb() for colour in ("#1a1e25", "#dfe4ea", "#35557f", theme.EXTRA, "#6b7480")]
 
 
@@ -27,9 +30,12 @@ def qimage(pixels: np.ndarray, colours: Sequence[int] | None = None) -> QImage:
 
 
 def texture_image(pixels: np.ndarray, usable: np.ndarray | None) -> QImage:
-    return (
-        qimage(pixels) if usable is None else qimage((pixels >> 1) | (~usable).view(np.uint8) * 128, _TEXTURE_COLOURS)
-    )
+    """A grey or RGB texture, veiled where it is not usable."""
+    if usable is None:
+        return qimage(pixels)
+    if pixels.ndim == 2:
+        return qimage((pixels >> 1) | (~usable).view(np.uint8) * 128, _TEXTURE_COLOURS)
+    return qimage(cv2.copyTo(pixels, usable.view(np.uint8), _VEIL.take(to_grey(pixels), axis=0)))
 
 
 def code_image(picture: np.ndarray) -> QImage:

@@ -20,7 +20,7 @@ _UNIT = 1 << 24
 
 
 class Embedding(Feature):
-    """The network takes (1, channels, rows, columns) grey values from 0 to 1. The distance is (1 − cosine) / 2."""
+    """The network takes (1, channels, rows, columns) grey or RGB from 0 to 1. The distance is (1 − cosine) / 2."""
 
     levels = MOST_LEVELS
 
@@ -34,9 +34,10 @@ class Embedding(Feature):
 
     def encode(self, texture: Texture) -> np.ndarray:
         channels, rows, columns = self._shape
-        grey = cv2.resize(texture.pixels.astype(np.float32) / 255, (columns, rows), interpolation=cv2.INTER_AREA)
+        given = (texture.picture if channels == 3 else texture.pixels).astype(np.float32) / 255
+        planes = np.atleast_3d(cv2.resize(given, (columns, rows), interpolation=cv2.INTER_AREA)).transpose(2, 0, 1)
         try:
-            values = self._network(np.broadcast_to(grey, (channels, rows, columns))).astype(float).ravel()
+            values = self._network(np.broadcast_to(planes, (channels, rows, columns))).astype(float).ravel()
         except cv2.error as error:
             raise StudioError(
                 f"{self._name}: OpenCV cannot run it ({' '.join(str(error.err).split())[:200]})."

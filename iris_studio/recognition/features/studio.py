@@ -30,6 +30,7 @@ def _filters() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # The short wavelength tells sharp irises apart; the long ones outlast blur.
     fine, coarse, middle = (log_gabor(wavelength, 0.42)[: _WIDTH // 2 + 1] for wavelength in (16, 40, 30))
     smooth = np.exp(-2 * (2 * np.pi * np.arange(len(fine)) / COLUMNS) ** 2)
+    smooth[0] = 0  # Whole rings grow lighter outwards in most irises alike.
     across, along = np.concatenate([ring, ring, edge, edge]), np.array([fine, 1j * coarse, middle, smooth])
     return ring.astype(np.float32), across.astype(np.float32), along[:, None].astype(np.complex64)
 
@@ -41,7 +42,7 @@ _RING_BITS = (1 << np.arange(RINGS, dtype=np.uint16))[:, None]
 class FourFilters(Feature):
     title = "Studio: four filters, elastic matching"
     levels = elastic.LEVELS
-    version = 4
+    version = 5
     default_shifts = 24
     default_masks = True
 

@@ -29,6 +29,8 @@ SLIP = 2
 """How far a sector may slip around the iris, in columns. Outwards and inwards it is one ring."""
 SLIP_COST = 4
 """In bits, so that a sector does not slip for a chance gain."""
+TURN_COST, COSTLY_TURN = 4, 24
+"""In bits a column, up to that many columns: most heads are nearly upright, so a large turn needs more evidence."""
 ENOUGH = 0.4
 """With a smaller share of the bits valid in common, a distance is drawn towards 0.5, as Daugman's is."""
 
@@ -70,16 +72,21 @@ def _cost(a: Any, b: Any) -> Any:
 
 
 @kernel
+def _turn_cost(shift: int) -> int:
+    return TURN_COST * min(abs(shift), COSTLY_TURN)
+
+
+@kernel
 def _rigid_cost(fixed: np.ndarray, turned: np.ndarray, shift: int) -> int:
     cost = zeros()
     for column in range(0, COLUMNS, STEP * _SECTOR):
         cost = add_capped(cost, _cost(_sector(fixed, column), _sector(turned, column - shift)))
-    return total(cost)
+    return total(cost) + _turn_cost(shift)
 
 
 @kernel
 def _elastic_cost(fixed: np.ndarray, turned: np.ndarray, shift: int) -> int:
-    cost = 0
+    cost = _turn_cost(shift)
     for column in range(0, COLUMNS, STEP * _SECTOR):
         a = _sector(fixed, column)
         outer = shift_up(a[0]), shift_up(a[1]), shift_up(a[2]), shift_up(a[3]), shift_up(a[4])
