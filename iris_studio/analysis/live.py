@@ -91,7 +91,12 @@ class Live:
     @property
     def gallery(self) -> Gallery | None:
         """The gallery, while it is exact and no other thread has it."""
-        return self._scored.gallery if self._scored and self.exact else None
+        return self.scored.gallery if self.scored else None
+
+    @property
+    def scored(self) -> Scored | None:
+        """The same, with what it was made from."""
+        return self._scored if self.exact else None
 
     def request(self, scenario: Scenario, meanwhile: Callable[[], object] = lambda: None) -> None:
         """Show another layer, matcher, distortion or drag position. The newest request wins.

@@ -62,9 +62,13 @@ class Pairing:
         return bool(self.where or self.gallery or self.pairs)
 
     def __str__(self) -> str:
-        sides = f"gallery {_text(self.gallery)} against probes {_text(self.probe)}" if self.gallery else "all pairs"
+        sides = (
+            f"gallery {conditions_text(self.gallery)} against probes {conditions_text(self.probe)}"
+            if self.gallery
+            else "all pairs"
+        )
         pairs = f"the pairs of {self.pairs.source}" if self.pairs else sides
-        return f"{pairs} where {_text(self.where)}" if self.where else pairs
+        return f"{pairs} where {conditions_text(self.where)}" if self.where else pairs
 
     def key(self) -> object:
         return self.where, self.gallery, self.probe, self.pairs
@@ -91,7 +95,7 @@ class Pairing:
             gallery, probes = (chosen & _meeting(contents, side) for side in (self.gallery, self.probe))
             if both := np.flatnonzero(gallery & probes).tolist():
                 raise StudioError(
-                    f"The gallery ({_text(self.gallery)}) and the probes ({_text(self.probe)}) share "
+                    f"The gallery and the probes ({conditions_text(self.probe)}) share "
                     f"{counted(len(both), 'image')}, such as {contents.images[both[0]].name}. Give each image one side."
                 )
             chosen = gallery | probes
@@ -120,7 +124,7 @@ def _meeting(contents: Contents, conditions: Conditions) -> np.ndarray:
     return chosen
 
 
-def _text(conditions: Conditions) -> str:
+def conditions_text(conditions: Conditions) -> str:
     return " and ".join(f"{name}={' or '.join(values)}" for name, values in conditions)
 
 

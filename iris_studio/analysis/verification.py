@@ -212,10 +212,10 @@ def score_layer(project: Project, contents: Contents, scenario: Scenario, progre
 
 
 def verify_groups(
-    scored: Scored, contents: Contents, attribute: str, progress: Progress = silent
+    scored: Scored, whole: Side, contents: Contents, attribute: str, progress: Progress = silent
 ) -> dict[str, Verification]:
-    """The figures of each of `group_images`."""
-    matcher, whole = scored.gallery.matcher, scored.gallery.side()
+    """The figures of each of `group_images`. `whole` is the gallery's side, which another thread may work on."""
+    matcher = scored.gallery.matcher
     members, groups = list(group_images(contents, whole.protocol, attribute)), {}
     for done, (value, among) in enumerate(members):
         side, step = whole.within(among), part_of(progress, done / len(members), (done + 1) / len(members))
@@ -271,5 +271,6 @@ def verify(
         attribute_members(contents, by)  # A mistyped name is refused before the work.
     scored = score_layer(project, contents, scenario, part_of(progress, 0, 0.6) if by else progress)
     found = Verification.of(scored, contents, doubt_about(project, contents, layer, scored, progress))
-    groups = verify_groups(scored, contents, by, part_of(progress, 0.6, 1)) if by and not found.doubt else {}
-    return replace(found, groups=groups, compared=Compared(contents, scored.gallery.side(), scored.gallery.tally()))
+    side = scored.gallery.side()
+    groups = verify_groups(scored, side, contents, by, part_of(progress, 0.6, 1)) if by and not found.doubt else {}
+    return replace(found, groups=groups, compared=Compared(contents, side, scored.gallery.tally()))

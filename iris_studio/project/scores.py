@@ -43,6 +43,8 @@ class ScorePlan:
     stored: StoredScores
     description: str
     notes: list[str]
+    has_columns: bool
+    """Whether it is a table of pairs, whose columns have roles."""
 
 
 def score_set(contents: Contents, name: str) -> ScoreSet:
@@ -131,7 +133,7 @@ def plan_scores(
         "matrix": f"{what} of all {counted(len(data.values), 'pair')} of {counted(data.matrix_rows, 'image')}",
         "pairs": f"{what} of {counted(len(data.values), 'listed pair')} among {counted(len(rows), 'image')}",
     }[data.kind]
-    return ScorePlan(stored, f"{description}, from {path.name if path else 'an array'}", notes)
+    return ScorePlan(stored, f"{description}, from {path.name if path else 'an array'}", notes, read.listed is not None)
 
 
 def add_scores(project: Project, plan: ScorePlan, name: str) -> ScoreSet:

@@ -25,12 +25,13 @@ class Scale:
     span: tuple[float, float] = (0.0, 1.0)
     """The lowest and the highest value that an axis should show."""
     higher_is_alike: bool = False
+    is_even: bool = False
 
     @staticmethod
     @cache
     def even(levels: int) -> Scale:
         """Distances from 0 to 1 in equal steps."""
-        return Scale(np.arange(levels + 1) / levels)
+        return Scale(np.arange(levels + 1) / levels, is_even=True)
 
     @classmethod
     def fitted(

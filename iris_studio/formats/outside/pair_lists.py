@@ -59,6 +59,8 @@ class PairList:
         self.source, self.names, self.pairs = source, names, pairs
         self._labels, self._notes, self._key = labels, list(notes), key(names, pairs, list(labels))
         self._found: tuple[Sequence[str], np.ndarray] = [], np.zeros(0)
+        self.path: Path | None = None
+        """Of the table that `read_pair_list` read."""
         self._listed: tuple[Sequence[str], ListedPairs] | None = None
 
     @classmethod
@@ -137,9 +139,11 @@ def read_pair_list(path: Path) -> PairList:
             columns = score_columns(str(path), read_file(path))
             choose_pairs(columns)
             scores, cells, notes = load(columns, None)
-            return PairList.in_rows(ScoreRows(columns, scores, cells, None, notes))
+            listed = PairList.in_rows(ScoreRows(columns, scores, cells, None, notes))
     except AmbiguousColumns as error:
         raise StudioError(f"{error.cause} Head the two columns of images `first` and `second`.") from error
+    listed.path = path
+    return listed
 
 
 def _labels(rows: ScoreRows) -> list[np.ndarray]:

@@ -7,13 +7,14 @@ from iris_studio.gui.panels.distributions import Distributions
 from iris_studio.gui.panels.error_curve import ErrorCurve
 from iris_studio.gui.panels.eye import EyePanel
 from iris_studio.gui.panels.figures import Figures
+from iris_studio.gui.panels.groups import GroupsPanel
 from iris_studio.gui.panels.images import ImagesPanel
 from iris_studio.gui.panels.pairs import PairsPanel
 from iris_studio.gui.panels.rotation import RotationPanel
 from iris_studio.gui.panels.stage import Stage
 from iris_studio.gui.panels.what_if import WhatIf
 
-_TABS = ErrorCurve, PairsPanel, EyePanel, RotationPanel, AccuracyPanel, AgreementPanel, ImagesPanel
+_TABS = ErrorCurve, GroupsPanel, PairsPanel, EyePanel, RotationPanel, AccuracyPanel, AgreementPanel, ImagesPanel
 """Recognition first, then segmentation."""
 
 PAGE = Page(

@@ -1,6 +1,7 @@
 """Two images side by side, with all that lies between them and their score."""
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -20,6 +21,7 @@ from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.pictures import code_image, texture_image
 from iris_studio.gui.widgets.plots import Plot
 from iris_studio.recognition.matcher import MAX_SHIFTS
+from iris_studio.recognition.pairs.search import pair_values
 from iris_studio.recognition.rubber_sheet import COLUMNS, ROWS, Texture
 
 _BEYOND_RANGE = 16
@@ -41,7 +43,6 @@ class PairWindow(Panel):
         self.code = Strip("Differing bits", 36, smooth=False)
         self.verdict = Line("Score", scale=1.2, bold=True)
         self._captions = [Line(name, colours.muted, scale=0.9) for name in ("Textures", "Differences")]
-        self._captions[1].say("Codes · orange differs, blue is masked")
         self.plot = Plot("Score against shift", "Shift, in columns", "Distance")
         self._curve, self._best = self.plot.curve(colours.accent, 2, antialias=True), self.plot.dots(colours.accent, 9)
         self._limits = [self.plot.rule(colours.muted, upright=True) for _ in range(2)]
@@ -88,20 +89,27 @@ class PairWindow(Panel):
             except StudioError as error:
                 eye.message = str(error)
                 eye.show_eye(None, [], [])
+        self.verdict.say(self._verdict())
         if samples[0] and samples[1]:
             self._compare(samples[0], samples[1])
         else:
-            self.verdict.say("One of these has no usable boundaries, so there is no score.")
-            self.plot.say("No score")
+            self._captions[0].say("Textures")
+            self.plot.say("No boundaries to unwrap")
             for strip in (*self.textures, self.code):
                 strip.show_image(None)
 
-    def _compare(self, first: Sample, second: Sample) -> None:
-        viewer, matcher = self.viewer, self.viewer.matcher
-        shift, score = (
-            matcher.best_shift(first.template, second.template),
-            viewer.live.scores(self.pair[0], self.pair[1:]).get(self.pair[1], 0),
-        )
+    def _verdict(self) -> str:
+        viewer, scale, gallery = self.viewer, self.viewer.scale, self.viewer.live.gallery
+        outside = viewer.scores is not None
+        score = viewer.live.scores(self.pair[0], self.pair[1:]).get(self.pair[1]) if viewer.ready or outside else None
+        if score is None:
+            if outside:
+                return f"The scores “{viewer.scores}” have none for this pair." if gallery else "Updating…"
+            return "One of these has no usable boundaries, so there is no score."
+        source, value = viewer.matcher, scale.values[score]
+        if outside and gallery:
+            source = gallery.matcher
+            (value,) = pair_values(source, gallery.templates, np.array([[*self.pair, score]]))
         identities = [self.project.identities[image] for image in self.pair]
         kind = (
             "Pair of unknown kind"
@@ -114,9 +122,16 @@ class PairWindow(Panel):
         decision = (
             ""
             if threshold is None
-            else f", {'accepted' if score <= threshold else 'rejected'} at {viewer.distance(threshold):.3f}"
+            else f", {'accepted' if score <= threshold else 'rejected'} at {scale.text(threshold)}"
         )
-        self.verdict.say(f"{kind}: distance {viewer.distance(score):.4f}{decision}  ·  {matcher}")
+        return f"{kind}: {scale.title.lower()} {scale.value_text(value, 4)}{decision}  ·  {source}"
+
+    def _compare(self, first: Sample, second: Sample) -> None:
+        """By our own matcher, also beside outside scores: it shows what the boundaries do to the pair."""
+        viewer, matcher = self.viewer, self.viewer.matcher
+        shift, values = matcher.best_shift(first.template, second.template), matcher.scale.values
+        threshold = viewer.threshold if viewer.scores is None else None
+        self._captions[1].say(f"Codes of {Path(matcher.name).name} · orange differs, blue is masked")
         self._captions[0].say(
             "Textures"
             + (f", the second turned by {-shift:+} columns ({-shift * 360 / COLUMNS:+.1f}°)" if shift else "")
@@ -128,14 +143,14 @@ class PairWindow(Panel):
         )
         reach = min(matcher.shifts + _BEYOND_RANGE, MAX_SHIFTS)
         profile = matcher.profile(first.template, second.template, reach)
-        self.plot.say("" if profile is not None else f"{matcher.name} has no search over shifts.")
+        self.plot.say("" if profile is not None else f"{Path(matcher.name).name} has no search over shifts.")
         if profile is not None:
-            self._curve.setData(np.arange(len(profile)) - len(profile) // 2, profile / matcher.feature.levels)
-            self._best.setData([shift], [viewer.distance(score)])
+            self._curve.setData(np.arange(len(profile)) - len(profile) // 2, values[profile])
+            self._best.setData([shift], [values[profile[reach + shift]]])
             for rule, sign in zip(self._limits, (-1, 1), strict=True):
                 rule.setValue(sign * matcher.shifts)
             self._threshold.setVisible(threshold is not None)
-            self._threshold.setValue(viewer.distance(threshold or 0))
+            self._threshold.setValue(values[max(threshold or 0, 0)])
 
     def _edit(self, side: int) -> None:
         self.viewer.chosen_capture = self.pair[1 - side]

@@ -93,9 +93,10 @@ class Captures(Panel):
         if (score := viewer.inspection.scores.get(image)) is None:
             return "", colours.muted
         old = viewer.before.inspection.scores.get(image, score) if viewer.before.inspection else score
+        old = old if viewer.scores is None else score
         threshold = viewer.threshold
         rejected = threshold is not None and score > threshold
-        text = f"{viewer.distance(old):.3f} → " * (old != score) + f"{viewer.distance(score):.3f}"
+        text = f"{viewer.scale.text(old)} → " * (old != score) + viewer.scale.text(score)
         return text + " ✕" * (rejected and old == score), colours.worse if rejected else colours.text
 
     def _image_at(self, event: QMouseEvent) -> int | None:

@@ -15,6 +15,8 @@ from iris_studio.gui.widgets import theme
 from iris_studio.gui.widgets.builders import column
 from iris_studio.gui.widgets.commands import Commands
 from iris_studio.gui.widgets.plots import Plot, pen
+from iris_studio.recognition.pairs.protocol import NO_PAIR
+from iris_studio.recognition.scale import Scale
 
 _BINS = 110
 _TICK_HEIGHT = 0.3
@@ -32,15 +34,17 @@ class Tick(NamedTuple):
 def why_no_figures(viewer: Viewer) -> str:
     """What to do, if there are no distributions to show."""
     figures = viewer.live.figures
-    if viewer.layer is None:
+    if viewer.layer is None and viewer.scores is None:
         return "Segment the images, or import a layer, to see how they match."
     if viewer.live.error:
         return viewer.live.error
     if figures is None or (not viewer.live.exact and not (figures.rates.genuine and figures.rates.imposter)):
-        return "Matching all pairs…" if viewer.live.busy else "Matching was cancelled."
+        return "Matching the pairs…" if viewer.live.busy else "Matching was cancelled."
     if not any(viewer.project.identities):
         return "Pairs need identities: choose Review ▸ Set all identities."
     if not (figures.matched.genuine and figures.matched.imposter):
+        if viewer.pairing or viewer.scores is not None:
+            return "Error rates need a genuine and an imposter pair with scores, and this protocol lacks one."
         return "Error rates need two eyes with boundaries, one of them in two captures."
     return ""
 
@@ -59,12 +63,13 @@ class DistributionPlot(Plot):
     """With `counts`, pairs on a log scale, where one outlier shows. Without, each kind scaled to its own peak."""
 
     def __init__(self, *, counts: bool, text_scale: float = 0.85) -> None:
-        y_label = "Pairs" if counts else "Relative frequency"
+        y_label = self._y_label = "Pairs" if counts else "Relative frequency"
         super().__init__(
             "Score distributions", "Distance", y_label, text_scale=text_scale, view=_RangeView(enableMenu=False)
         )
         self._counts, self._base, self._top = counts, _FLOOR if counts else 0, 1.0
-        self._edges, self._starts, self._levels = np.arange(2), np.arange(1), 0
+        self._scale, self._edges, self._starts = Scale.even(1), np.arange(2.0), np.arange(2)
+        """The bins' edges as distances; and each one's first score, and then the number of scores."""
         colours = theme.current.genuine, theme.current.imposter
         self._ghosts = [self.curve(theme.current.muted) for _ in colours]
         self._ghosts_of: list[np.ndarray | None] = [None, None]
@@ -74,29 +79,24 @@ class DistributionPlot(Plot):
         self._ticks = [self.curve(colour, 2, connect="pairs") for colour in (theme.current.text, theme.current.stress)]
         self.threshold = self.rule(theme.current.muted, upright=True)
 
-    def frame(self, histograms: Sequence[np.ndarray], levels: int) -> None:
+    def frame(self, histograms: Sequence[np.ndarray], scale: Scale) -> None:
         """Choose axes and bins that hold these histograms."""
-        total = np.sum(histograms, axis=0)
-        # The worst score means "too few bits to compare"; it goes in the last bin and does not stretch the axis.
-        used = np.flatnonzero(total[:-1])
-        first, last = (used[0], used[-1]) if len(used) else (0, levels)
-        margin = max((last - first) // 12, 2)
-        first, last = max(first - margin, 0), min(last + margin, levels) + 1
-        bins = _BINS if histograms[0].sum() > 2000 else _BINS // 2
-        step = max(-(-(last - first) // bins), 1)
-        self._edges, self._levels = np.arange(first, last + step, step), levels
-        self._starts, self._ghosts_of = np.r_[0, self._edges[1:-1]], [None, None]
+        total, bins = np.sum(histograms, axis=0), _BINS if histograms[0].sum() > 2000 else _BINS // 2
+        if scale.title != self._scale.title:
+            self.name_axes(scale.title, self._y_label)
+        self._scale, self._ghosts_of = scale, [None, None]
+        even = scale.is_even
+        self._edges = _even_edges(total, bins) if even else np.sort(scale.as_values(np.linspace(*scale.span, bins + 1)))
+        self._starts = np.r_[0, np.searchsorted(scale.distances, self._edges[1:-1]), len(total)]
         self._top = float(np.log10(max(self._binned(total).max(), 10))) * 1.08 if self._counts else 1.35
         decades = range(0, int(self._top) + 1, 1 if self._top < 4 else 2)
         self.getAxis("left").setTicks([[(power, _DECADES[power]) for power in decades] if self._counts else []])
-        self.setRange(
-            xRange=(self._edges[0] / levels, self._edges[-1] / levels), yRange=(self._base, self._top), padding=0
-        )
+        self.setRange(xRange=sorted(scale.as_values(self._edges[[0, -1]])), yRange=(self._base, self._top), padding=0)
 
     def show_scores(
         self, now: Sequence[np.ndarray], before: Sequence[np.ndarray] | None, threshold: int | None, *, exact: bool
     ) -> None:
-        x = (self._edges - 0.5) / self._levels
+        x = self._scale.as_values(self._edges)
         for index, (bars, ghost) in enumerate(zip(self._bars, self._ghosts, strict=True)):
             bars.setData(x, self._heights(now[index]), stepMode="center")
             bars.setOpacity(1 if exact else 0.3)
@@ -105,7 +105,8 @@ class DistributionPlot(Plot):
                 self._ghosts_of[index] = before[index]
                 ghost.setData(x, self._heights(before[index]), stepMode="center")
         self.threshold.setVisible(threshold is not None)
-        self.threshold.setValue(((threshold or 0) + 0.5) / self._levels)
+        around = self._scale.values.take([threshold or 0, (threshold or 0) + 1], mode="clip")
+        self.threshold.setValue(float(around.mean()))
 
     def show_ticks(self, ticks: Sequence[Tick], height: float = _TICK_HEIGHT) -> None:
         for stressed, item in enumerate(self._ticks):
@@ -115,23 +116,37 @@ class DistributionPlot(Plot):
                 item.setData(np.array(x).repeat(2), np.array([self._base, self.tick_top(height)] * len(x)))
 
     def place(self, score: int) -> float:
-        return float(min(max(score, self._edges[0] + 1), self._edges[-1] - 1) / self._levels)
+        distances, inset = self._scale.distances, (self._edges[-1] - self._edges[0]) / 1000
+        distance = min(max(distances[min(score, len(distances) - 1)], self._edges[0] + inset), self._edges[-1] - inset)
+        return float(-distance if self._scale.higher_is_alike else distance)
 
     def tick_top(self, height: float = _TICK_HEIGHT) -> float:
         return self._base + height * (self._top - self._base)
 
     def scores_between(self, low: float, high: float) -> range:
         """The scores of all bins that this stretch of the axis touches."""
-        inner = self._edges[1:-1]
-        first, last = np.searchsorted(inner, np.array([low, high]) * self._levels + 0.5, side="right")
-        return range(inner[first - 1] if first else 0, inner[last] if last < len(inner) else self._levels + 1)
+        ends = np.sort(self._scale.as_values(np.array([low, high])))
+        first, last = np.searchsorted(self._edges[1:-1], ends, side="right")
+        return range(self._starts[first], self._starts[last + 1])
 
     def _binned(self, histogram: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(histogram, self._starts)
+        # The outer bins hold all that lies beyond them, and a bin may hold no score at all.
+        return np.add.reduceat(np.append(histogram, 0), self._starts[:-1]) * (np.diff(self._starts) > 0)
 
     def _heights(self, histogram: np.ndarray) -> np.ndarray:
         counts = self._binned(histogram)
         return np.log10(np.maximum(counts, 10**_FLOOR)) if self._counts else counts / max(counts.max(), 1)
+
+
+def _even_edges(histogram: np.ndarray, bins: int) -> np.ndarray:
+    """Those of bins that each hold the same number of evenly spaced scores, and together all that are used."""
+    # The worst score means "too few bits to compare"; it goes in the last bin and does not stretch the axis.
+    levels, used = len(histogram) - 1, np.flatnonzero(histogram[:-1])
+    first, last = (used[0], used[-1]) if len(used) else (0, levels)
+    margin = max((last - first) // 12, 2)
+    first, last = max(first - margin, 0), min(last + margin, levels) + 1
+    step = max(-(-(last - first) // bins), 1)
+    return (np.arange(first, last + step, step) - 0.5) / levels
 
 
 class Distributions(Panel):
@@ -184,12 +199,14 @@ class Distributions(Panel):
         same_scale = self._framed is not None and self._framed.matcher == figures.matcher
         if not same_scale or (self._framed is not figures and not viewer.dragging):
             self._framed = figures
-            self.plot.frame([*now, *(ghost or ())], len(figures.genuine) - 1)
+            self.plot.frame([*now, *(ghost or ())], figures.matcher.scale)
         self.plot.show_scores(now, ghost, figures.rates.threshold, exact=viewer.live.exact)
         own = [Tick((viewer.image, other), score) for other, score in viewer.inspection.scores.items()]
-        self._ticks = (
-            (own if self._group_ticks is None else self._group_ticks) if figures.matcher == viewer.matcher else []
-        )
+        ticks = own if self._group_ticks is None else self._group_ticks
+        if viewer.pairing and ticks and (gallery := viewer.live.gallery):
+            kinds = gallery.protocol.kinds(*np.array([tick.pair for tick in ticks]).T, ordered=True)
+            ticks = [tick for tick, kind in zip(ticks, kinds, strict=True) if kind != NO_PAIR]
+        self._ticks = ticks if figures.matcher.scale is viewer.scale else []
         self.plot.show_ticks(self._ticks)
 
     def _follow_list(self, genuine: range, imposter: range) -> None:

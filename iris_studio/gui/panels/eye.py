@@ -1,8 +1,10 @@
 """All captures of one eye, grouped by their geometry, with their score matrix."""
 
+import re
 from itertools import combinations
 from string import ascii_uppercase
 
+import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QShowEvent
 
@@ -15,9 +17,16 @@ from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
 from iris_studio.gui.widgets.builders import CENTRED, LEFT, scaled_font, scrolling
 from iris_studio.gui.widgets.commands import Commands
+from iris_studio.recognition.scale import Scale
 from iris_studio.review.eye_groups import describe_group, geometry_groups
 
 MOST_CAPTURES = 100
+
+
+def _margin(scale: Scale, score: int, threshold: int | None) -> float:
+    """How far an accepted score is from the threshold, as a share of the way to the best that an axis shows."""
+    best, own, limit = min(scale.as_values(np.array(scale.span))), *scale.distances[[score, threshold or score]]
+    return min((limit - own) / (limit - best), 1) if limit > best else 0
 
 
 class EyePanel(Panel):
@@ -113,15 +122,15 @@ class EyePanel(Panel):
         for column, other in enumerate(self._order):
             if (score := self._scores.get(frozenset((image, other)))) is not None:
                 rejected = threshold is not None and score > threshold
-                cell = self.cell(row, column)
+                cell, text = self.cell(row, column), viewer.scale.text(score)
                 painter.fillRect(
                     cell.adjusted(1, 1, -1, -1),
                     theme.translucent(
                         colours.imposter if rejected else colours.genuine,
-                        0.5 if rejected else 0.08 + 0.5 * (1 - score / (threshold or score or 1)),
+                        0.5 if rejected else 0.08 + 0.5 * _margin(viewer.scale, score, threshold),
                     ),
                 )
-                painter.drawText(cell, CENTRED, f"{viewer.distance(score):.3f}"[0 if cell.width() > 42 else 1 :])
+                painter.drawText(cell, CENTRED, text if cell.width() > 42 else re.sub(r"^(-?)0\.", r"\1.", text))
 
     def _regroup(self) -> None:
         viewer, captures = self.viewer, self.project.captures(self.viewer.image)
@@ -131,10 +140,15 @@ class EyePanel(Panel):
             for image in captures[start : start + MOST_CAPTURES]
         }
         self.groups = geometry_groups(shapes, self.project.pixels) if viewer.ready else []
+        described = [describe_group(shapes, members) for members in self.groups[:4]]
+        grouped = {image for members in self.groups for image in members}
+        # Outside scores need no boundaries.
+        if viewer.scores is not None and (rest := [image for image in shapes if image not in grouped]):
+            self.groups, described = [*self.groups, rest], [*described, "with no boundaries"]
         self._order = [image for members in self.groups for image in members]
         self._captions = [
-            f"Group {letter}: {counted(len(members), 'capture')}, {describe_group(shapes, members)}"
-            for letter, members in zip("ABCD", self.groups, strict=False)
+            f"Group {letter}: {counted(len(members), 'capture')}, {text}"
+            for letter, members, text in zip("ABCD", self.groups, described, strict=False)
         ]
         self._scores = {
             frozenset((image, other)): score

@@ -1,6 +1,10 @@
 """The whole set's error rates, each beside its value before the edit."""
 
+from collections.abc import Callable
 from typing import NamedTuple
+
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame
 
 from iris_studio.analysis.verification import Verification
 from iris_studio.base.wording import counted
@@ -23,13 +27,23 @@ class _Rate(NamedTuple):
     """The sign of a change for the better."""
     word: str
     """In the glossary."""
+    text: Callable[[float | None], str] = percent
 
 
 _RATES = {
     "eer": _Rate("EER", -1, "EER"),
     "auc": _Rate("AUC", 1, "AUC"),
     "frr_at_strict_far": _Rate("FRR at FAR 0.01%", -1, "FRR"),
+    "d_prime": _Rate("d′", 1, "d′", lambda value: "unavailable" if value is None else f"{value:.3f}"),
+    "rank_1": _Rate("Rank-1", 1, "Rank-1"),
 }
+_FURTHER = "d_prime", "rank_1"
+"""Those that go into a line of text where there is no room for their tiles."""
+_FIXED = "Outside scores are fixed: edits and what-ifs do not change them"
+
+
+def _value(figures: Verification | None, name: str) -> float | None:
+    return getattr(figures if name in _FURTHER else figures.rates, name) if figures else None
 
 
 class Figures(Panel):
@@ -55,52 +69,70 @@ class Figures(Panel):
         self.doubt = label("", "problem", wrap=True)
         self._doubting = framed(column(self.doubt, row(commands.button("identities", "", "Set all identities…"), None)))
         self._resume = button("Match again", self._match_again, "Bring the figures up to date", "flat")
-        tiles = []
+        self.further = Line("Further figures", scale=0.95, tip=explained("d′", "Rank-1"))
+        self._tile: dict[str, QFrame] = {}
         for name, rate in _RATES.items():
             heading = Line(rate.title, muted, scale=0.9, tip=explained(rate.word))
             heading.say_best([rate.title, rate.title.replace(" FAR", "")])
             self.values[name].keep_room_for("99.999%")
-            tiles.append((column(heading, self.values[name], self.changes[name], self.matched[name], spacing=0), 1))
-        self._tiles = framed(row(*tiles))
-        lines = column(self.coverage, self.pairs, self.settings, spacing=0)
+            self._tile[name] = framed(
+                column(heading, self.values[name], self.changes[name], self.matched[name], None, spacing=0)
+            )
+            self._tile[name].setVisible(name not in _FURTHER)
+        self._tiles = framed(row(*((tile, 1) for tile in self._tile.values())))
+        lines = column(self.further, self.coverage, self.pairs, self.settings, spacing=0)
         self.setLayout(column(self._doubting, self._tiles, row((self.errors, 1), self._resume), lines, spacing=2))
 
     def refresh(self, news: News) -> None:
         viewer, live, colours = self.viewer, self.viewer.live, theme.current
-        now, before = live.figures if viewer.layer else None, viewer.before.figures
+        now, before = live.figures if viewer.layer or viewer.scores else None, viewer.before.figures
         doubt = now.doubt if now and live.exact else None
         self.doubt.setText(doubt or "")
         self._doubting.setVisible(bool(doubt))
         self._tiles.setVisible(not doubt)
+        further = [name for name in _FURTHER if name != "rank_1" or viewer.pairing.gallery]
+        roomy = self.width() >= (len(_RATES) + 1) * self.values["eer"].minimumWidth()
         for name in _RATES:
-            self._show_rate(name, now, before)
+            self._tile[name].setVisible(name not in _FURTHER or (roomy and name in further))
+            if not self._tile[name].isHidden():
+                self._show_rate(name, now, before)
+        self.further.setVisible(not (roomy or doubt))
+        if not roomy:
+            texts = [f"{_RATES[name].title} {_RATES[name].text(_value(now, name))}" for name in further if now]
+            self.further.say(" · ".join(texts), colours.text if live.exact else colours.faint)
         self._resume.setVisible(not (live.exact or live.busy or viewer.dragging))
         errors = self._errors(now, before) if now else ""
         self.errors.say_best([errors, errors.replace("false ", "")], colours.text if live.exact else colours.faint)
         faded = colours.muted if live.exact else colours.faint
         self.coverage.say(f"O{str(now.coverage)[1:]}" if now else "", faded)
-        self.pairs.say(f"{now.rates.genuine:,} genuine and {now.rates.imposter:,} imposter pairs" if now else "", faded)
+        pairs = f"{now.rates.genuine:,} genuine and {now.rates.imposter:,} imposter pairs" if now else ""
+        self.pairs.say_best([f"{pairs}: {viewer.pairing}", pairs] if now and viewer.pairing else [pairs], faded)
         self._show_settings(now)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self.refresh(News.FIGURES)
 
     def _show_rate(self, name: str, now: Verification | None, before: Verification | None) -> None:
         live, colours = self.viewer.live, theme.current
-        new, old = (getattr(each.rates, name) if each else None for each in (now, before))
+        new, old, text = _value(now, name), _value(before, name), _RATES[name].text
         known = now is not None and now.rates.eer is not None
         self.values[name].say(
-            "–" if new is None else percent(new), colours.text if live.exact and known else colours.faint
+            "–" if new is None else text(new), colours.text if live.exact and known else colours.faint
         )
         if not live.exact:
             self.changes[name].say("updating…" if live.busy or self.viewer.dragging else "out of date", colours.muted)
         elif new is None or old is None:
-            self.changes[name].say("too few imposters" if known and new is None else "", colours.muted)
+            few = known and new is None and name == "frr_at_strict_far"
+            self.changes[name].say("too few imposters" * few, colours.muted)
         else:
-            same = percent(new) == percent(old)
+            same = text(new) == text(old)
             arrow = "" if same else "▲ " if new > old else "▼ "
             colour = (
                 colours.muted if same else colours.better if (new - old) * _RATES[name].improving > 0 else colours.worse
             )
-            self.changes[name].say(f"{arrow}was {percent(old)}", colour)
-        matched = getattr(now.matched, name) if now else None
+            self.changes[name].say(f"{arrow}was {text(old)}", colour)
+        matched = getattr(now.matched, name, None) if now else None
         self.matched[name].setVisible(bool(now and any(now.failed_pairs)))
         self.matched[name].say(
             "" if matched is None else f"matched {percent(matched)}", colours.muted if live.exact else colours.faint
@@ -117,16 +149,21 @@ class Figures(Panel):
             counted(count, f"false {kind}") + f" ({count - was:+,})".replace("-", "−") * (count != was)
             for count, was, kind in zip(counts, old, ("reject", "accept"), strict=True)
         ]
-        return f"At {threshold / (len(now.genuine) - 1):.3f}: {', '.join(parts)}"
+        return f"At {now.matcher.scale.text(threshold)}: {', '.join(parts)}"
 
     def _show_settings(self, now: Verification | None) -> None:
         viewer = self.viewer
+        if viewer.scores is not None:
+            self.settings.say_best(
+                [f"“{viewer.scores}” · {_FIXED}", _FIXED, "Outside scores do not follow edits"], theme.current.stress
+            )
+            return
         parts = [str(now.matcher if now else viewer.matcher)]
         if viewer.distortion:
             parts.append(f"what-if on {viewer.scope}")
         if now and viewer.opening and percent(viewer.opening.rates.eer) != percent(now.rates.eer):
             parts.append(f"EER at first {percent(viewer.opening.rates.eer)}")
-        self.settings.say(" · ".join(parts))
+        self.settings.say(" · ".join(parts), theme.current.muted)
 
     def _match_again(self) -> None:
         self.viewer.live.invalidate()

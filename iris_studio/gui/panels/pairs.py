@@ -14,7 +14,7 @@ from iris_studio.gui.widgets.builders import button, column, row
 from iris_studio.gui.widgets.commands import Commands
 from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.table import TextTable
-from iris_studio.recognition.pairs.search import FoundPairs, find_pairs
+from iris_studio.recognition.pairs.search import FoundPairs, find_pairs, pair_values
 
 
 class PairsPanel(Panel):
@@ -36,12 +36,12 @@ class PairsPanel(Panel):
 
     def list_pairs(self, genuine: range, imposter: range) -> None:
         self._ranges, self._listed = (genuine, imposter), None
-        self._chosen_with = self.viewer.matcher, self.project.contents.root(self.viewer.layer)
+        self._chosen_with = self._source()
         self.refresh(News.FIGURES)
 
     def refresh(self, news: News) -> None:
         viewer, figures, gallery = self.viewer, self.viewer.live.figures, self.viewer.live.gallery
-        if self._chosen_with != (viewer.matcher, self.project.contents.root(viewer.layer)):
+        if self._chosen_with != self._source():
             self._ranges = None
         self._back.setVisible(self._ranges is not None)
         if gallery is None or figures is None or viewer.dragging or self._listed is not figures:
@@ -51,7 +51,7 @@ class PairsPanel(Panel):
             viewer.tasks.drop("pairs")
         if gallery is None or figures is None or viewer.dragging or self._listed is figures:
             return
-        self._listed, matcher, threshold = figures, viewer.matcher, viewer.threshold
+        self._listed, matcher, threshold = figures, figures.matcher, viewer.threshold
         if threshold is None and self._ranges is None:
             self.table.fill([], [])
             self.summary.say("There is no threshold, so no pair is an error.")
@@ -66,20 +66,29 @@ class PairsPanel(Panel):
             self._fill,
         )
 
+    def _source(self) -> object:
+        """Ranges of scores mean the same for as long as this is equal."""
+        figures = self.viewer.live.figures
+        return figures and figures.matcher, self.viewer.matcher, self.project.contents.root(self.viewer.layer)
+
     def _list_errors(self) -> None:
         self._ranges = self._listed = None
         self.refresh(News.FIGURES)
 
     def _fill(self, found: FoundPairs) -> None:
-        viewer = self.viewer
+        viewer, gallery, scale = self.viewer, self.viewer.live.gallery, self.viewer.scale
+        if gallery is None:
+            return
         kinds = {"genuine": (found.genuine, found.genuine_count), "imposter": (found.imposter, found.imposter_count)}
         self.pairs = [pair for pairs, _ in kinds.values() for pair in pairs.tolist()]
         rows = [
-            [f"{viewer.distance(score):.4f}", kind, viewer.name(first), viewer.name(second)]
+            [scale.value_text(value, 4), kind, viewer.name(first), viewer.name(second)]
             for kind, (pairs, _) in kinds.items()
-            for first, second, score in pairs.tolist()
+            for (first, second, _), value in zip(
+                pairs.tolist(), pair_values(gallery.matcher, gallery.templates, pairs), strict=True
+            )
         ]
-        self.table.fill(["Distance", "Kind", "Image", "Image"], rows)
+        self.table.fill([scale.title, "Kind", "Image", "Image"], rows)
         counts = [
             f"{f'the worst {len(pairs):,} of ' * (len(pairs) < count)}{count:,} {kind}"
             for kind, (pairs, count) in kinds.items()
@@ -87,14 +96,14 @@ class PairsPanel(Panel):
         assert self._listed
         self.table.setEnabled(True)
         if self._ranges and self._ranges[0] == self._ranges[1]:
-            low, high = (viewer.distance(score) for score in (self._ranges[0].start, self._ranges[0].stop - 1))
-            self.summary.say(f"From {low:.3f} to {high:.3f}: {', '.join(counts)}")
+            low, high = sorted(scale.values.take([self._ranges[0].start, self._ranges[0].stop - 1], mode="clip"))
+            self.summary.say(f"From {scale.value_text(low)} to {scale.value_text(high)}: {', '.join(counts)}")
             return
         threshold = self._ranges[1].stop - 1 if self._ranges else self._listed.rates.threshold or 0
         rejects, accepts = self._listed.errors(threshold)
         unlisted = [f"{failed:,} with a failed image" for failed in self._listed.failed_pairs[:1] if failed]
         shortened = ["the worst are listed"] * (len(self.pairs) < found.genuine_count + found.imposter_count)
-        where = f"At {viewer.distance(threshold):.3f}" + ", where you clicked" * bool(self._ranges)
+        where = f"At {scale.text(threshold)}" + ", where you clicked" * bool(self._ranges)
         rejected = counted(rejects, "false reject") + "".join(f" ({text})" for text in unlisted)
         self.summary.say("; ".join([f"{where}: {rejected}, {counted(accepts, 'false accept')}", *shortened]))
 

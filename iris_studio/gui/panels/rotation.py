@@ -46,6 +46,7 @@ class RotationPanel(Panel):
     def refresh(self, news: News) -> None:
         viewer, assessment = self.viewer, self.assessment
         figures, can_shift = viewer.live.figures, viewer.matcher.feature.default_shifts is not None
+        can_shift = can_shift and viewer.scores is None
         self.measure.setEnabled(can_shift and viewer.live.exact and bool(figures and figures.rates.eer is not None))
         turn, stale = assessment.rotations.get(viewer.image), self._measured != self._inputs()
         known = "" if turn is None else f"This capture is turned {turn:+.1f}° from its eye's others"
@@ -56,7 +57,8 @@ class RotationPanel(Panel):
             for item in items:
                 item.setOpacity(0.3 if stale else 1)
         if not can_shift:
-            self.plot.say(f"The feature {viewer.matcher.name} has no range of shifts.")
+            source = f"The feature {viewer.matcher.name} has" if viewer.scores is None else "Outside scores have"
+            self.plot.say(f"{source} no range of shifts.")
         else:
             self.plot.say(
                 "" if self._measured else "Press Measure to see what rotation costs, before and after alignment."

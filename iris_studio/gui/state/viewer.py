@@ -12,7 +12,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 
 from iris_studio.analysis.inspection import Inspection, inspect
 from iris_studio.analysis.live import Live, warm_up
-from iris_studio.analysis.pairing import Pairing
+from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.verification import Verification
 from iris_studio.base.errors import StudioError
@@ -23,9 +23,11 @@ from iris_studio.gui.state.names import short_names
 from iris_studio.gui.state.tasks import Tasks
 from iris_studio.gui.widgets import preferences
 from iris_studio.project.adjudication import adjudicated
+from iris_studio.project.contents import Contents
 from iris_studio.project.layers import Role, Verdict
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
+from iris_studio.recognition.scale import Scale
 
 
 class News(Flag):
@@ -39,7 +41,7 @@ class News(Flag):
     EDIT = auto()
     """A finished change to boundaries, identities or marks."""
     SETTINGS = auto()
-    """The layers, the ground truth, the matcher or blindness."""
+    """The layers, the ground truth, the matcher, the source of scores, the protocol or blindness."""
     WHAT_IF = auto()
     ACCURACY = auto()
     QUEUE = auto()
@@ -101,7 +103,9 @@ class Viewer(QObject):
         self._truth_region: np.ndarray | None = None
         self._woken.connect(self._poll, Qt.ConnectionType.QueuedConnection)
         layer = kept.get("layer") if kept.get("layer") in project.layers else next(iter(layers), None)
-        self.live = Live(project, Scenario(layer, _kept_matcher(kept)), self._woken.emit, self._await_picture)
+        scores = kept.get("scores") if kept.get("scores") in project.contents.scores else None
+        scenario = Scenario(layer, _kept_matcher(kept), pairing=_kept_pairing(kept, project.contents), scores=scores)
+        self.live = Live(project, scenario, self._woken.emit, self._await_picture)
         self._prepare()
         self.announce(News.IMAGE)
 
@@ -173,8 +177,14 @@ class Viewer(QObject):
     def verdict(self, image: int) -> Verdict:
         return self.project.contents.verdict(self.layer, image)
 
+    @property
+    def scale(self) -> Scale:
+        """What the current image's scores, and the threshold, stand for."""
+        figures = self.live.figures
+        return (figures.matcher if figures and self.scores is not None else self.matcher).scale
+
     def distance(self, score: float) -> float:
-        return score / self.matcher.feature.levels
+        return float(self.scale.values[round(score)])
 
     def show(self, image: int) -> None:
         self.untouched = False
@@ -207,6 +217,13 @@ class Viewer(QObject):
             self._request(matcher=matcher)
             self._prepare()
         self.announce(News.SETTINGS | News.FIGURES)
+
+    def set_scores(self, scores: str | None) -> None:
+        """Rate outside scores, or with None the matcher's again."""
+        self._rate_anew(scores=scores)
+
+    def set_pairing(self, pairing: Pairing) -> None:
+        self._rate_anew(pairing=pairing)
 
     def set_blind(self, blind: bool) -> None:
         self.leaving.emit()
@@ -256,8 +273,9 @@ class Viewer(QObject):
 
     def keep_state(self) -> None:
         state = {"layer": self.layer, "truth": self.truth, "blind": self.blind, "image": self.image}
+        rated = {"scores": self.scores, "pairing": [self.pairing.where, self.pairing.gallery, self.pairing.probe]}
         matcher = {name: getattr(self.matcher, name) for name in ("name", "shifts", "masks", "enhance")}
-        preferences.remember(f"project/{self.project.contents.id}", state | {"matcher": matcher})
+        preferences.remember(f"project/{self.project.contents.id}", state | {"matcher": matcher} | rated)
 
     def close(self) -> None:
         self.keep_state()
@@ -266,6 +284,12 @@ class Viewer(QObject):
 
     def _request(self, **changes: object) -> None:
         self.live.request(replace(self.live.scenario, **changes))  # type: ignore[arg-type]
+
+    def _rate_anew(self, **changes: object) -> None:
+        self.before, self.opening = Before(), None
+        self._request(**changes)
+        self.keep_state()
+        self.announce(News.SETTINGS | News.FIGURES)
 
     def _await_picture(self) -> None:
         self.painted.wait(timeout=3)
@@ -288,8 +312,19 @@ class Viewer(QObject):
         self.live.poll()
         if self.opening is None and self.live.exact and not (self.distortion or self.dragging):
             self.opening = self.live.figures
-        if was_busy != self.live.busy or not was_busy:
+        if self.scores is not None and was_busy and self.live.exact:
+            self.announce(News.FIGURES)  # The current image's outside scores come with the figures.
+        elif was_busy != self.live.busy or not was_busy:
             self.changed.emit(News.FIGURES)
+
+
+def _kept_pairing(kept: dict, contents: Contents) -> Pairing:
+    """A list of pairs is not kept, since its file may have changed."""
+    with suppress(KeyError, TypeError, ValueError, StudioError):
+        pairing = Pairing(*kept["pairing"])
+        pairing.chosen(contents)  # The attributes may have changed.
+        return pairing
+    return ALL_PAIRS
 
 
 def _kept_matcher(kept: dict) -> Matcher:

@@ -18,6 +18,8 @@ GLOSSARY = {
     "EER": "The equal error rate: where false rejects and false accepts are equally likely. Lower is better.",
     "AUC": "The area under the ROC curve: how often a genuine pair is closer than an imposter pair.",
     "FRR": "The share of genuine pairs that are rejected, here when at most 0.01% of imposter pairs are accepted.",
+    "d′": "How far apart the genuine and imposter scores lie, in standard deviations. Higher is better.",
+    "Rank-1": "The share of the probes whose own eye scores better than every other eye in the gallery.",
     "Failed": "The layer tried, and has no usable boundaries. All the image's genuine pairs count as rejected.",
     "Uncovered": "Not drawn or segmented yet. The image is in no figure.",
 }

@@ -6,6 +6,7 @@ import numpy as np
 
 from iris_studio.base.parallel import Progress, silent
 from iris_studio.recognition.matcher import Matcher
+from iris_studio.recognition.outside import OutsideScores
 from iris_studio.recognition.pairs.blocks import Side, map_blocks
 from iris_studio.recognition.pairs.protocol import IMPOSTER
 from iris_studio.recognition.pairs.reducers import Block, Tally, listed_pairs, lower_first
@@ -43,6 +44,16 @@ def find_pairs(
         for pairs in map_blocks(wanted, matcher, side, None, progress):
             others = _lowest(np.concatenate([others, pairs]))
     return FoundPairs(same[np.argsort(-same[:, 2], kind="stable")[:MOST_LISTED]], len(same), others, total)
+
+
+def pair_values(matcher: Matcher, templates: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The values of rows of (image, image, score). An outside matcher's are those that it gave, and not their levels'.
+
+    `templates` has a row for each image, as a gallery's has.
+    """
+    if isinstance(feature := matcher.feature, OutsideScores):
+        return matcher.scale.as_values(feature.listed_distances(templates, pairs[:, :2]))
+    return matcher.scale.values[pairs[:, 2]]
 
 
 def _within(pairs: np.ndarray, scores: range) -> np.ndarray:

@@ -5,11 +5,13 @@ from functools import partial
 from iris_studio.gui.app.menus.entries import Entries
 from iris_studio.gui.app.project_pages import ProjectPages
 from iris_studio.gui.dialogs import files
+from iris_studio.gui.dialogs.attributes import AttributesDialog
 from iris_studio.gui.dialogs.exporting import ExportDialog
 from iris_studio.gui.dialogs.importing import ImportDialog
+from iris_studio.gui.dialogs.scores import ScoresDialog, ask_scores_removal
 from iris_studio.gui.widgets.commands import Command, Handler
 
-BLIND_SAFE = {"save", "save as", "add images", "relink", "keep", "import", "picture"}
+BLIND_SAFE = {"save", "save as", "add images", "relink", "keep", "import", "import attributes", "picture"}
 
 
 # fmt: off
@@ -27,6 +29,12 @@ def entries(pages: ProjectPages, add_images: Handler) -> Entries:
                 "For files that were edited without moving the eye, such as by a change of brightness",
                 when=lambda: not project.read_only and project.contents.outdated()),
         writing("import", "Import a layer…", partial(ImportDialog, pages, opened), "Ctrl+I"),
+        writing("import attributes", "Import attributes…", partial(AttributesDialog, pages, opened), "",
+                "A table of what is known of the images, such as their session, for protocols and groups"),
+        writing("import scores", "Import scores…", partial(ScoresDialog, pages, opened), "",
+                "Another matcher's scored pairs, score matrix or embeddings"),
+        Command("remove scores", "Remove these scores…", partial(ask_scores_removal, pages, opened),
+                when=lambda: not project.read_only and opened.viewer.scores is not None),
         Command("export", "Export a layer…", partial(ExportDialog, pages, opened), "Ctrl+E",
                 when=lambda: project.layers),
         Command("picture", "Save a view…", partial(files.ask_view, pages.window(), opened), "Ctrl+Shift+E",
