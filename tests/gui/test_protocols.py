@@ -116,7 +116,7 @@ def test_the_source_and_the_protocol_are_there_at_the_next_start(launch, small, 
     first = launch(small_path)
     first.viewer.set_scores("net")
     first.viewer.set_pairing(VISITS)
-    first.close()
+    first.window.close()
     app = launch(small_path)
     assert (app.viewer.scores, app.viewer.pairing, app.viewer.live.figures.probes) == ("net", VISITS, 12)
     app.commands["remove scores"].trigger()

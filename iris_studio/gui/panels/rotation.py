@@ -70,10 +70,10 @@ class RotationPanel(Panel):
         return (live.scenario, live.figures.genuine.tobytes()) if live.figures and live.exact else (None,)
 
     def _measure(self) -> None:
-        gallery, matcher, inputs = self.viewer.live.gallery, self.viewer.matcher, self._inputs()
+        gallery, inputs = self.viewer.live.gallery, self._inputs()
         if gallery is None:
             return
-        side = gallery.side()
+        matcher, side = gallery.matcher, gallery.side()
 
         def work(progress: Progress) -> tuple[np.ndarray, list[list[float]]]:
             turns = estimate_rotations(matcher, side, part_of(progress, 0, 0.1))

@@ -245,11 +245,11 @@ class Assessment:
             self._pause.start()
 
     def _measure_limit(self) -> None:
-        viewer, matcher, gallery = self._viewer, self._viewer.matcher, self._viewer.live.gallery
+        viewer, gallery = self._viewer, self._viewer.live.gallery
         if viewer.dragging:
             self._pause.start()
-        elif gallery is not None and matcher.shifts and self._limit_checked:
-            side = gallery.side()
+        elif gallery is not None and gallery.matcher.shifts and self._limit_checked:
+            matcher, side = gallery.matcher, gallery.side()
             viewer.tasks.run("limit", "", lambda _: share_at_limit(matcher, side), self._set_limit)
 
     def _set_limit(self, share: float | None) -> None:
