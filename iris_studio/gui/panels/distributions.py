@@ -105,8 +105,11 @@ class DistributionPlot(Plot):
                 self._ghosts_of[index] = before[index]
                 ghost.setData(x, self._heights(before[index]), stepMode="center")
         self.threshold.setVisible(threshold is not None)
-        around = self._scale.values.take([threshold or 0, (threshold or 0) + 1], mode="clip")
-        self.threshold.setValue(float(around.mean()))
+        level = threshold or 0
+        last, following = self._scale.distances.take([level, level + 1], mode="clip")
+        self.threshold.setValue(
+            float(self._scale.as_values((last + (following if following > last else self._edges[-1])) / 2))
+        )
 
     def show_ticks(self, ticks: Sequence[Tick], height: float = _TICK_HEIGHT) -> None:
         for stressed, item in enumerate(self._ticks):
@@ -116,8 +119,7 @@ class DistributionPlot(Plot):
                 item.setData(np.array(x).repeat(2), np.array([self._base, self.tick_top(height)] * len(x)))
 
     def place(self, score: int) -> float:
-        distances, inset = self._scale.distances, (self._edges[-1] - self._edges[0]) / 1000
-        distance = min(max(distances[min(score, len(distances) - 1)], self._edges[0] + inset), self._edges[-1] - inset)
+        distance = self._scale.distances.take(score, mode="clip").clip(self._edges[0], self._edges[-1])
         return float(-distance if self._scale.higher_is_alike else distance)
 
     def tick_top(self, height: float = _TICK_HEIGHT) -> float:

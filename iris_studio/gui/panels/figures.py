@@ -38,7 +38,7 @@ _RATES = {
     "rank_1": _Rate("Rank-1", 1, "Rank-1"),
 }
 _FURTHER = "d_prime", "rank_1"
-"""Those that go into a line of text where there is no room for their tiles."""
+"""Those that go into a line of text under a gallery, where there is no room for their tiles."""
 _FIXED = "Outside scores are fixed: edits and what-ifs do not change them"
 
 
@@ -96,8 +96,8 @@ class Figures(Panel):
             self._tile[name].setVisible(name not in _FURTHER or (roomy and name in further))
             if not self._tile[name].isHidden():
                 self._show_rate(name, now, before)
-        self.further.setVisible(not (roomy or doubt))
-        if not roomy:
+        self.further.setVisible(bool(viewer.pairing.gallery) and not (roomy or doubt))
+        if not self.further.isHidden():
             texts = [f"{_RATES[name].title} {_RATES[name].text(_value(now, name))}" for name in further if now]
             self.further.say(" · ".join(texts), colours.text if live.exact else colours.faint)
         self._resume.setVisible(not (live.exact or live.busy or viewer.dragging))

@@ -77,7 +77,7 @@ class ScoringBar(Panel):
         self.matcher = drop_down("", GLOSSARY["Matcher"], form, "drop")
         self.matcher.setAccessibleName("Matcher")
         self.matcher.menu().aboutToHide.connect(viewer.typing_done)
-        self.protocol = described(button("", lambda: ProtocolDialog(self, opened), role="drop"), "Protocol")
+        self.protocol = described(button("", lambda: ProtocolDialog(self, opened)), "Protocol")
         self.warning = Line("Warning", theme.current.worse, scale=0.9)
         self.setLayout(row(label("against", "muted"), self.truth, self.matcher, self.protocol, (self.warning, 1)))
 
