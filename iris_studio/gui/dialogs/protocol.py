@@ -37,7 +37,7 @@ class Condition(QWidget):
         self.values.setSelectionMode(QListView.SelectionMode.MultiSelection)
         self.values.setSpacing(2)
         self.values.setFixedHeight(2 * self.fontMetrics().height() + 26)
-        self.values.itemSelectionChanged.connect(self.changed)
+        self.values.itemSelectionChanged.connect(self._tick)
         self.setLayout(row(column(self.attribute, None), (self.values, 99), None))
         self.put(None)
 
@@ -47,7 +47,7 @@ class Condition(QWidget):
             return ()
         items = map(self.values.item, range(self.values.count()))
         if not (values := tuple(item.data(Qt.ItemDataRole.UserRole) for item in items if item.isSelected())):
-            raise StudioError(f"Click one or more values of “{name}”.")
+            raise StudioError(f"Tick one or more values of “{name}”.")
         return ((name, values),)
 
     def put(self, name: str | None, chosen: Sequence[str] = ()) -> None:
@@ -56,10 +56,21 @@ class Condition(QWidget):
         with QSignalBlocker(self.values):
             self.values.clear()
             for value, images in attribute_members(self._contents, name).items() if name else ():
-                item = QListWidgetItem(f" {value}  ({len(images):,}) ", self.values)
+                item = QListWidgetItem(f"{value}  ({counted(len(images), 'image')})  ", self.values)
+                # The box only shows the selection, so that a click anywhere on the item counts.
+                item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
                 item.setData(Qt.ItemDataRole.UserRole, value)
                 item.setSelected(value in chosen)
+        self._show_ticks()
         self.values.setVisible(name is not None)
+
+    def _show_ticks(self) -> None:
+        for item in map(self.values.item, range(self.values.count())):
+            item.setCheckState(Qt.CheckState.Checked if item.isSelected() else Qt.CheckState.Unchecked)
+
+    def _tick(self) -> None:
+        self._show_ticks()
+        self.changed.emit()
 
     def _choose(self, name: str | None) -> None:
         self.put(name)

@@ -78,8 +78,9 @@ class Figures(Panel):
             self._tile[name] = framed(
                 column(heading, self.values[name], self.changes[name], self.matched[name], None, spacing=0)
             )
-            self._tile[name].setVisible(name not in _FURTHER)
         self._tiles = framed(row(*((tile, 1) for tile in self._tile.values())))
+        for name in _FURTHER:
+            self._tile[name].hide()
         lines = column(self.further, self.coverage, self.pairs, self.settings, spacing=0)
         self.setLayout(column(self._doubting, self._tiles, row((self.errors, 1), self._resume), lines, spacing=2))
 
