@@ -31,12 +31,18 @@ _HOMES = {
     "merge": "project.merging",
     **dict.fromkeys(("rename_layer", "copy_layer", "lock_layer", "set_role"), "project.housekeeping"),
     **dict.fromkeys(("remove_layer", "remove_images", "restore_removed"), "project.housekeeping"),
+    **dict.fromkeys(("import_scores", "remove_scores"), "project.scores"),
+    "import_attributes": "project.attributes",
+    "Pairing": "analysis.pairing",
     "accuracy": "analysis.accuracy",
     "quality": "analysis.quality",
     **dict.fromkeys(("image_table", "error_against_discard"), "analysis.image_table"),
     "verify": "analysis.verification",
     "export": "analysis.exporting",
     "review_queue": "review.queue",
+    "diagnose": "review.diagnosis",
+    "mend": "review.mending",
+    "prove": "analysis.proof",
 }
 __all__ = list(_HOMES)
 

@@ -40,6 +40,13 @@ def test_the_api_examples_run(tmp_path, monkeypatch, capsys):
     assert [name for name in iris_studio.__all__ if f"`{name}" not in page or not getattr(iris_studio, name)] == []
 
 
+def test_the_examples_of_the_measures_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    iris_studio.create_demo("demo.h5", eyes=4, captures=2).close()
+    exec("".join(blocks("measures.md", "python")), {})
+    assert float(capsys.readouterr().out.split()[0]) > 0.85
+
+
 def test_links_lead_somewhere():
     for page in (TOP / "README.md", *TOP.glob("docs/*.md")):
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):

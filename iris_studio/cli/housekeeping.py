@@ -59,13 +59,19 @@ def remove(
         list[str] | None,
         typer.Option(metavar="NAME", help="An image, a folder of them, or a pattern such as '*/L/*'. Repeat for more."),
     ] = None,
+    scores: Annotated[str | None, typer.Option(metavar="NAME", help="Outside scores to remove, for good.")] = None,
 ) -> None:
-    """Take a layer or some images out of a project. No image's file is deleted, and `restore` undoes it."""
+    """Take a layer, some images or outside scores out of a project. No image's file is deleted."""
     from iris_studio.project import housekeeping
+    from iris_studio.project.scores import remove_scores
 
-    if (layer is None) == (not image):
-        raise StudioError("Name either a --layer or an --image.")
+    if [layer is not None, bool(image), scores is not None].count(True) != 1:
+        raise StudioError("Name one of --layer, --image and --scores.")
     with opened(path, write=True, check=False) as project:
+        if scores is not None:
+            remove_scores(project, scores)
+            say(f"Removed the scores “{scores}”.")
+            return
         if layer is not None:
             housekeeping.remove_layer(project, layer)
         if chosen := {number for text in image or () for number in housekeeping.images_named(project, text)}:

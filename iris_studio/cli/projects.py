@@ -75,6 +75,7 @@ def info(path: ProjectArgument, as_json: JsonOption = False) -> None:
             "roles": {name: layer.role for name, layer in project.layers.items()},
             "provenance": {name: project.provenance(name) for name in layers},
             "attributes": list(contents.attributes),
+            "scores": {name: each.description for name, each in contents.scores.items()},
             "edits": len(contents.history),
             "missing": [project.images[image].name for image in check.missing],
             "changed": [project.images[image].name for image in contents.outdated()],
@@ -86,6 +87,7 @@ def info(path: ProjectArgument, as_json: JsonOption = False) -> None:
             f"  {name:{width}}  {count:>7,} images  {data['roles'][name]}: {data['provenance'][name]}"
             for name, count in layers.items()
         ]
+        lines += [f"Outside scores “{name}”: {description}" for name, description in data["scores"].items()]
         report(as_json, data, lines)
 
 

@@ -154,7 +154,7 @@ def test_the_cache_is_reused_private_and_safe_to_damage(small, tmp_path, monkeyp
     change = small.edit_of("rough", {0: small.entry("truth", 0)}, "mend")
     small.apply(change)
     with monkeypatch.context() as patch:
-        patch.delattr(scoring, "tally_pairs")
+        patch.delattr(scoring, "tally_and_rank")
         mended = verify(small, change.layer, feature="lg")
     assert np.array_equal(mended.imposter, recomputed(small, Scenario(change.layer, mended.matcher))[0][1])
     file.write_bytes(file.read_bytes()[:2000])

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from iris_studio.formats.exporting import export_formats
+from iris_studio.project.project import Project
+from iris_studio.project.scores import import_scores
 
 
 def test_from_a_bare_folder_to_error_rates(run, image_folder, small_path, tmp_path):
@@ -130,3 +132,12 @@ def test_a_window_that_cannot_open_says_what_to_do(environment, advice):
     )
     assert result.returncode == 1
     assert advice in result.stderr
+
+
+def test_outside_scores_are_listed_and_removed(run, small_path):
+    with Project.open(small_path) as project:
+        names = [image.name for image in project.images]
+        import_scores(project, np.eye(6).repeat(3, axis=0) + 0.1, name="net", images=names)
+    assert list(run("info", small_path, "--json")["scores"]) == ["net"]
+    run("remove", small_path, "--scores", "net")
+    assert run("info", small_path, "--json")["scores"] == {}
