@@ -60,8 +60,8 @@ def _whole_set(number: int, now: StepFigures, start: StepFigures) -> str:
     if number == BOTH_RIGHT:
         return f"Over the whole set, the EER is {eers[1]}."
     pair = 1 if now.distance is None else _direction(distance_text(start.distance), distance_text(now.distance))
-    opening = "But one pair can mislead: over" if pair * _direction(*eers) < 0 else "Over"
-    return f"{opening} the whole set, the EER {_moves(*eers)}."
+    contrary = pair * _direction(*eers) < 0
+    return f"Over the whole set{', though' * contrary}, the EER {_moves(*eers)}."
 
 
 def _direction(before: str, after: str) -> int:

@@ -7,7 +7,7 @@ from iris_studio.project.project import Project
 from iris_studio.review.diagnosis import Errors, diagnose
 from iris_studio.study.plan import StudyPlan, System
 
-ERRORS = {"false_rejects": "False rejects", "false_accepts": "False accepts"}
+ERRORS = {"false_rejects": "Rejects", "false_accepts": "Accepts"}
 _MOST_IMAGES = 10
 
 

@@ -68,7 +68,7 @@ def test_captions_follow_results_that_go_against_the_paper():
     assert caption(BOTH_CUT, now, start, cut=0.5, shift=0.3, truth="drawn") == (
         "Both irises are cut at 50% of the ring: F is 80% and 80%. "
         "The match breaks: their distance rises from 0.200 to 0.500, right of the threshold. "
-        "But one pair can mislead: over the whole set, the EER falls from 2.000% to 1.000%."
+        "Over the whole set, though, the EER falls from 2.000% to 1.000%."
     )
 
 
@@ -89,4 +89,4 @@ def test_every_verb_agrees_with_the_figures_on_show(number, threshold, before, a
     assert all(direction == np.sign(new - old) for direction, old, new in moves)
     assert bool(re.search("holds|They match", words)) == ("left of" in words) == now.accepted
     assert ("breaks" in words) == (after is not None and start.accepted and not now.accepted)
-    assert ("mislead" in words) == ((1 if after is None else moves[0][0]) * moves[-1][0] < 0)
+    assert ("though" in words) == ((1 if after is None else moves[0][0]) * moves[-1][0] < 0)

@@ -27,7 +27,7 @@ def show_step(plot: DistributionPlot, demo: ConsistencyDemo, step: Step, first: 
     colours = theme.current
     plot.say("")
     key = {"genuine": colours.genuine, "imposter": colours.imposter, "this pair": colours.text}
-    threshold = {} if demo.threshold is None else {"threshold (dashed)": colours.muted}
+    threshold = {} if demo.threshold is None else {"threshold": colours.muted}
     plot.set_key(key | threshold | ({"step 1": colours.faint} if step.number else {}))
     show_pair(plot, demo, step, step, first, exact=step.exact)
 

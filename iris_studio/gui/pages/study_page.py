@@ -94,11 +94,11 @@ class StudyPage(Panel):
         self.curves = StudyCurves()
         self.curves.picked.connect(self._try)
         self.table, self._note = TextTable("Results", "Press Run to fill the tables."), label("", "muted", wrap=True)
-        self._which = chooser("Table", {}, lambda _: self._show_table())
+        self.which = chooser("Table", {}, lambda _: self._show_table())
         self.tabs = tab_set()
         for title, page in self.curves.pages.items():
             self.tabs.addTab(page, title)
-        self.tabs.addTab(framed(column(row(self._which, None), self._note, (self.table, 1), margin=4)), "Tables")
+        self.tabs.addTab(framed(column(row(self.which, None), self._note, (self.table, 1), margin=4)), "Tables")
         choices = framed(
             column(
                 (self._options, 1),
@@ -175,6 +175,8 @@ class StudyPage(Panel):
         with suppress(StudioError):
             plan = StudyPlan.from_json(self.project.contents.settings.get("study plan"))
         self._features = plan.features
+        if self.project.contents.scores and not self.project.layers:
+            self.tabs.setCurrentIndex(self.tabs.count() - 1)  # Outside scores have tables, and no sweeps.
         plan = replace(plan, scores=(*plan.scores, *filter(None, [self.viewer.scores])))
         layout = column(spacing=3)
         titles = {
@@ -243,9 +245,9 @@ class StudyPage(Panel):
             results, curves, self._tables = found
             self.curves.show_curves(curves)
             offer(
-                self._which,
+                self.which,
                 {table.name: table.title for table in self._tables} or {"": "No results yet"},
-                self._which.currentData(),
+                self.which.currentData(),
             )
             self._show_table()
             self.report.setEnabled(
@@ -267,7 +269,7 @@ class StudyPage(Panel):
         self.background("study results", "", read, show, refuse)
 
     def _show_table(self) -> None:
-        table = next((table for table in self._tables if table.name == self._which.currentData()), None)
+        table = next((table for table in self._tables if table.name == self.which.currentData()), None)
         if table is None:
             self.table.fill([], [])
         else:

@@ -61,8 +61,8 @@ def typeset(table: Table) -> list[list[str]]:
 
 
 def group_starts(table: Table) -> set[int]:
-    """The rows that begin another project or feature."""
-    width = sum(heading in ("Project", "Feature") for heading in table.header[: table.labels - 1])
+    """The rows that begin another project, feature, kind of error or system."""
+    width = sum(heading in ("Project", "Feature", "Errors", "System") for heading in table.header[: table.labels - 1])
     return {row for row in range(1, len(table.rows)) if table.rows[row][:width] != table.rows[row - 1][:width]}
 
 

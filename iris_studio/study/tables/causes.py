@@ -5,6 +5,8 @@ from iris_studio.study.diagnoses import ERRORS
 from iris_studio.study.results import StudyResults, Value
 from iris_studio.study.tables.table import BASIS, Table, basis, system_label
 
+_MOST_IMAGES = 5
+
 
 def diagnoses(results: StudyResults) -> list[tuple[str, Value]]:
     """Each system's label with its diagnosis, where there were pairs to diagnose."""
@@ -16,16 +18,16 @@ def causes(results: StudyResults) -> Table:
     table = Table(
         "causes",
         "Errors by cause",
-        ["System", "Errors", "All", *CAUSES.values(), *BASIS],
+        ["Errors", "System", "All", *CAUSES.values(), *BASIS],
         2,
-        "Pairs. False rejects are at the EER's threshold, and false accepts at the FAR that is named. "
+        "False rejects at the EER's threshold, and false accepts at the FAR that is named. "
         "Each system is diagnosed on all the images that it covers.",
     )
     for name, title in ERRORS.items():
         for label, value in diagnoses(results):
-            errors = title + f" at {100 * value['far']:g}%" * (name == "false_accepts")
+            errors = title + f", {100 * value['far']:g}%" * (name == "false_accepts")
             counts = (value[name]["causes"].get(cause, 0) for cause in CAUSES)
-            table.add([label, errors, value[name]["count"], *counts, *basis(results, value)], value["stale"])
+            table.add([errors, label, value[name]["count"], *counts, *basis(results, value)], value["stale"])
     return table
 
 
@@ -38,6 +40,6 @@ def culprits(results: StudyResults) -> Table:
         "Each false reject is put down to one of its two images.",
     )
     for label, value in diagnoses(results):
-        for one in value["false_rejects"]["images"]:
+        for one in value["false_rejects"]["images"][:_MOST_IMAGES]:
             table.add([label, one["image"], CAUSES[one["cause"]], one["evidence"], one["errors"]], value["stale"])
     return table
