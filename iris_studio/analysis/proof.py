@@ -71,6 +71,8 @@ class Proof:
     """The project's images."""
     changed: int
     """Those of `images` on which the layers differ."""
+    unpaired: int
+    """Those of `images` that are in no pair, as their eye is unknown or their file unreadable."""
     eer: Difference | None
     """None without genuine or without imposter pairs."""
     f: Difference | None
@@ -94,6 +96,7 @@ class Proof:
     def basis(self) -> str:
         pairs = f"{self.pairs[0]:,} genuine and {self.pairs[1]:,} imposter pairs"
         images = f"On {self.images:,} of {counted(self.total, 'image')}, of which {self.changed:,} differ"
+        images += f" ({self.unpaired:,} in no pair)" * bool(self.unpaired)
         return " · ".join([images, str(self.matcher), pairs, *[str(self.pairing)] * bool(self.pairing)])
 
 
@@ -162,6 +165,7 @@ def prove(
         len(images),
         len(contents.images),
         len(changed),
+        len(images) - int(after.side.protocol.paired.sum()),
         eer,
         f,
         (after.rates.genuine, after.rates.imposter),

@@ -62,7 +62,8 @@ class ResultStore:
         self.chosen = plan.pairing.chosen(contents)
         self.common = np.all([contents.included(), self.chosen, *covered], axis=0)
         """(images,) bool: the chosen ones that all of the plan's systems cover, less the excluded."""
-        self.protocol = plan.pairing.protocol(contents).within(self.common)
+        self._asked = plan.pairing.protocol(contents)
+        self.protocol = self._asked.within(self.common)
         """The pairs that every system is measured on. Outside scores that are a list confine them to it."""
         for name in scores:
             self.protocol = outside_protocol(project, contents, name, self.protocol)
@@ -88,11 +89,13 @@ class ResultStore:
         return self._systems_slot(f"groups by {plan.by}", [system], plan.resamples, plan.seed, values)
 
     def diagnosis(self, system: System) -> Slot:
-        """It tries the boundaries of all the project's layers, so it depends on them."""
-        layers = tuple(self.contents.layers)
-        roles = tuple(str(layer.role) for layer in self.contents.layers.values())
-        others = self._inputs(layers, (), (), (*layers, *roles))
-        return self._systems_slot("diagnosis", [system], others, self.plan.reference if system.outside else "")
+        """It is on all the images that the system covers, and tries the boundaries of all the project's layers."""
+        layers, plan = self.contents.layers, self.plan
+        roles = [(name, str(layer.role)) for name, layer in layers.items()]
+        more = key(
+            self._inputs(tuple(layers), (), (), ()), roles, self._asked, plan.truth, plan.reference * system.outside
+        )
+        return self._systems_slot("diagnosis", [system], more)
 
     def accuracy(self, layer: str) -> Slot:
         return self._slot("accuracy", (layer, self.plan.truth or ""))

@@ -58,9 +58,8 @@ class StudyResults:
     def __init__(self, project: Project, plan: StudyPlan) -> None:
         self.plan, self.path, self.store = plan, project.path, project.store
         self.contents = project.contents
-        self.provenance = {
-            layer: project.provenance(layer) for layer in (*plan.layers, plan.truth) if layer in self.contents.layers
-        }
+        layers = (*plan.layers, plan.truth) if plan.layers else ()
+        self.provenance = {layer: project.provenance(layer) for layer in layers if layer in self.contents.layers}
         self.scores_seen = {layer for layer in self.provenance if project.scores_seen(layer)}
         self._stored = ResultStore(project, self.contents, plan)
         self.unselected = int((~self._stored.chosen).sum())

@@ -124,8 +124,10 @@ def _results(
     baselines.clear()
     for index, system in enumerate(work.diagnoses):
         step = _share(stages[3], index, len(work.diagnoses))
+        # A diagnosis is of the project as it is now, which may have been edited since the run began.
+        slot = ResultStore(material.project, material.project.contents, plan).diagnosis(system)
         found = diagnosis_figures(material.project, plan, system, step) if all(material.protocol.pair_counts()) else {}
-        yield {stored.diagnosis(system): found | {"unreadable": unreadable}}
+        yield {slot: found | {"unreadable": unreadable}}
     for trial, measured in engine.measure(work.trials, stages[4]):
         yield rates(stored.trial(trial), trial.layer, measured)
 

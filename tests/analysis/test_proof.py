@@ -92,6 +92,13 @@ def test_what_favours_a_layer_is_said(eyes):
     assert "scores in view" in verdict and "shares 1 of" in verdict
 
 
+def test_images_of_unknown_identity_count_for_f_alone_and_are_told(eyes):
+    eyes.apply(Change(identities={0: None}))
+    proof = prove(eyes, "mended", truth="truth", matcher=LG)
+    assert proof.f.before == pytest.approx(accuracy(eyes, "rough", "truth").mean.f)
+    assert "2 differ (1 in no pair)" in proof.basis
+
+
 def test_a_layer_without_a_base_needs_another(eyes):
     with pytest.raises(StudioError, match="needs another layer"):
         prove(eyes, "rough")

@@ -84,7 +84,7 @@ def _marked(looks: Looks, panel: Panel, system: System) -> dict[str, Any]:
 
 def _traced(axes: Axes, x: np.ndarray, y: np.ndarray, look: dict[str, Any]) -> None:
     """A curve with a point every little way, so that its markers lie evenly even on long straight stretches."""
-    along = np.r_[0, np.hypot(*np.diff(axes.transLimits.transform(axes.transScale.transform(np.c_[x, y])).T)).cumsum()]
+    along = np.r_[0, np.hypot(*np.diff(axes.transLimits.transform(np.c_[x, y]).T)).cumsum()]
     places = np.union1d(along, np.arange(0, along[-1], 0.02))
     axes.plot(np.interp(places, along, x), np.interp(places, along, y), **look)
 
@@ -146,8 +146,10 @@ def _cmcs(looks: Looks, shown: list[Panel]) -> Figure:
         lowest = min(99, *(curve[0] for curve in curves))
         margin = 0.05 * (100 - lowest)
         axes.set(xscale="log", xlim=(0.95, max(map(len, curves))), ylim=(lowest - margin, 100 + margin))
-        for system, curve in zip(panel.systems, curves, strict=True):
-            _traced(axes, np.arange(1.0, len(curve) + 1), curve, _marked(looks, panel, system))
+        for place, (system, curve) in enumerate(zip(panel.systems, curves, strict=True)):
+            # Rank 1, and then ranks that differ from one curve to the next.
+            marked = np.unique(np.r_[1, len(curve) ** ((np.arange(6) + place / len(curves)) / 6)].astype(int))
+            axes.plot(np.arange(len(curve)) + 1, curve, **looks.of(panel, system), markevery=(marked - 1).tolist())
         axes.set(xlabel="Rank", ylabel="Identification rate (%)")
         ranks = [step * 10**power for power in range(7) for step in (1, 2, 5) if step * 10**power <= axes.get_xlim()[1]]
         axes.set_xticks(ranks if len(ranks) < 10 else ranks[::3])
