@@ -1,7 +1,7 @@
 """Other boundaries for one image, and the choice among them. No score, identity or ground truth has a say."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -73,18 +73,19 @@ def propose(project: Project, layer: str | None, image: int, *, truth: str | Non
     contents, image = project.contents, project.number(image)
     layer = layer and project.layer(layer).name
     pixels = project.store.pixels(contents, image)
-    offers = [*from_segmenters(pixels), *from_layers(contents, layer, image, truth)]
-    choice = choose(pixels, own_candidate(contents, layer, image), offers)
+    own = own_candidate(contents, layer, image)
+    choice = choose(pixels, own, [*from_segmenters(pixels, own), *from_layers(contents, layer, image, truth)])
     if choice is None or not choice.improves:
         return None
     return Proposal(image, contents.entry(layer, image), *choice.best[:3])
 
 
-def from_segmenters(pixels: np.ndarray) -> Iterator[Candidate]:
-    """What the default segmenter finds, and then the classic ones. Each runs only when its result is asked for."""
-    found = usable(segment_image(pixels))
-    if found:
-        yield Candidate(found, by_segmenter(DEFAULT_METHOD), DEFAULT_METHOD, found.confidence or 0)
+def from_segmenters(pixels: np.ndarray, own: Candidate | None = None) -> Iterator[Candidate]:
+    """What the default segmenter finds, unless `own` is that, and then the classic ones. Each runs when it is asked."""
+    made = by_segmenter(DEFAULT_METHOD)
+    known = own and replace(own.provenance, author="", date="") == made
+    if not known and (found := usable(segment_image(pixels))):
+        yield Candidate(found, made, DEFAULT_METHOD, found.confidence or 0)
     limits = estimate_limits([pixels])
     for method in _CLASSIC:
         if entry := usable(segment_image(pixels, method, limits=limits)):

@@ -13,10 +13,13 @@ from iris_studio.cli import app
 from iris_studio.formats.identities import Identity
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.segmentation import Failure
+from iris_studio.project.image_files import save_copy
 from iris_studio.project.layers import Role
 from iris_studio.project.project import Project
+from iris_studio.project.scores import import_scores
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.review.diagnosis import Culprit, Errors, diagnose
+from iris_studio.review.queue import review_queue
 from iris_studio.synthetic.eyes import generate_capture
 from tests.review.test_queue import project_of, rename
 
@@ -127,3 +130,22 @@ def test_the_commands(planted_path):
     assert run("outliers", "--layer", "found", "--feature", "lg")["queue"][0]["false_rejects"] == 3
     assert {"10.png", "22.png"} <= run("mend", "--layer", "found", "--worst", "8", "--into", "new")["mended"].keys()
     assert "boundaries" not in run("diagnose", "--layer", "new")["causes"]
+
+
+def test_outside_scores_are_explained_only_by_what_is_in_the_images(planted_path, tmp_path):
+    """These embeddings know the labels, but for a failure on the turned image and one on a flawless image."""
+    with Project.open(planted_path, write=False) as original:
+        save_copy(original, tmp_path / "copy.h5")
+    with Project.open(tmp_path / "copy.h5") as project:
+        dice = np.random.default_rng(0)
+        embeddings = dice.normal(size=(12, 64))[[int(each.subject) for each in project.identities]]
+        embeddings += dice.normal(0, 0.1, embeddings.shape)
+        embeddings[[1, 33]] *= -1
+        import_scores(project, embeddings, name="net", images=[image.name for image in project.images], alike="higher")
+        found = diagnose(project, "found", scores="net")
+        assert causes_of(found.false_rejects) == {1: "rotation", 33: "unknown"}
+        assert found.false_rejects.count == verify(project, scores="net").errors()[0] == 6
+        for layer in ("found", None):
+            queue = review_queue(project, layer, scores="net")
+            assert {(item.image, item.false_rejects) for item in queue[:2]} == {(1, 3), (33, 3)}
+            assert not any(reason.kind == "scores" for item in queue for reason in item.reasons)

@@ -54,7 +54,7 @@ def test_identities_and_the_ground_truth_have_no_say_in_the_choice(project, foun
 
 
 def test_only_a_layer_that_owes_nothing_to_the_ground_truth_is_taken_from(project, found, truth, monkeypatch):
-    monkeypatch.setattr(proposals, "from_segmenters", lambda pixels: ())
+    monkeypatch.setattr(proposals, "from_segmenters", lambda pixels, own: ())
     drawn, close = Provenance(Way.DRAWN), NUDGED.apply(truth[5])
 
     def offered(entry, record, **options):

@@ -98,7 +98,7 @@ class MendPanel(Panel):
         self.keep.setEnabled(len(sheet.tiles) > len(sheet.rejected) and not self.project.read_only)
         self.keep.setVisible(pending)
         self.reject.setVisible(pending)
-        self.proof.setVisible(not pending and bool(layer and self.project.layers[layer].base))
+        self.proof.setVisible(not pending and len(self.project.layers) > 1)
         advice = " Before is on the left. Arrow keys move, and X rejects." * pending
         found = str(self._mending or "")
         self.state.say_best([f"Kept {kept} in “{layer}”."] if sheet.settled else [found + advice, found])

@@ -25,14 +25,16 @@ class Identities:
     def strangers(self, first: int, second: int) -> Explanation | None:
         """For a genuine pair of good images: no cure brings them closer than strangers, though others match."""
         trials = self._trials
-        best = trials.compare(first, second, trials.turning, (Version.OTHER, Version.OTHER))
-        kin = {image: trials.kin(image) for image in (first, second)}
+        if not trials.separates:
+            return None
+        kin = {image: {image, *trials.kin(image)} for image in (first, second)}
         fewer, more = sorted(kin, key=lambda image: len(kin[image]))
-        if not best.likeness < STRANGERS or not kin[more] or {*kin[fewer], fewer} & {*kin[more], more}:
+        between = [trials.compare(fewer, mate, trials.turning, (Version.OTHER, Version.OTHER)) for mate in kin[more]]
+        if len(between) < 2 or kin[fewer] & kin[more] or not max(each.likeness for each in between) < STRANGERS:
             return None
         text = f"Two eyes under {self._label(first)}? Its captures fall into sets that match only within."
         lone = f"Another eye? It is a good image, yet scores as a stranger against {self._label(first)}."
-        return Explanation("identity", {fewer: text if kin[fewer] else lone})
+        return Explanation("identity", {fewer: text if len(kin[fewer]) > 1 else lone})
 
     def doubled(self, first: int, second: int) -> Explanation | None:
         """For an imposter pair: they show one eye."""

@@ -11,11 +11,9 @@ from iris_studio.recognition.rubber_sheet import COLUMNS
 from iris_studio.review.diagnosis.flaws import CLEAR, SLIGHT, Flaws
 from iris_studio.review.diagnosis.identities import Identities
 from iris_studio.review.diagnosis.results import Explanation, Pair
-from iris_studio.review.diagnosis.trials import Trial, Trials, Version
+from iris_studio.review.diagnosis.trials import DECISIVE, Trial, Trials, Version
 from iris_studio.review.harm import culprits
 
-_DECISIVE = 0.5
-"""The likeness from which a cure leaves no doubt."""
 _MOVED = 0.1
 """In limbic radii. A boundary that a trusted cure moves so far was wrong."""
 _MASKS_SUFFICE = 0.8
@@ -41,7 +39,7 @@ class Rejects:
                 if found := next(filter(None, (test(*pair) for test in tests)), None):
                     explained[pair] = found
 
-        settle(0, 0.1, self._untried, partial(self._rotation, least=_DECISIVE))
+        settle(0, 0.1, self._untried, partial(self._rotation, least=DECISIVE))
         likeliest = dict(culprits(np.array(waiting(), int), np.zeros(len(trials.contents.images))))
         trials.segment(likeliest, part_of(progress, 0.1, 0.5))
         repeated = partial(self._blur, among={image for image, rows in likeliest.items() if len(rows) > 1})
@@ -53,7 +51,7 @@ class Rejects:
     def _cures(self, first: int, second: int, after: Trial) -> bool:
         """Where an image is clearly blurred, a cure that goes only part of the way does not clear the blur."""
         cured = self._trials.cures(self._before(first, second), after)
-        return cured and (after.likeness >= _DECISIVE or not self._blur(first, second))
+        return cured and (after.likeness >= DECISIVE or not self._blur(first, second))
 
     def _untried(self, *pair: int) -> Explanation | None:
         trials = self._trials
@@ -73,7 +71,7 @@ class Rejects:
         trials.segment([image])
         mates = trials.mates(image) if trials.choice(image) else []
         tried = (trials.compare(image, mate, trials.turning, (Version.OTHER, Version.OWN)) for mate in mates)
-        return any(each.likeness >= _DECISIVE for each in tried)
+        return any(each.likeness >= DECISIVE for each in tried)
 
     def _rotation(
         self, first: int, second: int, version: Version = Version.OWN, least: float = 0
@@ -106,7 +104,17 @@ class Rejects:
                 masks = "better masks" if trials.matcher.masks else "masks"
                 text = f"Lids or lashes are matched as iris: {self._change(before, masked)} with {masks}."
                 return Explanation("occlusion", {image: text})
-        return self._boundaries(first, second, after, "") if self._cures(first, second, after) else None
+        if self._cures(first, second, after):
+            found = self._boundaries(first, second, after, "")
+            # Only the matcher itself can show that it minds a slight difference.
+            return None if found.inconsistent and trials.stands_in else found
+        # Where matches are weak, no gain is beyond chance. Boundaries that are grossly wrong need none.
+        gross = any(
+            (choice := trials.choice(image)) and choice.improves and self._move(image)[0] > _MOVED
+            for image in (first, second)
+        )
+        cured = gross and trials.accepts(after) and not self._blur(first, second)
+        return self._boundaries(first, second, after, "") if cured else None
 
     def _both_cures(self, first: int, second: int) -> Explanation | None:
         """Other boundaries and more shifts together. The boundaries are the cause only if they are wrong."""
@@ -116,7 +124,9 @@ class Rejects:
         after = trials.compare(first, second, trials.turning, (Version.OTHER, Version.OTHER))
         found = self._boundaries(first, second, after, " and more shifts")
         within_reach = abs(trials.turn(first, second, Version.OTHER)) <= trials.matcher.shifts
-        return found if within_reach or not found.inconsistent else turned
+        if not found.inconsistent:
+            return found
+        return turned if not within_reach else None if trials.stands_in else found
 
     def _boundaries(self, first: int, second: int, after: Trial, also: str) -> Explanation:
         trials = self._trials

@@ -26,6 +26,11 @@ _SAMPLED_PAIRS, _SAMPLED_PROBES = 40, 10
 _MOST_CAPTURES = 8
 _BEYOND_CHANCE, _LUCK = 3.5, 3.0
 """In standard deviations of the imposters. The median of n scores must pass SURE + _LUCK / √n."""
+DECISIVE = 0.5
+"""The likeness from which a match leaves no doubt."""
+_NEARLY_ALL = 0.9
+_USUAL_TURNS = 3
+"""In standard deviations of the accepted pairs' rotations."""
 _GAIN = 0.15
 """What a cure must add to a pair's likeness. Any change moves a score a little, and some across the threshold."""
 
@@ -64,17 +69,18 @@ class Trials:
         self.readable, self.kin = cache(self._is_readable), cache(self._matching_mates)
         self._entry = cache(lambda image: usable(contents.entry(layer, image)))
         own = gallery.matcher
-        self._stands_in = own.outside or own.feature.slow or own.feature.default_shifts is None
-        self.turning = replace(Matcher.of() if self._stands_in else own, shifts=MAX_SHIFTS)
+        self.stands_in = own.outside or own.feature.slow or own.feature.default_shifts is None
+        self.turning = replace(Matcher.of() if self.stands_in else own, shifts=MAX_SHIFTS)
         """The matcher, searching the whole circle."""
 
     @cached_property
     def matcher(self) -> Matcher:
         """The gallery's own, if it can try the cures. Else the default, turning as far as the accepted pairs need."""
-        if not self._stands_in:
+        if not self.stands_in:
             return self.gallery.matcher
-        turns = [abs(self.turn(*pair)) for pair in self.sample]
-        return replace(self.turning, shifts=int(np.quantile(turns, 0.95)) + 1) if turns else Matcher.of()
+        turns = np.array([self.turn(*pair) for pair in self.sample], float)
+        reach = _USUAL_TURNS * median_and_spread(np.r_[turns, -turns])[1]
+        return replace(self.turning, shifts=min(int(reach) + 1, MAX_SHIFTS)) if len(turns) else Matcher.of()
 
     @property
     def masking(self) -> Matcher | None:
@@ -99,7 +105,7 @@ class Trials:
 
     def can_try(self, image: int) -> bool:
         """Whether it has boundaries in the layer, and pixels."""
-        return bool(self.segmentation(image)) and (not self._stands_in or self.readable(image))
+        return bool(self.segmentation(image)) and (not self.stands_in or self.readable(image))
 
     def captures(self, eye: int, *, without: int = -1) -> list[int]:
         """A few of an eye's captures that can be tried, from all over."""
@@ -152,11 +158,20 @@ class Trials:
         """The columns by which the second is turned from the first."""
         return self.turning.best_shift(*(self._of(image, version, self.turning) for image in (first, second)))
 
+    def accepts(self, trial: Trial) -> bool:
+        """Whether the threshold would. A stand-in's score cannot tell."""
+        return not self.stands_in and trial.sigmas >= self._trial(self._threshold, self.matcher).sigmas
+
     def cures(self, before: Trial, after: Trial) -> bool:
-        """Whether a rejected pair has gained more than chance gives, and is accepted or has gained twice that."""
-        gain = after.likeness - before.likeness
-        accepted = not self._stands_in and after.sigmas >= self._trial(self._threshold, self.matcher).sigmas
-        return after.sigmas > _BEYOND_CHANCE and gain >= (_GAIN if accepted else 2 * _GAIN)
+        """Whether a poor match has gained more than chance gives, and is accepted or has gained twice that."""
+        gain, poor = after.likeness - before.likeness, not self.stands_in or before.likeness < DECISIVE
+        return poor and after.sigmas > _BEYOND_CHANCE and gain >= (_GAIN if self.accepts(after) else 2 * _GAIN)
+
+    @cached_property
+    def separates(self) -> bool:
+        """Whether nearly all accepted pairs are sure matches. Only then is it odd to score as a stranger."""
+        sure = [self.compare(*pair, self.turning).sigmas > SURE for pair in self.sample]
+        return bool(sure) and bool(np.mean(sure) >= _NEARLY_ALL)
 
     def shown(self, trial: Trial) -> str:
         return f"{trial.score / self.turning.feature.levels:.2f}"
@@ -176,7 +191,7 @@ class Trials:
         """One second opinion is enough here, so a classic segmenter runs only where the default gives none."""
         pixels, own = self.pixels(image), own_candidate(self.contents, self.layer, image)
         offers = list(from_layers(self.contents, self.layer, image, self._truth))
-        offers += islice((found for found in from_segmenters(pixels) if not own or found.entry != own.entry), 1)
+        offers += islice((found for found in from_segmenters(pixels, own) if not own or found.entry != own.entry), 1)
         return choose(pixels, own, offers)
 
     def _of(self, image: int, version: Version, matcher: Matcher) -> np.ndarray:
@@ -186,7 +201,7 @@ class Trials:
         return np.array([self._of(image, Version.OWN, matcher) for image in images])
 
     def _encode(self, image: int, version: Version, encoder: Encoder) -> np.ndarray:
-        if version == Version.OWN and not self._stands_in and encoder == self.gallery.matcher.encoder:
+        if version == Version.OWN and not self.stands_in and encoder == self.gallery.matcher.encoder:
             return self.gallery.templates[image]
         segmentation = self.segmentation(image, version)
         assert segmentation

@@ -18,6 +18,7 @@ BLIND_SAFE = {
     "note",
     "identity",
     "identities",
+    "worst",
     "search",
     "select all",
     "revert selected",
