@@ -25,7 +25,7 @@ Layout = dict[str, tuple[type | np.dtype, tuple[int | None, ...]]]
 """Each array's type and shape, by name. None stands for any length."""
 
 
-class Stored(NamedTuple):
+class CachedScores(NamedTuple):
     keys: np.ndarray
     """(images,) of what each template was made from."""
     templates: np.ndarray
@@ -61,7 +61,7 @@ def store(contents: Contents, scenario: Scenario, gallery: Gallery, keys: np.nda
         cache.store(_name(contents, scenario, scenario.matcher), arrays)
 
 
-def load(contents: Contents, scenario: Scenario) -> Stored | None:
+def load(contents: Contents, scenario: Scenario) -> CachedScores | None:
     """What is stored for the scenario's layer, or for another with the same root. Compare the keys before use."""
     matcher, count = scenario.matcher, len(contents.images)
     layout: Layout = {"keys": (np.uint64, (count,))}
@@ -79,7 +79,7 @@ def load(contents: Contents, scenario: Scenario) -> Stored | None:
     layout |= {"cutoff": (np.int64, ()), "eyes": (np.int32, (count,)), "labels": (np.str_, (None,))}
     counted = load_arrays(_name(contents, scenario, matcher), layout)
     if counted is None or not np.array_equal(counted["keys"], keys):
-        return Stored(keys, templates, None, {})
+        return CachedScores(keys, templates, None, {})
     lists = counted["genuine_pairs"], counted["closest"]
     tally = Tally(counted["genuine"], counted["imposter"], *lists, int(counted["cutoff"]))
     rows = [row if made_from > FAILED else None for made_from, row in zip(keys.tolist(), templates, strict=True)]
@@ -92,7 +92,7 @@ def load(contents: Contents, scenario: Scenario) -> Stored | None:
         and [*map(len, lists)] == [tally.genuine.sum(), tally.imposter[: tally.cutoff].sum()]
         and gallery.matched.failed_pairs(tally.genuine, tally.imposter) == (0, 0)
     )
-    return Stored(keys, templates, gallery if sound else None, numbers)
+    return CachedScores(keys, templates, gallery if sound else None, numbers)
 
 
 def _name(contents: Contents, scenario: Scenario, settings: object) -> str:

@@ -1,7 +1,7 @@
 from PySide6.QtWidgets import QWidget
 
 from iris_studio.gui.app import menus
-from iris_studio.gui.pages.desk import Column
+from iris_studio.gui.pages.desk import DeskColumn
 from iris_studio.gui.pages.table import PAGES, Page
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.panels.stage import Stage
@@ -30,7 +30,7 @@ class Safe(Telltale):
 
 
 def test_a_new_panel_page_or_command_is_hidden_unless_it_says_that_it_is_safe(launch, small_path, monkeypatch):
-    columns = [Column(2, {Stage: 1}), Column(1, {Telltale: 1, (InATab, Safe): 1})]
+    columns = [DeskColumn(2, {Stage: 1}), DeskColumn(1, {Telltale: 1, (InATab, Safe): 1})]
     monkeypatch.setitem(PAGES, "annotate", Page("Annotate", "", columns, blind_safe=True))
     monkeypatch.setitem(PAGES, "new", Page("New page", "", columns))
     ran, view = [], menus.view.entries

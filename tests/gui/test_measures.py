@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint
 
 from iris_studio import accuracy
 from iris_studio.analysis.image_table import error_against_discard, image_table
-from iris_studio.gui.pages.desk import Column, Page
+from iris_studio.gui.pages.desk import DeskColumn, Page
 from iris_studio.gui.pages.table import PAGES
 from iris_studio.gui.panels.agreement import AgreementPanel
 from iris_studio.gui.panels.stage import Stage
@@ -100,7 +100,7 @@ def test_agreement_lists_each_pair_and_its_least_alike_images(app):
 
 
 def test_in_blind_mode_agreement_shows_only_the_layers_under_adjudication(launch, small_path, monkeypatch):
-    columns = [Column(4, {Stage: 1}), Column(1, {AgreementPanel: 1})]
+    columns = [DeskColumn(4, {Stage: 1}), DeskColumn(1, {AgreementPanel: 1})]
     monkeypatch.setitem(PAGES, "annotate", Page("Annotate", "", columns, blind_safe=True))
     app = launch(small_path)
     app.page("Annotate")

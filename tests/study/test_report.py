@@ -20,7 +20,7 @@ from iris_studio.study.report.destination import WouldOverwrite
 from iris_studio.study.report.table_files import as_latex
 from iris_studio.study.results import stored_results
 from iris_studio.study.run import run_study
-from iris_studio.study.tables.table import Table
+from iris_studio.study.tables.table import ResultTable
 
 HOSTILE = r"=<script>$\frac{$ & 5%_#眼"
 QUICK = ["--feature", "lg", "--experiment", "recognition"]
@@ -166,7 +166,7 @@ def test_the_command_refuses_before_it_measures(path, tmp_path, monkeypatch, opt
 
 
 def test_latex_sets_no_worse_value_in_bold():
-    marked = Table("rates", "Rates", ["Layer", "EER"], 1, "")
+    marked = ResultTable("rates", "Rates", ["Layer", "EER"], 1, "")
     marked.add(["poor", "9.0"], marked=[1])
     assert rb"poor & 9.0\rlap{$^*$}" in as_latex(marked) and b"textbf" not in as_latex(marked)
 

@@ -1,6 +1,6 @@
 """The Annotate page."""
 
-from iris_studio.gui.pages.desk import Column, Page
+from iris_studio.gui.pages.desk import DeskColumn, Page
 from iris_studio.gui.panels.adjudication import AdjudicationPanel
 from iris_studio.gui.panels.agreement import AgreementPanel
 from iris_studio.gui.panels.history import HistoryPanel
@@ -13,9 +13,9 @@ PAGE = Page(
     "Annotate",
     "Draw ground truth, on the largest eye",
     [
-        Column(250, {Queue: 1}),
-        Column(810, {Stage: 1}),
-        Column(290, {Strips: 0, (VersionsPanel, HistoryPanel): 1, (AdjudicationPanel, AgreementPanel): 1}),
+        DeskColumn(250, {Queue: 1}),
+        DeskColumn(810, {Stage: 1}),
+        DeskColumn(290, {Strips: 0, (VersionsPanel, HistoryPanel): 1, (AdjudicationPanel, AgreementPanel): 1}),
     ],
     blind_safe=True,
 )

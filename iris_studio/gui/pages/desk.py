@@ -19,7 +19,7 @@ Kind = TypeVar("Kind", bound=Panel)
 
 
 @dataclass(frozen=True)
-class Column:
+class DeskColumn:
     width: int
     """Its share of the page."""
     rows: dict[type[Panel] | tuple[type[Panel], ...], int]
@@ -30,7 +30,7 @@ class Column:
 class Page:
     title: str
     tip: str
-    columns: Sequence[Column]
+    columns: Sequence[DeskColumn]
     blind_safe: bool = False
     """Whether it is of use during blind annotation, which hides its panels that show scores."""
     hint: str = ""
@@ -100,7 +100,7 @@ class Desk(Panel):
     follows = News.SETTINGS
     blind_safe = True
 
-    def __init__(self, shelf: Shelf, name: str, columns: Sequence[Column]) -> None:
+    def __init__(self, shelf: Shelf, name: str, columns: Sequence[DeskColumn]) -> None:
         super().__init__(shelf.opened, shelf.commands)
         self._places: dict[type[Panel], tuple[_Slot, QTabWidget | None]] = {}
         self._holders: dict[QWidget, list[type[Panel]]] = {}
@@ -129,7 +129,7 @@ class Desk(Panel):
             if tabs and tabs.isTabVisible(tabs.indexOf(place)) != kind.allowed(self.opened):
                 tabs.setTabVisible(tabs.indexOf(place), kind.allowed(self.opened))
 
-    def _column(self, shelf: Shelf, plan: Column) -> QFrame:
+    def _column(self, shelf: Shelf, plan: DeskColumn) -> QFrame:
         layout = column(spacing=6)
         for row, stretch in plan.rows.items():
             kinds = list(row) if isinstance(row, tuple) else [row]
@@ -146,5 +146,5 @@ class Desk(Panel):
         return frame
 
 
-def kinds_in(columns: Sequence[Column]) -> list[type[Panel]]:
+def kinds_in(columns: Sequence[DeskColumn]) -> list[type[Panel]]:
     return [kind for each in columns for row in each.rows for kind in (row if isinstance(row, tuple) else [row])]

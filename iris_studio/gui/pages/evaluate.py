@@ -1,6 +1,6 @@
 """The Evaluate page."""
 
-from iris_studio.gui.pages.desk import Column, Page
+from iris_studio.gui.pages.desk import DeskColumn, Page
 from iris_studio.gui.panels.accuracy import AccuracyPanel
 from iris_studio.gui.panels.agreement import AgreementPanel
 from iris_studio.gui.panels.distributions import Distributions
@@ -21,7 +21,7 @@ PAGE = Page(
     "Evaluate",
     "The whole set's errors and accuracy, and what a distortion would do to them",
     [
-        Column(680, {Stage: 1, WhatIf: 0}),
-        Column(670, {Figures: 0, Distributions: 2, _TABS: 3}),
+        DeskColumn(680, {Stage: 1, WhatIf: 0}),
+        DeskColumn(670, {Figures: 0, Distributions: 2, _TABS: 3}),
     ],
 )

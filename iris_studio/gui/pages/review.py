@@ -1,6 +1,6 @@
 """The Review page."""
 
-from iris_studio.gui.pages.desk import Column, Page
+from iris_studio.gui.pages.desk import DeskColumn, Page
 from iris_studio.gui.panels.captures import Captures
 from iris_studio.gui.panels.distributions import Distributions
 from iris_studio.gui.panels.eye import EyePanel
@@ -15,8 +15,10 @@ PAGE = Page(
     "Review",
     "Go through the images, worst first, and mend them",
     [
-        Column(250, {Queue: 1}),
-        Column(700, {Stage: 1}),
-        Column(400, {Figures: 0, Strips: 0, Captures: 0, (Distributions, EyePanel, LandscapePanel, VersionsPanel): 1}),
+        DeskColumn(250, {Queue: 1}),
+        DeskColumn(700, {Stage: 1}),
+        DeskColumn(
+            400, {Figures: 0, Strips: 0, Captures: 0, (Distributions, EyePanel, LandscapePanel, VersionsPanel): 1}
+        ),
     ],
 )

@@ -45,7 +45,7 @@ from iris_studio.study.plan import EXPERIMENTS, StudyPlan, affordable_two_sided,
 from iris_studio.study.results import Curve, Point, StudyResults, stored_results
 from iris_studio.study.run import run_study
 from iris_studio.study.tables import tables
-from iris_studio.study.tables.table import Table as ResultTable
+from iris_studio.study.tables.table import ResultTable as ResultTable
 
 _PROTOCOLS: dict[str, tuple[str, dict[str, Any]]] = {
     "paper": ("The paper's: ±7, no masks", {"shifts": 7, "masks": False, "enhance": False}),

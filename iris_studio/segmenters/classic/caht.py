@@ -15,7 +15,7 @@ from iris_studio.segmenters.classic.steps.scene import (
     Found,
     NotFound,
     Radii,
-    Scene,
+    WorkingImage,
     resized,
     run_at_scale,
     window,
@@ -36,7 +36,7 @@ def segment(image: np.ndarray, *, limits: SizeLimits, hint: Point | None = None)
     return run_at_scale(_find, HALF_SIZE, image, limits, hint)
 
 
-def _find(scene: Scene) -> Found:
+def _find(scene: WorkingImage) -> Found:
     pupil = _pupil(scene)
     painted = _without_pupil(scene.grey, pupil)
     limbus = _limbus(scene, painted, pupil)
@@ -44,7 +44,7 @@ def _find(scene: Scene) -> Found:
     return Found(pupil, limbus, ring & _between_lids(scene.grey, painted, limbus))
 
 
-def _pupil(scene: Scene) -> Ellipse:
+def _pupil(scene: WorkingImage) -> Ellipse:
     dark = _stretched(without_bright_holes(scene.grey), math.pi * scene.pupil.low**2, 0.04 * scene.grey.size)
     # A saturating gain leaves only the near-black areas dark.
     dark = 255 - cv2.convertScaleAbs(255 - cv2.convertScaleAbs(dark, alpha=9), alpha=9)
@@ -66,7 +66,7 @@ def _pupil(scene: Scene) -> Ellipse:
     return best_circle(_hough(votes, directions(128).T, radii, centres), radii, centres)
 
 
-def _limbus(scene: Scene, painted: np.ndarray, pupil: Ellipse) -> Ellipse:
+def _limbus(scene: WorkingImage, painted: np.ndarray, pupil: Ellipse) -> Ellipse:
     around = painted[window(scene.shape, pupil.centre, 1.15 * scene.iris.high)]
     adjusted = _stretched(painted, math.pi * (1.5 * pupil.radius) ** 2, 0.01 * around.size, around)
     edges = pieces(

@@ -13,7 +13,15 @@ from iris_studio.geometry.segmentation import Failure, Segmentation
 from iris_studio.segmenters.classic.steps.circles import Window, best_circle, ring_means
 from iris_studio.segmenters.classic.steps.edges import gradients, without_bright_holes
 from iris_studio.segmenters.classic.steps.polar import bearings, flanks
-from iris_studio.segmenters.classic.steps.scene import HALF_SIZE, Found, Radii, Scene, resized, run_at_scale, window
+from iris_studio.segmenters.classic.steps.scene import (
+    HALF_SIZE,
+    Found,
+    Radii,
+    WorkingImage,
+    resized,
+    run_at_scale,
+    window,
+)
 from iris_studio.segmenters.registry import SizeLimits
 
 Tensor = list[np.ndarray]
@@ -24,7 +32,7 @@ def segment(image: np.ndarray, *, limits: SizeLimits, hint: Point | None = None)
     return run_at_scale(_find, HALF_SIZE, image, limits, hint)
 
 
-def _find(scene: Scene) -> Found:
+def _find(scene: WorkingImage) -> Found:
     without_lashes = cv2.morphologyEx(without_bright_holes(scene.grey), cv2.MORPH_CLOSE, np.ones((1, 5), np.uint8))
     tensor = _tensor(cv2.medianBlur(without_lashes, 5))
     rough = _rough_pupil(scene, tensor)
@@ -43,7 +51,7 @@ def _tensor(grey: np.ndarray) -> Tensor:
     return [cv2.GaussianBlur(part / length, (0, 0), 1) for part in (gx * gx - gy * gy, 2 * gx * gy)]
 
 
-def _rough_pupil(scene: Scene, tensor: Tensor) -> Ellipse:
+def _rough_pupil(scene: WorkingImage, tensor: Tensor) -> Ellipse:
     """The search over the whole image, at half the resolution."""
     small = [resized(part, 0.5) for part in tensor]
     centres = window(small[0].shape, scene.hint and (scene.hint[0] / 2, scene.hint[1] / 2), scene.pupil.high / 2)

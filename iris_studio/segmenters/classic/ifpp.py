@@ -9,7 +9,7 @@ from iris_studio.geometry.segmentation import Failure, Segmentation
 from iris_studio.segmenters.classic.steps.centre import eye_centre
 from iris_studio.segmenters.classic.steps.edges import disc, gradients, grown, inpainted, level_of_rank, pieces
 from iris_studio.segmenters.classic.steps.polar import COLUMNS, along, edge_response, harmonics, odd_gabor, polar
-from iris_studio.segmenters.classic.steps.scene import HALF_SIZE, Found, NotFound, Radii, Scene, run_at_scale
+from iris_studio.segmenters.classic.steps.scene import HALF_SIZE, Found, NotFound, Radii, WorkingImage, run_at_scale
 from iris_studio.segmenters.registry import SizeLimits
 
 _ROUND_GABOR = odd_gabor(2.5, 3)
@@ -22,7 +22,7 @@ def segment(image: np.ndarray, *, limits: SizeLimits, hint: Point | None = None)
     return run_at_scale(_find, HALF_SIZE, image, limits, hint)
 
 
-def _find(scene: Scene) -> Found:
+def _find(scene: WorkingImage) -> Found:
     bright = grown(scene.grey >= level_of_rank(scene.grey, 0.85 * scene.grey.size), disc(5))
     reflections = pieces(bright, lambda _, __, area: area <= 500)
     grey = inpainted(scene.grey, reflections)
@@ -43,7 +43,7 @@ def _find(scene: Scene) -> Found:
     return Found(pupil, limbus)
 
 
-def _three_contours(scene: Scene, response: np.ndarray) -> np.ndarray:
+def _three_contours(scene: WorkingImage, response: np.ndarray) -> np.ndarray:
     """(3, columns) radii, innermost first: each column's three peaks, clustered by radius and smoothed."""
     peaks = np.zeros_like(response)
     middle = response[1:-1]
@@ -103,7 +103,7 @@ def _pull_and_push(centre: Point, radii: np.ndarray) -> Point:
     return centre
 
 
-def _with_shifted_copy(scene: Scene, response: np.ndarray, contour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _with_shifted_copy(scene: WorkingImage, response: np.ndarray, contour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The other boundary is the contour itself, moved along the radius to where the response is largest."""
     radius = float(contour.mean())
     radii: list[float] = []

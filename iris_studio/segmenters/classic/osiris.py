@@ -16,7 +16,15 @@ from iris_studio.segmenters.classic.steps.circles import best_circle, ring_means
 from iris_studio.segmenters.classic.steps.edges import disc, gradients, grown, without_bright_holes
 from iris_studio.segmenters.classic.steps.paths import best_path, smoothed
 from iris_studio.segmenters.classic.steps.polar import polar
-from iris_studio.segmenters.classic.steps.scene import FULL_SIZE, Found, Radii, Scene, resized, run_at_scale, window
+from iris_studio.segmenters.classic.steps.scene import (
+    FULL_SIZE,
+    Found,
+    Radii,
+    WorkingImage,
+    resized,
+    run_at_scale,
+    window,
+)
 from iris_studio.segmenters.registry import SizeLimits
 
 _NOISE_DEVIATIONS = 2.35
@@ -26,7 +34,7 @@ def segment(image: np.ndarray, *, limits: SizeLimits, hint: Point | None = None)
     return run_at_scale(_find, FULL_SIZE, image, limits, hint)
 
 
-def _find(scene: Scene) -> Found:
+def _find(scene: WorkingImage) -> Found:
     circle = _rough_pupil(scene)
     grey = scene.grey.copy()
     around = window(scene.shape, circle.centre, 0.75 * scene.iris.high)
@@ -48,7 +56,7 @@ def _find(scene: Scene) -> Found:
     return Found(pupil, limbus, ring > _noise(scene.grey, ring, circle))
 
 
-def _rough_pupil(scene: Scene) -> Ellipse:
+def _rough_pupil(scene: WorkingImage) -> Ellipse:
     """The dark disc whose rim has the most gradients that point outwards, on a small image."""
     scale = min(max(5.5 / scene.pupil.low, 0.15), 0.3)
     small = without_bright_holes(resized(scene.grey, scale))

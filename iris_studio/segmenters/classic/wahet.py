@@ -20,7 +20,7 @@ from iris_studio.segmenters.classic.steps.polar import (
     odd_gabor,
     polar,
 )
-from iris_studio.segmenters.classic.steps.scene import HALF_SIZE, Found, NotFound, Scene, run_at_scale
+from iris_studio.segmenters.classic.steps.scene import HALF_SIZE, Found, NotFound, WorkingImage, run_at_scale
 from iris_studio.segmenters.registry import SizeLimits
 
 _GABOR = odd_gabor(2.5, 5)
@@ -33,7 +33,7 @@ def segment(image: np.ndarray, *, limits: SizeLimits, hint: Point | None = None)
     return run_at_scale(_find, HALF_SIZE, image, limits, hint)
 
 
-def _find(scene: Scene) -> Found:
+def _find(scene: WorkingImage) -> Found:
     bright = cv2.subtract(scene.grey, cv2.blur(scene.grey, (11, 11))) > 60
     reflections = grown(pieces(bright, lambda _, __, area: (area >= 2) & (area <= 250)), disc(5))
     grey = inpainted(scene.grey, reflections)
@@ -48,7 +48,7 @@ def _find(scene: Scene) -> Found:
     return _with_second(scene, grey, cv2.magnitude(gx, gy), first)
 
 
-def _with_second(scene: Scene, grey: np.ndarray, strength: np.ndarray, first: Ellipse) -> Found:
+def _with_second(scene: WorkingImage, grey: np.ndarray, strength: np.ndarray, first: Ellipse) -> Found:
     """The first boundary may be either one, so look inside and outside it and keep the better find."""
     own = round(first.radius)
     rows = np.arange(math.ceil(1.2 * scene.iris.high))

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from iris_studio.review.diagnosis import CAUSES
-from iris_studio.study.report.panels import Panel, layout, panel_key
-from iris_studio.study.report.style import INK, WIDTH, Plot, Studies, short
+from iris_studio.study.report.panels import Subplot, layout, panel_key
+from iris_studio.study.report.style import INK, WIDTH, ReportFigure, Studies, short
 from iris_studio.study.tables.causes import diagnoses
 
 # In the order of CAUSES. Lightness and hatching tell them apart without the colour.
@@ -16,21 +16,21 @@ _FILLS = ("#0072b2", "#f0b64d", "#5fc4a5", "#e3b3cf", "#a5d5f3", "#ea9a5c", "#ec
 _HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx", "||||", "")
 
 
-def cause_plots(studies: Studies) -> list[Plot]:
-    every = (Panel(name, results, "", []) for name, results in studies.items())
+def cause_plots(studies: Studies) -> list[ReportFigure]:
+    every = (Subplot(name, results, "", []) for name, results in studies.items())
     if not (shown := [panel for panel in every if _counts(panel).any()]):
         return []
     caption = f"Genuine pairs that are rejected at each system's own EER threshold. {panel_key(shown)}"
-    return [Plot("causes", "False rejects by cause", caption, partial(_causes, shown))]
+    return [ReportFigure("causes", "False rejects by cause", caption, partial(_causes, shown))]
 
 
-def _counts(panel: Panel) -> np.ndarray:
+def _counts(panel: Subplot) -> np.ndarray:
     """(systems, causes)."""
     found = (value["false_rejects"]["causes"] for _, value in diagnoses(panel.results))
     return np.array([[own.get(cause, 0) for cause in CAUSES] for own in found])
 
 
-def _causes(shown: list[Panel]) -> Figure:
+def _causes(shown: list[Subplot]) -> Figure:
     figure, places = layout(shown, 0.6 + 0.24 * max(len(_counts(panel)) for panel in shown), across=1)
     figure.set_figwidth(WIDTH)
     bars = {}

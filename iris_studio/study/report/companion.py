@@ -16,7 +16,7 @@ from matplotlib.transforms import Bbox
 from iris_studio.analysis.labels import group_labels
 from iris_studio.evaluation.outliers import LIMIT, find_outliers
 from iris_studio.study.report.pictures import brief_names, worst_pictures
-from iris_studio.study.report.style import COLOURS, INK, MUTED, WIDTH, Plot, Studies, legend, short, slug
+from iris_studio.study.report.style import COLOURS, INK, MUTED, WIDTH, ReportFigure, Studies, legend, short, slug
 from iris_studio.study.tables.table import layer_label, ranked_layers
 
 OUTLIER_LISTS = {
@@ -44,7 +44,7 @@ _RING: dict[str, Any] = _DOT | {"color": INK, "markerfacecolor": "none", "marker
 class Companion:
     study: str
     label: str
-    plot: Plot | None
+    plot: ReportFigure | None
     outliers: dict[str, list[str]]
     """Names, under the titles of OUTLIER_LISTS."""
     pictures: list[tuple[str, bytes]]
@@ -69,7 +69,7 @@ def companions(studies: Studies, *, eye_images: bool) -> list[Companion]:
                 )
                 draw = partial(_plot, label, f, group_labels(results.contents, "eye"), brief_names(results.contents))
                 file_name = slug("layer", len(found) + 1, label)
-                plot = Plot(file_name, f"F by image and by eye, {title}", caption, draw)
+                plot = ReportFigure(file_name, f"F by image and by eye, {title}", caption, draw)
                 pictures = worst_pictures(results, layer, f) if eye_images else []
             lists = {heading: value["outliers"][key] for key, heading in OUTLIER_LISTS.items()}
             found.append(Companion(name, label, plot, lists, pictures))

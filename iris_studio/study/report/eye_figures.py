@@ -20,7 +20,7 @@ from iris_studio.study.plan import System
 from iris_studio.study.report.panels import letter
 from iris_studio.study.report.pictures import brief_names
 from iris_studio.study.report.score_figures import densities
-from iris_studio.study.report.style import COLOURS, INK, WIDTH, Plot, Studies, legend, short, slug
+from iris_studio.study.report.style import COLOURS, INK, WIDTH, ReportFigure, Studies, legend, short, slug
 from iris_studio.study.results import StudyResults, Value
 from iris_studio.study.tables.table import system_label
 
@@ -37,9 +37,9 @@ _CURVES: dict[str, dict[str, Any]] = {
 _THRESHOLD: dict[str, Any] = {"color": INK, "linewidth": 0.6, "linestyle": (0, (4, 2))}
 
 
-def example_plots(studies: Studies, *, eye_images: bool) -> list[Plot]:
+def example_plots(studies: Studies, *, eye_images: bool) -> list[ReportFigure]:
     """One for each layer that has such an eye, with the first feature."""
-    plots: list[Plot] = []
+    plots: list[ReportFigure] = []
     for name, results in studies.items():
         for system in (System(layer, results.plan.features[0]) for layer in results.plan.layers):
             rates = results.rates(system)
@@ -48,7 +48,9 @@ def example_plots(studies: Studies, *, eye_images: bool) -> list[Plot]:
                 label = system_label(results, system) + f", {name}" * (len(studies) > 1)
                 draw = partial(_plot, results, system, rates, eye_images)
                 title = f"Eyes with inconsistent boundaries: {label}"
-                plots.append(Plot(slug("eyes", len(plots) + 1, system.layer), title, _caption(rates["examples"]), draw))
+                plots.append(
+                    ReportFigure(slug("eyes", len(plots) + 1, system.layer), title, _caption(rates["examples"]), draw)
+                )
     return plots
 
 

@@ -17,7 +17,7 @@ from iris_studio.study.tables.table import layer_label
 _ALONE = 0.6 * WIDTH
 
 
-class Panel(NamedTuple):
+class Subplot(NamedTuple):
     study: str
     results: StudyResults
     subject: str
@@ -25,22 +25,22 @@ class Panel(NamedTuple):
     systems: list[System]
 
 
-def feature_panels(studies: Studies, shown: Callable[[StudyResults, System], object]) -> list[Panel]:
+def feature_panels(studies: Studies, shown: Callable[[StudyResults, System], object]) -> list[Subplot]:
     """One for each feature that has a system to show. Outside scores stand in each, or else in one of their own."""
     found = []
     for name, results in studies.items():
         systems = [system for system in results.plan.systems if shown(results, system)]
         outside = [system for system in systems if system.outside]
         own = [
-            Panel(name, results, feature, layers + outside)
+            Subplot(name, results, feature, layers + outside)
             for feature in results.plan.features
             if (layers := [system for system in systems if not system.outside and system.feature == feature])
         ]
-        found += own or [Panel(name, results, "", outside)] * bool(outside)
+        found += own or [Subplot(name, results, "", outside)] * bool(outside)
     return found
 
 
-def layout(shown: Sequence[Panel], height: float, *, across: int = 3) -> tuple[Figure, list[Axes]]:
+def layout(shown: Sequence[Subplot], height: float, *, across: int = 3) -> tuple[Figure, list[Axes]]:
     """Headed panels in rows, each `height` inches high."""
     columns = 2 if len(shown) == 4 else min(len(shown), across)
     rows = -(-len(shown) // columns)
@@ -51,7 +51,7 @@ def layout(shown: Sequence[Panel], height: float, *, across: int = 3) -> tuple[F
     return figure, places
 
 
-def heading(shown: Sequence[Panel], index: int) -> str:
+def heading(shown: Sequence[Subplot], index: int) -> str:
     """A letter, the database's title if several are shown, and the subject. A file's name is no title."""
     panel, several = shown[index], len({each.study for each in shown}) > 1
     parts = [short(part) for part in (several and panel.results.plan.title, panel.subject) if part]
@@ -63,7 +63,7 @@ def letter(index: int) -> str:
     return f"({chr(ord('a') + index) if index < 26 else index + 1})"
 
 
-def panel_key(shown: Sequence[Panel]) -> str:
+def panel_key(shown: Sequence[Subplot]) -> str:
     """For the caption: which panels are of which project, where their headings do not say."""
     if len({panel.study for panel in shown}) == 1 or all(panel.results.plan.title for panel in shown):
         return ""
@@ -72,7 +72,7 @@ def panel_key(shown: Sequence[Panel]) -> str:
     return f"Panels: {'; '.join(spans)}."
 
 
-def basis(shown: Sequence[Panel]) -> str:
+def basis(shown: Sequence[Subplot]) -> str:
     """For the caption: on how many images, and under which protocol, the error rates are."""
     studies, parts = {panel.study: panel.results for panel in shown}, []
     for name, results in studies.items():
@@ -101,10 +101,10 @@ class Looks:
         labels = (series_label(results, system) for results in studies.values() for system in results.plan.systems)
         self._looks = {label: series_look(index) for index, label in enumerate(dict.fromkeys(labels))}
 
-    def of(self, panel: Panel, system: System) -> dict[str, Any]:
+    def of(self, panel: Subplot, system: System) -> dict[str, Any]:
         return self._looks[series_label(panel.results, system)]
 
-    def explain(self, figure: Figure, shown: Sequence[Panel], **changes: Any) -> None:
+    def explain(self, figure: Figure, shown: Sequence[Subplot], **changes: Any) -> None:
         """A legend of the systems that these panels show."""
         labels = {series_label(panel.results, system) for panel in shown for system in panel.systems}
         legend(figure, [(short(label), look | changes) for label, look in self._looks.items() if label in labels])

@@ -14,7 +14,7 @@ from iris_studio.evaluation.bootstrap import excludes_zero
 from iris_studio.study.plan import System
 from iris_studio.study.report.panels import (
     Looks,
-    Panel,
+    Subplot,
     basis,
     feature_panels,
     heading,
@@ -22,7 +22,18 @@ from iris_studio.study.report.panels import (
     panel_key,
     series_label,
 )
-from iris_studio.study.report.style import COLOURS, EER, INK, MUTED, WIDTH, Plot, Studies, from_zero, legend, short
+from iris_studio.study.report.style import (
+    COLOURS,
+    EER,
+    INK,
+    MUTED,
+    WIDTH,
+    ReportFigure,
+    Studies,
+    from_zero,
+    legend,
+    short,
+)
 from iris_studio.study.results import StudyResults, Value
 from iris_studio.study.tables.comparisons import contrasts
 from iris_studio.study.tables.table import mean_f
@@ -33,32 +44,32 @@ _ROW_INCHES = 0.135
 _BARS = "Bars are 95% intervals from resampling subjects."
 
 
-def recognition_plots(studies: Studies) -> list[Plot]:
+def recognition_plots(studies: Studies) -> list[ReportFigure]:
     looks, plots = Looks(studies), []
     shown = feature_panels(studies, lambda results, system: (results.significance(system) or {}).get("interval"))
     if shown := [panel for panel in shown if all(_eer(panel.results, one) is not None for one in panel.systems)]:
         caption = f"{_BARS} {panel_key(shown)} {basis(shown)}"
-        plots.append(Plot("eers", "Equal error rates", caption, partial(_eers, looks, shown)))
+        plots.append(ReportFigure("eers", "Equal error rates", caption, partial(_eers, looks, shown)))
     if shown := [panel for panel in feature_panels(studies, _point) if len(panel.systems) > 1]:
         caption = f"One point for each layer. {panel_key(shown)} {basis(shown)}"
         title = "EER against segmentation accuracy"
-        plots.append(Plot("eer-against-f", title, caption, partial(_against_f, looks, shown)))
+        plots.append(ReportFigure("eer-against-f", title, caption, partial(_against_f, looks, shown)))
     return plots
 
 
-def group_plots(studies: Studies) -> list[Plot]:
+def group_plots(studies: Studies) -> list[ReportFigure]:
     every = feature_panels(studies, _groups)
     if not (shown := [panel for panel in every if _group_rows(panel) <= _MOST_ROWS]):
         return []
     caption = f"{_BARS} A group of under five subjects has none. {panel_key(shown)} {basis(shown)}"
-    return [Plot("groups", "Equal error rates by group", caption, partial(_by_group, Looks(studies), shown))]
+    return [ReportFigure("groups", "Equal error rates by group", caption, partial(_by_group, Looks(studies), shown))]
 
 
-def difference_plots(studies: Studies) -> list[Plot]:
-    if not (shown := [Panel(name, results, "", []) for name, results in studies.items() if contrasts(results)]):
+def difference_plots(studies: Studies) -> list[ReportFigure]:
+    if not (shown := [Subplot(name, results, "", []) for name, results in studies.items() if contrasts(results)]):
         return []
     caption = f"Right of 0, the second system is the worse one. {panel_key(shown)} {basis(shown)}"
-    return [Plot("differences", "Differences in EER", caption, partial(_differences, shown))]
+    return [ReportFigure("differences", "Differences in EER", caption, partial(_differences, shown))]
 
 
 def _eer(results: StudyResults, system: System) -> float | None:
@@ -76,7 +87,7 @@ def _groups(results: StudyResults, system: System) -> dict[str, Value]:
     return {group["value"]: group for group in found["groups"] if group["eer"] is not None}
 
 
-def _group_rows(panel: Panel) -> int:
+def _group_rows(panel: Subplot) -> int:
     return sum(len(_groups(panel.results, system)) for system in panel.systems)
 
 
@@ -101,7 +112,7 @@ def _share_x(places: list[Axes]) -> None:
         axes.set(xlim=(0, right), xlabel=EER)
 
 
-def _eers(looks: Looks, shown: list[Panel]) -> Figure:
+def _eers(looks: Looks, shown: list[Subplot]) -> Figure:
     figure, places = layout(shown, 0.4 + 0.19 * max(len(panel.systems) for panel in shown), across=2)
     for axes, panel in zip(places, shown, strict=True):
         for row, system in enumerate(panel.systems):
@@ -113,7 +124,7 @@ def _eers(looks: Looks, shown: list[Panel]) -> Figure:
     return figure
 
 
-def _by_group(looks: Looks, shown: list[Panel]) -> Figure:
+def _by_group(looks: Looks, shown: list[Subplot]) -> Figure:
     figure, places = layout(shown, 0.7 + _ROW_INCHES * max(map(_group_rows, shown)), across=2)
     for axes, panel in zip(places, shown, strict=True):
         groups = {system: _groups(panel.results, system) for system in panel.systems}
@@ -134,7 +145,7 @@ def _by_group(looks: Looks, shown: list[Panel]) -> Figure:
     return figure
 
 
-def _against_f(looks: Looks, shown: list[Panel]) -> Figure:
+def _against_f(looks: Looks, shown: list[Subplot]) -> Figure:
     figure, places = layout(shown, 2.2)
     for axes, panel in zip(places, shown, strict=True):
         points = {system: point for system in panel.systems if (point := _point(panel.results, system))}
@@ -148,7 +159,7 @@ def _against_f(looks: Looks, shown: list[Panel]) -> Figure:
     return figure
 
 
-def _differences(shown: list[Panel]) -> Figure:
+def _differences(shown: list[Subplot]) -> Figure:
     found = [contrasts(panel.results) for panel in shown]
     heights = [len(rows) + 1 for rows in found]
     figure = Figure(figsize=(WIDTH, _ROW_INCHES * sum(heights) + 0.3 * len(shown) + 0.6), layout="constrained")

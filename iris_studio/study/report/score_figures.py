@@ -12,8 +12,8 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from iris_studio.evaluation.det import det_frame, det_ticks, deviate
 from iris_studio.study.plan import System
-from iris_studio.study.report.panels import Looks, Panel, basis, feature_panels, layout, panel_key
-from iris_studio.study.report.style import MUTED, Plot, Studies
+from iris_studio.study.report.panels import Looks, Subplot, basis, feature_panels, layout, panel_key
+from iris_studio.study.report.style import MUTED, ReportFigure, Studies
 from iris_studio.study.results import StudyResults, Value
 from iris_studio.study.tables.table import system_label
 
@@ -21,26 +21,28 @@ _MARK_SPACING = 0.14
 """Along a curve, as a share of the panel's diagonal."""
 
 
-def score_plots(studies: Studies) -> list[Plot]:
+def score_plots(studies: Studies) -> list[ReportFigure]:
     looks, plots = Looks(studies), []
     if shown := feature_panels(studies, lambda *system: _rates(*system).get("det") and 0 < _rates(*system)["eer"] < 1):
         caption = (
             "Both axes are normal deviates. A curve meets the thin diagonal at its EER. Failed pairs are rejected. "
             f"{_without_curves(studies)} {panel_key(shown)} {basis(shown)}"
         )
-        plots.append(Plot("det", "Detection error trade-off", caption, partial(_dets, looks, shown)))
+        plots.append(ReportFigure("det", "Detection error trade-off", caption, partial(_dets, looks, shown)))
     if shown := _scale_panels(studies):
         caption = (
             "Of the matched pairs. Genuine scores have markers, and imposter scores are shaded. Each distribution has "
             f"an area of 1, and the axis is logarithmic so that the tails show. {panel_key(shown)} {basis(shown)}"
         )
-        plots.append(Plot("distributions", "Score distributions", caption, partial(_distributions, looks, shown)))
+        plots.append(
+            ReportFigure("distributions", "Score distributions", caption, partial(_distributions, looks, shown))
+        )
     if shown := feature_panels(studies, lambda *system: len(_rates(*system).get("cmc") or ()) > 1):
         caption = (
             "The share of the probes whose own eye is among the gallery's best so many. Ties count against a probe, "
             f"and a failed one is never found. {panel_key(shown)} {basis(shown)}"
         )
-        plots.append(Plot("cmc", "Cumulative match characteristic", caption, partial(_cmcs, looks, shown)))
+        plots.append(ReportFigure("cmc", "Cumulative match characteristic", caption, partial(_cmcs, looks, shown)))
     return plots
 
 
@@ -65,18 +67,18 @@ def _without_curves(studies: Studies) -> str:
     return f"With an EER of 0 or 100% there is no curve: {'; '.join(names)}." if names else ""
 
 
-def _scale_panels(studies: Studies) -> list[Panel]:
+def _scale_panels(studies: Studies) -> list[Subplot]:
     """Only scores on one scale can share an axis, so each set of outside scores has its own."""
     shown = []
     for name, results in studies.items():
         known = [system for system in results.plan.systems if _rates(results, system).get("distributions")]
         for outside, feature in dict.fromkeys((system.outside, system.feature) for system in known):
             own = [system for system in known if (system.outside, system.feature) == (outside, feature)]
-            shown.append(Panel(name, results, feature, own))
+            shown.append(Subplot(name, results, feature, own))
     return shown
 
 
-def _marked(looks: Looks, panel: Panel, system: System) -> dict[str, Any]:
+def _marked(looks: Looks, panel: Subplot, system: System) -> dict[str, Any]:
     """With markers that are staggered, so that those of curves which coincide all show."""
     start = _MARK_SPACING * (panel.systems.index(system) + 0.5) / len(panel.systems)
     return looks.of(panel, system) | {"markevery": (start, _MARK_SPACING)}
@@ -89,7 +91,7 @@ def _traced(axes: Axes, x: np.ndarray, y: np.ndarray, look: dict[str, Any]) -> N
     axes.plot(np.interp(places, along, x), np.interp(places, along, y), **look)
 
 
-def _dets(looks: Looks, shown: list[Panel]) -> Figure:
+def _dets(looks: Looks, shown: list[Subplot]) -> Figure:
     figure, places = layout(shown, 3.1 if len(shown) in (1, 2, 4) else 2.3)
     for axes, panel in zip(places, shown, strict=True):
         rates = [_rates(panel.results, system) for system in panel.systems]
@@ -106,7 +108,7 @@ def _dets(looks: Looks, shown: list[Panel]) -> Figure:
     return figure
 
 
-def _distributions(looks: Looks, shown: list[Panel]) -> Figure:
+def _distributions(looks: Looks, shown: list[Subplot]) -> Figure:
     figure, places = layout(shown, 2.4)
     for axes, panel in zip(places, shown, strict=True):
         stored = [_rates(panel.results, system)["distributions"] for system in panel.systems]
@@ -139,7 +141,7 @@ def _marked_bins(density: np.ndarray, first: int) -> list[int]:
     return np.flatnonzero(alone | (np.arange(len(density)) % 8 == first)).tolist()
 
 
-def _cmcs(looks: Looks, shown: list[Panel]) -> Figure:
+def _cmcs(looks: Looks, shown: list[Subplot]) -> Figure:
     figure, places = layout(shown, 2.4)
     for axes, panel in zip(places, shown, strict=True):
         curves = [100 * np.array(_rates(panel.results, system)["cmc"]) for system in panel.systems]

@@ -64,7 +64,7 @@ _UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"
 
 
 @dataclass(frozen=True)
-class Plot:
+class ReportFigure:
     name: str
     """Fit for a file's name."""
     title: str

@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 
 from iris_studio.study.plan import SWEEPS
 from iris_studio.study.points import AXES, varied
-from iris_studio.study.report.panels import Looks, Panel, basis, feature_panels, layout, panel_key
-from iris_studio.study.report.style import EER, INK, MUTED, Plot, Studies, from_zero, legend, series_look
+from iris_studio.study.report.panels import Looks, Subplot, basis, feature_panels, layout, panel_key
+from iris_studio.study.report.style import EER, INK, MUTED, ReportFigure, Studies, from_zero, legend, series_look
 from iris_studio.study.results import Curve
 from iris_studio.study.tables.table import system_label
 
@@ -25,7 +25,7 @@ _SWEEP_CAPTIONS = {
 }
 
 
-def sweep_plots(studies: Studies) -> list[Plot]:
+def sweep_plots(studies: Studies) -> list[ReportFigure]:
     plots = []
     for experiment in SWEEPS:
         shown, failures = [], ""
@@ -40,11 +40,11 @@ def sweep_plots(studies: Studies) -> list[Plot]:
         if shown:
             title = f"EER against the {'centre shift' if experiment == 'centre' else f'area of the {experiment}'}"
             caption = f"{_SWEEP_CAPTIONS[experiment]} {failures or 'No image fails.'} {panel_key(shown)} {basis(shown)}"
-            plots.append(Plot(experiment, title, caption, partial(_sweep, Looks(studies), shown, experiment)))
+            plots.append(ReportFigure(experiment, title, caption, partial(_sweep, Looks(studies), shown, experiment)))
     return plots
 
 
-def two_sided_plots(studies: Studies) -> list[Plot]:
+def two_sided_plots(studies: Studies) -> list[ReportFigure]:
     plots = []
     for boundary in ("limbus", "pupil"):
         if shown := _two_sided(studies, name := f"{boundary}_gaps"):
@@ -53,15 +53,15 @@ def two_sided_plots(studies: Studies) -> list[Plot]:
                 f"Where that would pass 1 there is no point. {_small_print(shown, name)}"
             )
             title = f"EER with {boundary} scales a step apart"
-            plots.append(Plot(f"{boundary}-gaps", title, caption, partial(_gaps, shown, name)))
+            plots.append(ReportFigure(f"{boundary}-gaps", title, caption, partial(_gaps, shown, name)))
         if shown := _two_sided(studies, name := f"{boundary}_matrix"):
             caption = f"On the diagonal both sides are scaled alike: wrong, but consistent. {_small_print(shown, name)}"
             title = f"EER with every {boundary} scale against every other"
-            plots.append(Plot(f"{boundary}-matrix", title, caption, partial(_matrices, shown, name)))
+            plots.append(ReportFigure(f"{boundary}-matrix", title, caption, partial(_matrices, shown, name)))
     return plots
 
 
-def _curves(panel: Panel, experiment: str) -> list[Curve]:
+def _curves(panel: Subplot, experiment: str) -> list[Curve]:
     return [curve for curve in panel.results.curves(experiment) if curve.system in panel.systems]
 
 
@@ -73,7 +73,7 @@ def _eers(curve: Curve) -> tuple[list[float], np.ndarray]:
     return [point.x for point in curve.points], 100 * np.array([point.eer for point in curve.points], float)
 
 
-def _sweep(looks: Looks, shown: list[Panel], experiment: str) -> Figure:
+def _sweep(looks: Looks, shown: list[Subplot], experiment: str) -> Figure:
     figure, places = layout(shown, 2.2)
     for axes, panel in zip(places, shown, strict=True):
         for curve in _curves(panel, experiment):
@@ -89,9 +89,9 @@ def _sweep(looks: Looks, shown: list[Panel], experiment: str) -> Figure:
     return figure
 
 
-def _two_sided(studies: Studies, experiment: str) -> list[Panel]:
+def _two_sided(studies: Studies, experiment: str) -> list[Subplot]:
     every = (
-        Panel(name, results, system_label(results, system), [system])
+        Subplot(name, results, system_label(results, system), [system])
         for name, results in studies.items()
         for system in results.plan.two_sided_systems
     )
@@ -102,13 +102,13 @@ def _two_sided(studies: Studies, experiment: str) -> list[Panel]:
     ]
 
 
-def _small_print(shown: list[Panel], experiment: str) -> str:
+def _small_print(shown: list[Subplot], experiment: str) -> str:
     most = max(point.failed for panel in shown for curve in _curves(panel, experiment) for point in curve.points)
     failures = f"Failed images at any one point: at most {most:,}." if most else "No image fails at any point."
     return f"{failures} {panel_key(shown)} {basis(shown)}"
 
 
-def _gaps(shown: list[Panel], experiment: str) -> Figure:
+def _gaps(shown: list[Subplot], experiment: str) -> Figure:
     figure, places = layout(shown, 2.5)
     gaps = sorted({curve.level or 0 for panel in shown for curve in _curves(panel, experiment)})
     looks = {gap: series_look(index) for index, gap in enumerate(gaps)}
@@ -124,7 +124,7 @@ def _gaps(shown: list[Panel], experiment: str) -> Figure:
     return figure
 
 
-def _matrices(shown: list[Panel], experiment: str) -> Figure:
+def _matrices(shown: list[Subplot], experiment: str) -> Figure:
     figure, places = layout(shown, 3.3 if len(shown) == 1 else 3.0, across=2)
     for axes, panel in zip(places, shown, strict=True):
         curves = _curves(panel, experiment)

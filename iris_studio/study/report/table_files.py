@@ -8,7 +8,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from iris_studio.formats.tables import table_lines
-from iris_studio.study.tables.table import Table
+from iris_studio.study.tables.table import ResultTable
 
 _ROWS_PER_PAGE = 42
 # Not bold, which readers take for the best value.
@@ -36,11 +36,11 @@ _LATEX = str.maketrans(
 )
 
 
-def side_by_side(tables: Mapping[str, list[Table]]) -> list[Table]:
+def side_by_side(tables: Mapping[str, list[ResultTable]]) -> list[ResultTable]:
     """Several projects' tables as one set, with the project in the first column."""
     if len(tables) == 1:
         return next(iter(tables.values()))
-    joined: dict[str, Table] = {}
+    joined: dict[str, ResultTable] = {}
     for project, own in tables.items():
         for table in own:
             blank = replace(table, rows=[], marked=set(), stale_rows=set(), labels=table.labels + 1)
@@ -51,7 +51,7 @@ def side_by_side(tables: Mapping[str, list[Table]]) -> list[Table]:
     return list(joined.values())
 
 
-def typeset(table: Table) -> list[list[str]]:
+def typeset(table: ResultTable) -> list[list[str]]:
     """The cells for reading: with true minus signs, and thousands set apart."""
 
     def number(cell: str) -> str:
@@ -60,13 +60,13 @@ def typeset(table: Table) -> list[list[str]]:
     return [row[: table.labels] + [number(cell) for cell in row[table.labels :]] for row in table.rows]
 
 
-def group_starts(table: Table) -> set[int]:
+def group_starts(table: ResultTable) -> set[int]:
     """The rows that begin another project, feature, kind of error or system."""
     width = sum(heading in ("Project", "Feature", "Errors", "System") for heading in table.header[: table.labels - 1])
     return {row for row in range(1, len(table.rows)) if table.rows[row][:width] != table.rows[row - 1][:width]}
 
 
-def as_csv(table: Table) -> bytes:
+def as_csv(table: ResultTable) -> bytes:
     """Marks become a last column, which names the marked ones."""
     rows: list[list[object]] = [[*table.header, "Marked"]]
     for row, cells in enumerate(table.rows):
@@ -77,7 +77,7 @@ def as_csv(table: Table) -> bytes:
     return b"".join(table_lines(rows))
 
 
-def as_latex(table: Table) -> bytes:
+def as_latex(table: ResultTable) -> bytes:
     """Floats for `\\input`: as many as keep each on a page. They shrink if they are wider than the text."""
     starts, rows = group_starts(table), []
     for row, cells in enumerate(typeset(table)):

@@ -2,7 +2,7 @@
 
 from iris_studio.study.results import StudyResults
 from iris_studio.study.tables import accuracy, causes, comparisons, rates
-from iris_studio.study.tables.table import Table
+from iris_studio.study.tables.table import ResultTable
 
 _MAKERS = (
     *(accuracy.accuracy, accuracy.distances),
@@ -12,6 +12,6 @@ _MAKERS = (
 )
 
 
-def tables(results: StudyResults) -> list[Table]:
+def tables(results: StudyResults) -> list[ResultTable]:
     """The tables that have a row so far."""
     return [table for make in _MAKERS if (table := make(results)).rows]

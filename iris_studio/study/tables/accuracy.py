@@ -8,7 +8,7 @@ from iris_studio.study.results import StudyResults
 from iris_studio.study.tables.table import (
     BASIS,
     ON_COMMON_IMAGES,
-    Table,
+    ResultTable,
     basis,
     fixed,
     layer_label,
@@ -17,8 +17,8 @@ from iris_studio.study.tables.table import (
 )
 
 
-def accuracy(results: StudyResults) -> Table:
-    table = Table(
+def accuracy(results: StudyResults) -> ResultTable:
+    table = ResultTable(
         "accuracy",
         "Segmentation accuracy",
         ["Layer", "F (%)", "E1 (%)", "E2 (%)", "IoU (%)", *BASIS, "Failed", "Copied"],
@@ -37,8 +37,8 @@ def accuracy(results: StudyResults) -> Table:
     return table
 
 
-def deviations(results: StudyResults) -> Table:
-    table = Table(
+def deviations(results: StudyResults) -> ResultTable:
+    table = ResultTable(
         "deviations",
         "Recall, precision and F, with their deviations",
         [
@@ -60,8 +60,8 @@ def deviations(results: StudyResults) -> Table:
     return table
 
 
-def distances(results: StudyResults) -> Table:
-    table = Table(
+def distances(results: StudyResults) -> ResultTable:
+    table = ResultTable(
         "distances",
         "Distances from the ground truth, in pixels",
         ["Layer", "Statistic", *DISTANCE_TITLES.values(), *BASIS, "Failed"],

@@ -3,7 +3,7 @@
 from iris_studio.review.diagnosis import CAUSES
 from iris_studio.study.diagnoses import ERRORS
 from iris_studio.study.results import StudyResults, Value
-from iris_studio.study.tables.table import BASIS, Table, basis, system_label
+from iris_studio.study.tables.table import BASIS, ResultTable, basis, system_label
 
 _MOST_IMAGES = 5
 
@@ -14,8 +14,8 @@ def diagnoses(results: StudyResults) -> list[tuple[str, Value]]:
     return [(system_label(results, system), value) for system, value in found if value and "far" in value]
 
 
-def causes(results: StudyResults) -> Table:
-    table = Table(
+def causes(results: StudyResults) -> ResultTable:
+    table = ResultTable(
         "causes",
         "Errors by cause",
         ["Errors", "System", "All", *CAUSES.values(), *BASIS],
@@ -31,8 +31,8 @@ def causes(results: StudyResults) -> Table:
     return table
 
 
-def culprits(results: StudyResults) -> Table:
-    table = Table(
+def culprits(results: StudyResults) -> ResultTable:
+    table = ResultTable(
         "culprits",
         "The images behind the most false rejects",
         ["System", "Image", "Cause", "Evidence", "False rejects"],

@@ -9,7 +9,7 @@ from iris_studio.study.results import StudyResults, Value
 from iris_studio.study.tables.table import (
     BASIS,
     UNAVAILABLE,
-    Table,
+    ResultTable,
     basis,
     percent,
     span,
@@ -27,8 +27,8 @@ def contrasts(results: StudyResults) -> list[tuple[list[str], Value]]:
     ]
 
 
-def differences(results: StudyResults) -> Table:
-    table = Table(
+def differences(results: StudyResults) -> ResultTable:
+    table = ResultTable(
         "differences",
         "Differences in EER, by resampling subjects",
         [
@@ -57,8 +57,8 @@ def _test_cells(test: Any, digits: int) -> list[str]:
     return [f"{statistic:.{digits}f}", "<1e-300" if p < 1e-300 else f"{p:.3f}" if p >= 0.001 else f"{p:.0e}"]
 
 
-def tests(results: StudyResults) -> Table:
-    table = Table(
+def tests(results: StudyResults) -> ResultTable:
+    table = ResultTable(
         "tests",
         "Kolmogorov–Smirnov and McNemar tests",
         ["First", "Second", "KS genuine", "p", "KS imposter", "p", "B", "C", "χ²", "p"],
@@ -78,8 +78,8 @@ def _tolerated(found: Tolerated | None) -> str:
     return UNAVAILABLE if found is None else ("≥ " if found.beyond else "") + percent(abs(found.error), 1)
 
 
-def tolerance(results: StudyResults) -> Table:
-    table = Table(
+def tolerance(results: StudyResults) -> ResultTable:
+    table = ResultTable(
         "tolerance",
         "Radius error that the chain tolerates",
         ["System", "Boundary", "At area", "Too small by (%)", "Too large by (%)"],

@@ -11,7 +11,7 @@ from iris_studio.study.tables.table import (
     BASIS,
     ON_COMMON_IMAGES,
     UNAVAILABLE,
-    Table,
+    ResultTable,
     any_stale,
     basis,
     fixed,
@@ -43,8 +43,8 @@ def _sections(results: StudyResults) -> list[list[Row]]:
     return [*(_by_feature(results, feature) for feature in results.plan.features), rows]
 
 
-def recognition(results: StudyResults) -> Table:
-    table = Table(
+def recognition(results: StudyResults) -> ResultTable:
+    table = ResultTable(
         "recognition",
         "Recognition by feature and layer",
         [
@@ -74,8 +74,8 @@ def recognition(results: StudyResults) -> Table:
     return table
 
 
-def correlations(results: StudyResults) -> Table:
-    table = Table(
+def correlations(results: StudyResults) -> ResultTable:
+    table = ResultTable(
         "correlations",
         "Rank correlation between F and the error rates",
         ["Feature", "EER", "AUC", "FRR at FAR 0.01%", "Layers"],
@@ -95,8 +95,8 @@ def correlations(results: StudyResults) -> Table:
     return table
 
 
-def operating_points(results: StudyResults) -> Table:
-    table = Table(
+def operating_points(results: StudyResults) -> ResultTable:
+    table = ResultTable(
         "operating-points",
         "Operating points",
         ["Feature", "Layer", "d′", "Rank-1 (%)", "Probes", *_FRR_HEADINGS],
@@ -112,7 +112,7 @@ def operating_points(results: StudyResults) -> Table:
     return table
 
 
-def groups(results: StudyResults) -> Table:
+def groups(results: StudyResults) -> ResultTable:
     plan, table = results.plan, _group_table("groups", "Results by group")
     table.header += ["F (%)", "EER (%)", "95% low", "95% high", "d′", "Rank-1 (%)", "Genuine", "Imposter"]
     table.header += ["Subjects", "Images", "Failed"]
@@ -128,7 +128,7 @@ def groups(results: StudyResults) -> Table:
     return table
 
 
-def group_operating_points(results: StudyResults) -> Table:
+def group_operating_points(results: StudyResults) -> ResultTable:
     table = _group_table("group-operating-points", "Operating points by group")
     table.header += _FRR_HEADINGS
     for system, group, stale in _group_rows(results):
@@ -137,12 +137,12 @@ def group_operating_points(results: StudyResults) -> Table:
     return table
 
 
-def _group_table(name: str, title: str) -> Table:
+def _group_table(name: str, title: str) -> ResultTable:
     note = (
         "Each group has the pairs among its own images, and its own thresholds. Where the gallery and the probes share "
         "no value, the groups part the probes. Intervals come from resampling the group's subjects, and need five."
     )
-    return Table(name, title, ["Feature", "Layer", "Group"], 3, note)
+    return ResultTable(name, title, ["Feature", "Layer", "Group"], 3, note)
 
 
 def _group_rows(results: StudyResults) -> list[tuple[System, Value, bool]]:

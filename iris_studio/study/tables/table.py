@@ -17,7 +17,7 @@ ON_COMMON_IMAGES = "All are on the images that all systems cover."
 
 
 @dataclass
-class Table:
+class ResultTable:
     name: str
     """Fit for a file's name."""
     title: str
@@ -36,7 +36,7 @@ class Table:
         self.marked |= {(row, column) for column in marked}
         self.stale_rows |= {row} if stale else set()
 
-    def compact(self) -> Table:
+    def compact(self) -> ResultTable:
         """For reading: without the columns that have no value. CSV files keep them, for scripts."""
         kept = [at for at in range(len(self.header)) if any(row[at] != UNAVAILABLE for row in self.rows)]
         return replace(

@@ -5,14 +5,16 @@ import numpy as np
 
 from iris_studio.base.kernels import kernel
 from iris_studio.geometry.boundaries import Point
-from iris_studio.segmenters.classic.steps.scene import NotFound, Scene
+from iris_studio.segmenters.classic.steps.scene import NotFound, WorkingImage
 
 _GRID = 51
 _CELL = 5
 """Gradients must agree within squares of this side."""
 
 
-def eye_centre(scene: Scene, gx: np.ndarray, gy: np.ndarray, reflections: np.ndarray, *, weighted: bool) -> Point:
+def eye_centre(
+    scene: WorkingImage, gx: np.ndarray, gy: np.ndarray, reflections: np.ndarray, *, weighted: bool
+) -> Point:
     """`weighted` favours the middle of each search window."""
     lines = _normals(gx * ~reflections, gy * ~reflections)
     height, width = scene.shape

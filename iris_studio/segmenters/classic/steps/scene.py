@@ -39,7 +39,7 @@ class Radii(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Scene:
+class WorkingImage:
     """The working image, with the limits and the click in its pixels."""
 
     grey: np.ndarray
@@ -60,7 +60,7 @@ class Found(NamedTuple):
 
 
 def run_at_scale(
-    find: Callable[[Scene], Found], diameter: float, image: np.ndarray, limits: SizeLimits, hint: Point | None
+    find: Callable[[WorkingImage], Found], diameter: float, image: np.ndarray, limits: SizeLimits, hint: Point | None
 ) -> Segmentation | Failure:
     """Resize so that a middling iris has `diameter`, call `find`, check its result and bring it back."""
     scale = diameter / math.sqrt(limits.smallest_iris * limits.largest_iris)
@@ -71,7 +71,7 @@ def run_at_scale(
         return Failure("the image is too small for an iris within the size limits")
     offset = corner + 0.5 / scale - 0.5
     x, y = (np.subtract(hint or (0, 0), offset) * scale).tolist()
-    scene = Scene(
+    scene = WorkingImage(
         resized(grey, scale),
         Radii(limits.smallest_pupil * scale / 2, limits.largest_pupil * scale / 2),
         Radii(limits.smallest_iris * scale / 2, limits.largest_iris * scale / 2),
