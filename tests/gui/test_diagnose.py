@@ -1,4 +1,5 @@
 from iris_studio.analysis.verification import verify
+from iris_studio.base.errors import Cancelled
 
 
 def test_a_share_opens_its_images(app):
@@ -48,3 +49,17 @@ def test_proposals_go_when_their_layer_does(app):
     app.choose(app.settings.layer, "truth")
     app.settle()
     assert not (app.mend.sheet.tiles or app.mend.keep.isVisible())
+
+
+def test_a_stopped_diagnosis_can_be_started_again(app, monkeypatch):
+    def stopped(*arguments, **options):
+        raise Cancelled
+
+    with monkeypatch.context() as patch:
+        patch.setattr("iris_studio.gui.panels.causes.diagnose", stopped)
+        app.page("Diagnose")
+        app.settle()
+    assert app.causes.sentence.text() == "The diagnosis was stopped."
+    app.click(app.causes.again)
+    app.settle()
+    assert app.causes.diagnosis and not app.causes.again.isVisible()

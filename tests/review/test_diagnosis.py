@@ -149,3 +149,13 @@ def test_outside_scores_are_explained_only_by_what_is_in_the_images(planted_path
             queue = review_queue(project, layer, scores="net")
             assert {(item.image, item.false_rejects) for item in queue[:2]} == {(1, 3), (33, 3)}
             assert not any(reason.kind == "scores" for item in queue for reason in item.reasons)
+
+
+def test_a_file_that_goes_missing_stops_nothing(project, truth, tmp_path, matcher):
+    entries = [Distortion(cut=0.2, shift_x=0.15).apply(truth[0]), *truth[1:]]
+    captures = [(f"{image:02}.png", project.pixels(image), entries[image], str(image // 4)) for image in range(24)]
+    with project_of(tmp_path, captures, "found", Role.RESULT) as files:
+        verify(files, "found", feature=matcher.name)
+    (tmp_path / "01.png").unlink()
+    with Project.open(files.path) as files:
+        assert causes_of(diagnose(files, "found", matcher=matcher).false_rejects)[0] == "boundaries"

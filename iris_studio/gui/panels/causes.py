@@ -19,6 +19,7 @@ from iris_studio.review.diagnosis import CAUSES, Culprit, Diagnosis, Errors, dia
 from iris_studio.review.diagnosis.results import share_text
 
 _COLOURS = dict(zip(CAUSES, theme.SERIES, strict=True))
+_WORKING = "Trying the cures…"
 
 
 class Share(QAbstractButton):
@@ -86,6 +87,8 @@ class CausesPanel(Panel):
         self._bars = column(*self.shares.values(), spacing=0)
         self.caption, self.basis = Line("Images", theme.current.muted, scale=0.9), label(role="muted", wrap=True)
         self.review = button("Review these", self._review, "Open these images in the editor, as the queue", "flat")
+        self.again = button("Diagnose", self._restart, role="primary")
+        self.viewer.tasks.changed.connect(self._notice_stop)
         self.list = ImageList("Images that cause errors", opened, self._describe)
         self.list.activated.connect(self._open_pair)
         switch = framed(row(*self.kinds, spacing=0, margin=2), "segments")
@@ -93,6 +96,7 @@ class CausesPanel(Panel):
             column(
                 row(label("What causes the errors", "lead"), None, switch),
                 self.sentence,
+                self.again,
                 self._bars,
                 row((self.caption, 1), self.review),
                 (self.list, 1),
@@ -123,12 +127,22 @@ class CausesPanel(Panel):
             self._say("Waiting for the scores…")
         else:
             self._of = wanted
-            self._say("Trying the cures…")
+            self._say(_WORKING)
             work = partial(diagnose, self.project, layer, matcher=matcher, scores=scores, pairing=pairing, truth=truth)
             self.background("diagnosis", "Diagnosing", lambda progress: work(progress=progress), self._take, self._say)
 
+    def _restart(self) -> None:
+        self._of = None
+        self.refresh(News.SETTINGS)
+
+    def _notice_stop(self) -> None:
+        if self.sentence.text() == _WORKING and not self.viewer.tasks.running("diagnosis"):
+            self._say("The diagnosis was stopped.")
+            self.again.show()
+
     def _say(self, text: str) -> None:
         self._take(None)
+        self.again.hide()
         self.sentence.setText(text)
 
     def _take(self, diagnosis: Diagnosis | None) -> None:

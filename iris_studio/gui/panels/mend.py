@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QSpinBox
 
 from iris_studio.base.parallel import Progress
 from iris_studio.base.wording import counted
+from iris_studio.geometry.segmentation import Entry
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.panels.contact_sheet import ContactSheet, Tile
 from iris_studio.gui.panels.proof import ProofPanel
@@ -15,6 +16,7 @@ from iris_studio.gui.widgets.commands import Commands
 from iris_studio.gui.widgets.line import Line
 from iris_studio.project.checks import LONGEST_NAME
 from iris_studio.review.mending import USUAL_WORST, Mending, propose_mends
+from iris_studio.review.proposals import Proposal
 
 _MOST = 500
 _ADVICE = (
@@ -51,13 +53,16 @@ class MendPanel(Panel):
         )
 
     def refresh(self, news: News) -> None:
-        """Proposals stand for as long as the boundaries that they would replace do."""
-        layer, sheet, contents = self.viewer.layer, self.sheet, self.project.contents
-        pending = () if sheet.settled else (tile.proposal for tile in sheet.tiles)
-        if layer != self._layer or any(contents.entry(layer, each.image) != each.before for each in pending):
+        """The sheet stands for as long as the layer has the boundaries that it shows."""
+        layer, contents = self.viewer.layer, self.project.contents
+        shown = (tile.proposal for tile in self.sheet.tiles)
+        if layer != self._layer or any(contents.entry(layer, each.image) != self._expected(each) for each in shown):
             self.viewer.tasks.drop("mend")
             self._show(None, [])
         self._update()
+
+    def _expected(self, proposal: Proposal) -> Entry | None:
+        return proposal.entry if self.sheet.settled and proposal.image not in self.sheet.rejected else proposal.before
 
     def _propose(self) -> None:
         viewer, project, layer, worst = self.viewer, self.project, self.viewer.layer or "", self.worst.value()
@@ -106,16 +111,8 @@ class MendPanel(Panel):
     def _keep(self) -> None:
         if self._mending and self.keep.isVisible() and self.keep.isEnabled():
             name = self.project.free_name(f"{self._mending.layer[: LONGEST_NAME // 2]} mended")
-            change, tiles, rejected = (
-                self._mending.change(name, self.sheet.rejected),
-                self.sheet.tiles,
-                self.sheet.rejected,
-            )
             self.viewer.begin()
-            self.edits.do(change)
-            # The new layer has cleared the sheet.
-            self._show(None, list(tiles))
-            self.sheet.rejected, self.sheet.settled = rejected, True
-            self._update()
+            self._layer, self.sheet.settled = name, True
+            self.edits.do(self._mending.change(name, self.sheet.rejected))
             self.assessment.rerank()
             self.proof.prove()

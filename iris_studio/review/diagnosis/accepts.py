@@ -45,7 +45,7 @@ def explain_accepts(
     open_ = []
     for done, pair in enumerate(pairs):
         part_of(progress, 0, 0.3)(done, len(pairs))
-        if all(map(trials.can_try, pair)):
+        if all(map(trials.can_match, pair)):
             if found := identities.doubled(*pair):
                 explained[pair] = found
             else:
@@ -53,7 +53,8 @@ def explain_accepts(
     counts = np.bincount(np.array(open_, int).ravel(), minlength=len(trials.contents.images))
     shares = trials.gallery.protocol.pairs_of_images()[1]
     chance = pdtrc(np.maximum(counts - 1, 0), len(open_) * 2 * shares / shares.sum())
-    suspects = np.flatnonzero((counts > 1) & (chance * np.count_nonzero(shares) < _BY_CHANCE)).tolist()
+    frequent = (counts > 1) & (chance * np.count_nonzero(shares) < _BY_CHANCE)
+    suspects = list(filter(trials.readable, np.flatnonzero(frequent).tolist()))
     trials.segment(suspects, part_of(progress, 0.3, 1))
     for pair in open_:
         for image in sorted(set(pair).intersection(suspects), key=lambda image: -counts[image]):
@@ -70,7 +71,7 @@ def _cause(trials: Trials, flaws: Flaws, image: int, other: int) -> Explanation 
         if before.sigmas - after.sigmas > _SENT_BACK:
             text = f"Wrong: it scores {trials.shown(before)} against a stranger, or {trials.shown(after)} with the "
             return Explanation("boundaries", {image: f"{text}boundaries of {choice.best.source}."})
-    if trials.masking:
+    if trials.masking and trials.readable(other):
         after = trials.compare(image, other, trials.masking, (Version.REMASKED, Version.REMASKED))
         if before.sigmas - after.sigmas > _SENT_BACK:
             text = (

@@ -123,10 +123,9 @@ class Rejects:
             return None
         after = trials.compare(first, second, trials.turning, (Version.OTHER, Version.OTHER))
         found = self._boundaries(first, second, after, " and more shifts")
-        within_reach = abs(trials.turn(first, second, Version.OTHER)) <= trials.matcher.shifts
         if not found.inconsistent:
             return found
-        return turned if not within_reach else None if trials.stands_in else found
+        return turned if abs(trials.turn(first, second, Version.OTHER)) > trials.matcher.shifts else None
 
     def _boundaries(self, first: int, second: int, after: Trial, also: str) -> Explanation:
         trials = self._trials

@@ -103,20 +103,24 @@ class Trials:
     def pixels(self, image: int) -> np.ndarray:
         return self._store.pixels(self.contents, image)
 
-    def can_try(self, image: int) -> bool:
-        """Whether it has boundaries in the layer, and pixels."""
+    def can_match(self, image: int) -> bool:
+        """Whether it has a template. The gallery's may be from the cache, though the file has gone."""
         return bool(self.segmentation(image)) and (not self.stands_in or self.readable(image))
 
+    def can_try(self, image: int) -> bool:
+        """Whether it has boundaries in the layer, and pixels."""
+        return self.can_match(image) and self.readable(image)
+
     def captures(self, eye: int, *, without: int = -1) -> list[int]:
-        """A few of an eye's captures that can be tried, from all over."""
+        """A few of an eye's captures that can be matched, from all over."""
         images = [image for image in self._captures[eye] if image != without]
-        return list(filter(self.can_try, images[:: (len(images) - 1) // _MOST_CAPTURES + 1 or 1]))
+        return list(filter(self.can_match, images[:: (len(images) - 1) // _MOST_CAPTURES + 1 or 1]))
 
     def eye(self, image: int) -> int:
         return int(self.gallery.protocol.eyes[image])
 
     def mates(self, image: int) -> list[int]:
-        return self.captures(self.eye(image), without=image)
+        return list(filter(self.readable, self.captures(self.eye(image), without=image)))
 
     def segment(self, images: Iterable[int], progress: Progress = silent) -> None:
         """Find other boundaries for these images. Until then, each version of an image is its own."""
