@@ -1,4 +1,4 @@
-"""How much F the `auto` segmenter loses when images are resized, reframed, darkened, flattened or compressed.
+"""How much F the `auto` segmenter loses when images are resized, reframed, tilted, darkened, flattened or compressed.
 
 python benchmarks/auto_robustness.py                  on generated eyes, in near infrared and in colour
 python benchmarks/auto_robustness.py IMAGES MASKS     on a database and its ground truth
@@ -36,6 +36,12 @@ def framed(border: int, image: np.ndarray, mask: np.ndarray) -> Pair:
     return cv2.copyMakeBorder(image, *sides, border), np.pad(mask, (sides[:2], sides[2:]))
 
 
+def tilted(degrees: float, image: np.ndarray, mask: np.ndarray) -> Pair:
+    size = mask.shape[::-1]
+    turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), degrees, 1)
+    return cv2.warpAffine(image, turn, size), cv2.warpAffine(mask * 1.0, turn, size) >= 0.5
+
+
 def toned(gain: float, offset: float, image: np.ndarray, mask: np.ndarray) -> Pair:
     return cv2.convertScaleAbs(image, alpha=gain, beta=offset), mask
 
@@ -50,6 +56,8 @@ CHANGES: dict[str, Callable[[np.ndarray, np.ndarray], Pair]] = {
     "doubled": partial(resized, 2),
     "640 × 480, black surround": partial(framed, cv2.BORDER_CONSTANT),
     "640 × 480, smeared surround": partial(framed, cv2.BORDER_REPLICATE),
+    "tilted by 30°": partial(tilted, 30),
+    "tilted by −60°": partial(tilted, -60),
     "darkened to 30%": partial(toned, 0.3, 0),
     "contrast at 30%": partial(toned, 0.3, 90),
     "JPEG quality 15": compressed,

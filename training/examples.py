@@ -18,7 +18,7 @@ from training.surroundings import varied_lighting
 
 OVERVIEW = 64
 """The side of the finder's samples."""
-_CAMERA_SHARES = {Camera.IRIS_SENSOR: 0.43, Camera.EYE_TRACKER: 0.13, Camera.PHOTOGRAPH: 0.39, Camera.SLIT_LAMP: 0.05}
+_CAMERA_SHARES = {Camera.IRIS_SENSOR: 0.43, Camera.EYE_TRACKER: 0.17, Camera.PHOTOGRAPH: 0.36, Camera.SLIT_LAMP: 0.04}
 
 
 class Picture(NamedTuple):
@@ -75,7 +75,7 @@ def finder_sample(picture: Picture, random: Random) -> tuple[np.ndarray, ...]:
 
 
 def _head_tilt(random: Random) -> float:
-    return random.uniform(-1.15, 1.15) if random.random() < 0.14 else random.normal(0, 0.1)
+    return random.uniform(-1.25, 1.25) if random.random() < 0.14 else random.normal(0, 0.1)
 
 
 def _picture(random: Random, side: int, radius: float, empty_share: float) -> Picture:

@@ -42,6 +42,7 @@ def varied_scene(random: Random, camera: Camera, side: int, radius: float, *, sh
     gaze = either_sign(random) * uniform(0.4, 1.4) if looks_aside else random.normal(0, 0.25)
     pupil, limbus = _boundaries(random, camera, side, radius, gaze if looks_aside else 0)
     upper_lid, lower_lid = _lids(random, camera, pupil, limbus, gaze, shut)
+    dim = tracker and random.random() < 0.75
     rim_shade = uniform(-0.06, 0.25 if random.random() < 0.7 else 0.45) + colour * uniform(-0.1, 0.3)
     scene = Scene(
         (side, side),
@@ -49,7 +50,7 @@ def varied_scene(random: Random, camera: Camera, side: int, radius: float, *, sh
         limbus,
         upper_lid,
         lower_lid,
-        visible_tones(random, well_lit=camera is Camera.SLIT_LAMP) if colour else infrared_tones(random, dim=tracker),
+        visible_tones(random, well_lit=camera is Camera.SLIT_LAMP) if colour else infrared_tones(random, dim=dim),
         *_lashes(random, camera, radius),
         _glints(random, camera, pupil, radius),
         rotation=uniform(0, TAU),
@@ -87,11 +88,11 @@ def _boundaries(random: Random, camera: Camera, side: int, radius: float, gaze: 
     x, y = side / 2 + uniform(-1, 1), side / 2 + uniform(-1, 1)
     if gaze:
         squash, tilt = (
-            abs(gaze) * uniform(0, 0.2) * random.random() ** 0.5,
+            abs(gaze) * uniform(0, 0.22) * random.random() ** 0.3,
             normal(np.pi / 2, 0.6 if camera is Camera.EYE_TRACKER else 0.2),
         )
     elif random.random() < (0.6 if camera is Camera.EYE_TRACKER else 0.05):
-        squash, tilt = uniform(0.03, 0.2), normal(0, 0.8)
+        squash, tilt = uniform(0.03, 0.27), normal(0, 0.8)
     else:
         squash, tilt = abs(normal(0, 0.025)), normal(0, 0.8)
     limbus = Ellipse(x, y, radius * (1 + squash), radius * (1 - squash), tilt)
@@ -194,6 +195,8 @@ def _glints(random: Random, camera: Camera, pupil: Ellipse, radius: float) -> tu
         )
     else:
         lamps, size = np.zeros((int(kind < 0.93), 2)), log_uniform(random, 0.025, 0.14)
+    if camera is Camera.EYE_TRACKER and len(lamps) < 3:
+        size = max(size, random.uniform(0.02, 0.12))
     glints = [Glint(tuple(middle + lamp * radius), size, log_uniform(random, 0.8, 1.3)) for lamp in lamps]
     for _ in range(random.poisson(1.5)):
         glints.append(Glint(tuple(middle + random.normal(0, 0.6, 2) * radius), log_uniform(random, 0.004, 0.04)))

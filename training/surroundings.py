@@ -131,6 +131,11 @@ def _mirrored(scene: Scene, camera: Camera, grid: _Grid, random: Random) -> tupl
     if camera is Camera.PHOTOGRAPH or random.random() < 0.12:
         for _ in range(random.poisson(1.2)):
             add(_window(scene, grid, random) * on_cornea, log_uniform(random, 0.05, 1), warmth=uniform(-0.3, 0.1))
+    if camera is Camera.PHOTOGRAPH and random.random() < 0.15:
+        # Out of doors the cornea mirrors the sky, down to a ragged horizon.
+        horizon = uniform(-0.4, 0.4) + uniform(0.03, 0.2) * smooth_noise(random, (3, 16), scene.size)
+        sky = np.clip((horizon - grid.y) * 20, 0, 1) * np.clip((grid.below_upper - uniform(0.05, 0.3)) * 6, 0, 1)
+        add(sky * on_cornea, log_uniform(random, 0.05, 0.45), warmth=-0.25)
     hiding = mirrored.mean(axis=0) > max(0.4 * np.mean(scene.tones.iris), 0.08)
     if random.random() < (0.6 if camera.colour else 0.3):
         # The room or the nose, mirrored faintly.

@@ -45,6 +45,27 @@ def test_exposure_hardly_matters(gain, offset):
     assert f_measure(segment(cv2.convertScaleAbs(made.image, alpha=gain, beta=offset)), made) > 0.95
 
 
+@pytest.mark.parametrize("degrees", [-60, 30, 60])
+@pytest.mark.parametrize("colour", [False, True])
+def test_a_tilted_head(degrees, colour):
+    made, turn = (
+        generate_capture(4, 1, 0, size=(360, 360), diameter=180, colour=colour),
+        cv2.getRotationMatrix2D((180, 180), degrees, 1),
+    )
+    image, region = (
+        cv2.warpAffine(each, turn, (360, 360)) for each in (made.image, iris_region(made.truth, (360, 360)) * 1.0)
+    )
+    assert agreement(iris_region(segment(image), (360, 360)), region > 0.5).f > 0.94
+
+
+@pytest.mark.parametrize("eye", range(3))
+def test_a_small_dark_iris_is_not_taken_for_a_pupil(eye):
+    made = generate_capture(4, eye, 0, size=(300, 400), diameter=80, colour=True)
+    image, ring = made.image.copy(), iris_region(made.truth, (300, 400))
+    image[ring] = image[ring] * (16 / image[ring].mean())
+    assert segment(image).limbus.radius == pytest.approx(made.truth.limbus.radius, rel=0.05)
+
+
 def test_plain_discs_are_an_eye_without_lids():
     image = np.full((240, 320), 210, np.uint8)
     cv2.circle(image, (170, 115), 85, 120, -1)

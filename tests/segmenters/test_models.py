@@ -125,6 +125,13 @@ def test_what_the_samples_cannot_tell_is_asked_for(tmp_path):
     assert f_on_another_image(load_model(path, no_eyes, ModelOptions(scaling="0-255", iris_class=1))) > 0.97
 
 
+def test_an_open_size_is_asked_for_too(tmp_path):
+    path, no_eyes = write(tmp_path / "mine.onnx", GREYS, ("n", 1, "h", "w")), [np.eye(200, dtype=np.uint8)]
+    with pytest.raises(UnclearModel, match="State its input size"):
+        load_model(path, no_eyes, ModelOptions(scaling="0-255", iris_class=1))
+    assert "160 × 120" in load_model(path, no_eyes, ModelOptions((160, 120), "0-255", 1)).description
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

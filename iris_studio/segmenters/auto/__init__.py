@@ -20,7 +20,7 @@ from iris_studio.segmenters.auto.shipped import shipped_network
 from iris_studio.segmenters.auto.style import Style
 
 _NARROWEST = 20
-_LIKELY, _CERTAIN = 0.8, 0.99
+_LIKELY, _CERTAIN = 0.5, 0.99
 _VAGUE, _CRISP = 0.5, 0.88
 """The mean probability of iris, over the iris, of maps that are a blur and of maps that are as sharp as they get."""
 
@@ -64,7 +64,7 @@ def segment_with(
 
 
 def noise_within(image: np.ndarray, curves: Segmentation) -> Mask:
-    """The lashes and reflections inside given curves, on a uint8 grey or RGB image. Empty if they lie off the image."""
+    """The lashes and reflections inside given curves, on a uint8 grey or RGB image. None lie off the image."""
     if curves.fault() or not (crop := close_up(curves.limbus, checked_image(image).shape)):
         return Mask.of(np.zeros(image.shape[:2], bool))
     maps = Maps.of(shipped_network("outliner")(crop.planes(image)))

@@ -9,10 +9,12 @@ from iris_studio.geometry.raster import ring_less_lids
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.segmenters.auto.crops import Crop
 
-_POSSIBLE, _PROBABLE = 0.015, 0.35
+_POSSIBLE, _PROBABLE = 0.004, 0.35
 """The outliner's probability of noise at which the pixels get a say, and at which they have none."""
-_THIN = 0.09
-"""The widest line that counts as a hair, in limbic radii."""
+_LINE, _SPOT = 2.5, 8
+"""How many times the iris's mean relief a dark line or a bright spot must stand out."""
+_THIN = 0.14
+"""The widest line that counts as a hair or a tuft, in limbic radii."""
 
 
 def noise_mask(grey: np.ndarray, crop: Crop, logits: np.ndarray, curves: Segmentation) -> Mask:
@@ -35,7 +37,7 @@ def noise_mask(grey: np.ndarray, crop: Crop, logits: np.ndarray, curves: Segment
     # Every threshold is in units of this iris's own variation, so that exposure does not matter.
     low, middle, high = np.quantile(iris, (0.25, 0.5, 0.75)).tolist()
     spread, relief = max(high - low, 0.04 * middle), float(darker[ring].mean()) + 0.5
-    odd = (darker > int(2.5 * relief)) | (brighter > int(8 * relief)) | (pixels < int(middle - 2.5 * spread))
+    odd = (darker > int(_LINE * relief)) | (brighter > int(_SPOT * relief)) | (pixels < int(middle - 2.5 * spread))
     marked = (odd & (suspicion > _POSSIBLE)) | (suspicion > _PROBABLE) | (pixels > int(middle + 4 * spread))
     noise[rows, columns] = ring & cv2.dilate(marked.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     return Mask.of(noise)

@@ -21,12 +21,14 @@ _CENTRED = 0.1
 """How far, in radii, a guess's centre and radius together may be out before the crop is moved."""
 _HOPELESS = 0.1
 _STEEPEST = 2.5
-_PUPIL_STIFFNESS, _LIMBUS_STIFFNESS = 0.005, 0.04
+_PUPIL_STIFFNESS, _LIMBUS_STIFFNESS = 0.03, 0.04
 """The pull towards a circle. The lids hide more of the limbus, so it needs more."""
 
 
 @dataclass(frozen=True, slots=True)
 class Outline:
+    """One look at an iris. The ellipses are in the image's pixels; `planes` went in, and `maps` came out."""
+
     pupil: Ellipse
     limbus: Ellipse
     crop: Crop
@@ -84,12 +86,12 @@ def trace(crop: Crop, planes: np.ndarray, maps: Maps) -> Outline | None:
 
 
 def iris_probabilities(maps: Maps) -> np.ndarray:
-    """For each cell, the probability that it shows iris."""
+    """(32, 32): for each cell, the probability that it shows iris."""
     return sigmoid(-maps.curves[PUPIL]) * sigmoid(maps.curves[LIMBUS:]).prod(axis=0)
 
 
 def lid(outline: Outline, *, upper: bool) -> Parabola | None:
-    """None if the lid is not in sight."""
+    """The lid, in the image's pixels. None if it is not in sight."""
     inward = 1 if upper else -1
     edge = _crossings(np.ascontiguousarray(outline.maps.curves[UPPER_LID if upper else LOWER_LID]))
     edge = edge[edge[:, 3] * inward > 0]

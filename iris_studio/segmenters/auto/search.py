@@ -29,7 +29,7 @@ class Guess(NamedTuple):
 
 
 def guesses(image: np.ndarray, hint: Point | None) -> Iterator[Ellipse]:
-    """Circles that may be a limbus; with a hint, only those about that point.
+    """Circles in a uint8 grey or RGB image that may be a limbus; with a hint, only those about that (x, y).
 
     Strong guesses come as soon as their scale is searched, from coarse to fine, and a few weak ones at the end.
     """

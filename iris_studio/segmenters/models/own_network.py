@@ -19,6 +19,7 @@ SCALINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "standardised": lambda pixels: (pixels - pixels.mean()) / (pixels.std() + 1e-6),
 }
 """From float (height, width, channels) pixels, 0 to 255, to what a network was trained on."""
+_LONGEST_FREE_SIDE = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +27,7 @@ class Feed:
     """How an image becomes the network's input."""
 
     size: tuple[int, int] | None
-    """The (width, height) that it is stretched to. With None, each side goes to the nearest multiple of 32."""
+    """The (width, height) that it is stretched to. With None, its own, in multiples of 32 and at most 1,024."""
     scaling: str
     bgr: bool
     channels: int
@@ -34,7 +35,8 @@ class Feed:
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         height, width = image.shape[:2]
-        size = self.size or (32 * max(round(width / 32), 1), 32 * max(round(height / 32), 1))
+        step = 32 * max(max(height, width) / _LONGEST_FREE_SIDE, 1)
+        size = self.size or (32 * max(round(width / step), 1), 32 * max(round(height / step), 1))
         method = cv2.INTER_AREA if size[0] < width else cv2.INTER_LINEAR
         pixels = np.atleast_3d(cv2.resize(to_grey(image) if self.channels == 1 else image, size, interpolation=method))
         pixels = np.broadcast_to(pixels, (*pixels.shape[:2], self.channels))

@@ -24,9 +24,12 @@ _LONGEST_SIDE = 4096
 _COMMON_SIZES = ((256, 256), (224, 224), (320, 240), (512, 512), (128, 128))
 _LEAST_F = 0.7
 """The F against `auto` under which a way of running the network cannot be the right one."""
+_GOOD_F = 0.93
+"""Above this, no further size is tried."""
 _CLEARLY_BETTER = 0.02
 """The F by which a rarer size, rule or order of colours must beat the common one."""
 _TIED, _SAME_MASKS = 0.005, 0.98
+_ASKED = {"scaling": f"its scaling ({', '.join(SCALINGS)})", "iris_class": "its iris class", "size": "its input size"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +89,7 @@ def probed(
             raise StudioError(f"“{name}” gives no class {options.iris_class}. Classes are counted from 0.")
         if not trials or _best(found).f > _best(trials).f + _CLEARLY_BETTER:
             trials = found
-        if _best(trials).f > 0.9:
+        if _best(trials).f > _GOOD_F:
             break
     if not trials:
         assert fault
@@ -95,11 +98,12 @@ def probed(
 
     best = _best(trials)
     unstated = [option for option in ("scaling", "iris_class") if getattr(options, option) is None]
+    unstated += ["size"] * (len(groups) > 1)
     if unstated and best.f < _LEAST_F:
         raise UnclearModel(
             f"No way of running “{name}” finds the irises in the sample images. The best ({best.way}) agrees with "
-            f"auto to an F of {best.f:.2f}. State its scaling ({', '.join(SCALINGS)}) and its iris class.",
-            unstated + ["size"] * (len(groups) > 1),
+            f"auto to an F of {best.f:.2f}. State {' and '.join(_ASKED[option] for option in unstated)}.",
+            unstated,
         )
     for other in trials:
         rivals = other.way.feed.scaling != best.way.feed.scaling and other.f > best.f - _TIED
