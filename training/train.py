@@ -50,9 +50,9 @@ def finder_loss(output: Tensor, targets: Sequence[Tensor]) -> Tensor:
 
 
 RECIPES = {
-    "finder": Recipe((16, 16, 32, 64), 4, examples.finder_picture, examples.finder_sample, finder_loss, 32, 12_000),
+    "finder": Recipe((16, 16, 32, 64), 4, examples.finder_picture, examples.finder_sample, finder_loss, 32, 7000),
     "outliner": Recipe(
-        (16, 32, 48, 64, 96), CHANNELS, examples.outliner_picture, examples.outliner_sample, outliner_loss, 20, 30_000
+        (16, 32, 48, 64, 96), CHANNELS, examples.outliner_picture, examples.outliner_sample, outliner_loss, 20, 26_000
     ),
 }
 
