@@ -97,7 +97,7 @@ def _method_of(segment: Callable[..., Any]) -> _Method:
 
 
 _BUILT_IN = {
-    "auto": _BuiltIn("auto", "2.0", "Ellipses, lids, lashes and reflections, with no settings"),
+    "auto": _BuiltIn("auto", "2.1", "Ellipses, lids, lashes and reflections, with no settings"),
     "caht": _BuiltIn("classic.caht", "1.0", "Contrast-adjusted Hough transform: two circles and a lid mask"),
     "wahet": _BuiltIn("classic.wahet", "1.0", "Weighted adaptive Hough and ellipsopolar transform: two ellipses"),
     "ifpp": _BuiltIn("classic.ifpp", "1.0", "Iterative Fourier-series push and pull: two smooth contours"),
@@ -161,7 +161,7 @@ def estimate_limits(images: Iterable[np.ndarray]) -> SizeLimits:
     if crash := next((entry for entry, _ in sample if isinstance(entry, Crash)), None):
         raise StudioError(f"Size limits cannot be estimated: {crash.reason}.")
     eyes = [entry for entry, _ in sample if isinstance(entry, Segmentation)]
-    return _limits_around(eyes) if eyes else _limits_of_frame(int(np.median([side for _, side in sample])))
+    return limits_around(eyes) if eyes else _limits_of_frame(int(np.median([side for _, side in sample])))
 
 
 def segment_image(
@@ -202,7 +202,7 @@ def segment_image(
         eye = segment_image(image, hint=hint)
         if isinstance(eye, Crash):
             return eye
-        limits = _limits_around([eye]) if isinstance(eye, Segmentation) else _limits_of_frame(min(height, width))
+        limits = limits_around([eye]) if isinstance(eye, Segmentation) else _limits_of_frame(min(height, width))
     options = {name: value for name, value in (("limits", limits), ("hint", hint)) if name in wanted}
     try:
         # A copy, since a plug-in may draw on its input.
@@ -245,7 +245,7 @@ def _checked(result: object, shape: tuple[int, int], hint: Point | None) -> Segm
     return result
 
 
-def _limits_around(eyes: Sequence[Segmentation]) -> SizeLimits:
+def limits_around(eyes: Sequence[Segmentation]) -> SizeLimits:
     """Limits that hold these eyes, less the odd one, with room for those that a sample misses."""
     diameters = [(2 * eye.pupil.radius, 2 * eye.limbus.radius) for eye in eyes]
     low_pupil, low_iris = np.quantile(diameters, 0.05, axis=0, method="nearest")

@@ -9,7 +9,7 @@ from iris_studio.geometry.raster import ring_less_lids
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.segmenters.auto.crops import Crop
 
-_POSSIBLE, _PROBABLE = 0.004, 0.35
+_POSSIBLE, _PROBABLE = 0.006, 0.35
 """The outliner's probability of noise at which the pixels get a say, and at which they have none."""
 _LINE, _SPOT = 2.5, 8
 """How many times the iris's mean relief a dark line or a bright spot must stand out."""
