@@ -159,7 +159,8 @@ def read_table(data: bytes, has_role: Callable[[str], object]) -> Table:
         Whether a cell is a heading that the caller knows. That tells the header from titles, and one sheet from others.
     """
     if not data.startswith(_WORKBOOK_SIGNATURES):
-        return _table(data, decoded(data)[1], _SEPARATORS, has_role)
+        # The start of an ASCII file says all, and spares a copy of one that may have millions of rows.
+        return _table(data, decoded(data[:_BLOCK_CHARACTERS] if data.isascii() else data)[1], _SEPARATORS, has_role)
     tables = {name: _table(text, "utf-8", ("\t",), has_role) for name, text in _sheets(data)}
     if not tables:
         raise Unreadable("it is empty")

@@ -9,7 +9,7 @@ import numpy as np
 
 from iris_studio.base.kernels import kernel
 
-_MOST_PINNED, _EVEN_STEPS, _QUANTILES = 26_000, 8192, 4096
+_MOST_PINNED, _EVEN_STEPS, _QUANTILES = 26_000, 8192, 2048
 """Twice the first, and the other two, fit in 16 bits."""
 _CELLS = 1 << 16
 _OFF_AXIS = 1e-3
@@ -107,17 +107,17 @@ class Scale:
     def levels_of(self, distances: np.ndarray) -> np.ndarray:
         """The uint16 level of each distance; one past the last for NaN."""
         levels = np.empty(distances.shape, np.uint16)
-        _find_levels(distances.ravel(), self.distances, *self._cells, levels.reshape(-1))
+        _find_levels(distances.ravel(), *self._cells, levels.reshape(-1))
         return levels
 
     @cached_property
-    def _cells(self) -> tuple[float, float, np.ndarray]:
+    def _cells(self) -> tuple[np.ndarray, float, float, np.ndarray]:
         """An even grid over the span, with the first level of each cell, which spares most of a binary search."""
         low, high = sorted(self.as_values(np.array(self.span)).tolist())
         per_unit = _CELLS / (high - low)
-        cells = ((self.distances - low) * per_unit).clip(0, _CELLS).astype(int)
+        cells = np.nan_to_num((self.distances - low) * per_unit).clip(0, _CELLS).astype(int)
         firsts = np.searchsorted(cells, np.arange(_CELLS + 2)).clip(max=len(cells) - 1)
-        return low, per_unit, firsts.astype(np.uint16)
+        return np.r_[self.distances[:-1], np.inf], low, per_unit, firsts.astype(np.uint16)
 
 
 def _spread(ascending: np.ndarray, count: int) -> np.ndarray:
@@ -148,17 +148,17 @@ def _span(parts: list[np.ndarray]) -> tuple[float, float]:
 def _find_levels(
     distances: np.ndarray, edges: np.ndarray, low: float, per_unit: float, firsts: np.ndarray, levels: np.ndarray
 ) -> None:
+    """The last of `edges` is infinite. Unsigned indices spare the test for negative ones."""
     for index in range(len(distances)):
         distance = np.float64(distances[index])
         if np.isnan(distance):
             levels[index] = len(edges)
             continue
-        cell = np.uint32(min(max((distance - low) * per_unit, 0.0), _CELLS))
-        first, last = np.uint32(firsts[cell]), np.uint32(firsts[cell + np.uint32(1)])
-        while first < last:
-            middle = np.uint32((first + last) >> 1)
-            if edges[middle] < distance:
-                first = np.uint32(middle + 1)
-            else:
-                last = middle
-        levels[index] = first
+        place = (distance - low) * per_unit
+        cell = np.uint64(np.int32(min(place, _CELLS) if place > 0 else 0.0))
+        # Nearly all cells hold at most one edge, and that step needs no branch.
+        level = np.uint64(firsts[cell])
+        level += np.uint64(edges[level] < distance)
+        if edges[level] < distance:
+            level += np.uint64(np.searchsorted(edges[level : firsts[cell + np.uint64(1)]], distance))
+        levels[index] = level

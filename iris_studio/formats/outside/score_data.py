@@ -135,7 +135,8 @@ def _from_grid(grid: Grid, images: Sequence[str], options: ScoreOptions) -> Scor
     if names is None:
         cause = " ".join([f"nothing says which image each row of its {shape} numbers is", *grid.notes]).rstrip(".")
         raise OpenQuestion(cause, "images", "give --images with a list of their names, one a line")
-    if len(names) not in values.shape:
+    # With a row or two too few or too many, columns that happen to fit are no images.
+    if len(names) != len(values) and (len(names) != values.shape[1] or abs(len(names) - len(values)) <= 2):
         raise Unreadable(f"it has {shape} numbers, but {counted(len(names), 'image')} are named")
     if len(names) != len(values):
         values = values.T

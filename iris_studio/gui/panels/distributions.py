@@ -176,15 +176,22 @@ class Distributions(Panel):
 
     def mark_groups(self, ticks: list[Tick] | None) -> None:
         """Mark a whole eye's pairs in place of this image's; with None, this image's again."""
-        self._group_ticks, colours = ticks, theme.current
+        self._group_ticks = ticks
+        self._show_key()
+        if self.isVisible():
+            self.refresh(News.FRAME)
+
+    def _show_key(self) -> None:
+        """Above the genuine pairs, which are the fewer."""
+        ticks, colours = self._group_ticks, theme.current
         marks = (
             {"this image": colours.text}
             if ticks is None
             else {"within a group": colours.text, "between groups": colours.stress}
         )
-        self.plot.set_key({"genuine": colours.genuine, "imposter": colours.imposter} | marks)
-        if self.isVisible():
-            self.refresh(News.FRAME)
+        self.plot.set_key(
+            {"genuine": colours.genuine, "imposter": colours.imposter} | marks, right=self.viewer.scale.higher_is_alike
+        )
 
     def refresh(self, news: News) -> None:
         viewer, figures, before = self.viewer, self.viewer.live.figures, self.viewer.before.figures
@@ -202,6 +209,7 @@ class Distributions(Panel):
         if not same_scale or (self._framed is not figures and not viewer.dragging):
             self._framed = figures
             self.plot.frame([*now, *(ghost or ())], figures.matcher.scale)
+            self._show_key()
         self.plot.show_scores(now, ghost, figures.rates.threshold, exact=viewer.live.exact)
         own = [Tick((viewer.image, other), score) for other, score in viewer.inspection.scores.items()]
         ticks = own if self._group_ticks is None else self._group_ticks
