@@ -25,10 +25,13 @@ def attribute_text(value: Attribute | int) -> str | None:
 
 
 def attribute_texts(contents: Contents, name: str) -> list[str | None]:
-    """Each image's value, or None where it is not known. Raises StudioError if there is no such attribute."""
+    """Each image's value, or None where it is not known. Values that differ only in letter case are one."""
     name = _known_name(contents, name)
     if name in contents.attributes:
-        return list(map(attribute_text, contents.attributes[name]))
+        values, spellings = contents.attributes[name], dict[object, str]()
+        texts = {value: str(attribute_text(value)) for value in dict.fromkeys(values) if value is not None}
+        texts = {value: spellings.setdefault(folded(text), text) for value, text in texts.items()}
+        return [None if value is None else texts[value] for value in values]
     return [(getattr(identity, name) or None) if identity else None for identity in contents.identities]
 
 

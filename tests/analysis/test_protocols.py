@@ -137,6 +137,11 @@ def test_a_protocol_that_cannot_be_meant_is_refused(small, options, message):
         verify(describe(small), "rough", pairing=Pairing(**options))
 
 
+def test_values_that_differ_in_letter_case_are_one(small):
+    small.apply(Change(attributes={"site": ["north", "North", "south"] * 6}))
+    assert Pairing(where={"Site": "NORTH", "eye": ["left", "R"]}).chosen(small.contents).tolist() == [True, True, False] * 6
+
+
 def test_a_table_of_pairs_must_agree_with_the_identities_and_says_what_it_left_out(small, tmp_path):
     a, b, _, d = (image.name for image in small.images[:4])
     (table := tmp_path / "pairs.txt").write_text(f"{a} {b} 1\n{a} {d} 0\n{b} {a} 1\n{d} other.png 0\n")

@@ -73,6 +73,7 @@ READ = {
     "mat with characters": (saved(savemat, {"S": MATRIX, "names": NAMES}, do_compression=True), {}),
     "mat 7.3": (mat_73(), {}),
     "savetxt": (saved(np.savetxt, VECTORS), LISTED),
+    "a separator at each line's end": (text([*row, ""] for row in VECTORS.tolist()), LISTED),
     "named rows": (text(beside(VECTORS, NAMES)), {}),
     "named rows, last": (text([[*row, name] for row, name in zip(VECTORS.tolist(), NAMES, strict=True)]), {}),
     "pandas": (text(beside(VECTORS, NAMES), ["", *range(12)]), {}),

@@ -103,6 +103,8 @@ class PairList:
         if (listed := self._listed) is None or listed[0] != images:
             pairs = self.numbers(images)[self.pairs]
             listed = self._listed = images, ListedPairs(pairs[(pairs != ABSENT).all(axis=1)], len(images))
+        if not len(listed[1].pairs):
+            raise StudioError(f"{self.source}: none of its rows names two different images of the project.")
         return listed[1]
 
     def notes(self, images: Sequence[str]) -> list[str]:

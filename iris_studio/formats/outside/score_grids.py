@@ -110,6 +110,8 @@ def grid_in_table(columns: Columns, images: Sequence[str]) -> Grid:
         headings, skipped = first, 1  # Numbers as headings look like a row to the table's reader.
     named = [column for column in texts if naming_share(columns.values(column), images)]
     kept = [column for column in range(len(headings)) if column not in texts]
+    if len(kept) < 2:
+        raise Unreadable("it has no grid of numbers")
     kept = kept[1:] if kept[0] == 0 and (columns.is_index(0) or (skipped and not first[0])) else kept
     across = [headings[column] for column in kept]
     by_name = not all(map(is_number, filter(None, across))) and naming_share(across, images) > 0
@@ -130,6 +132,8 @@ def grid_in_table(columns: Columns, images: Sequence[str]) -> Grid:
         parts.append(values.reshape(len(kept), len(block.lines)).T)
         names += block.columns[named[0]] if named else []
     values = np.concatenate(parts)[skipped:]
+    if not headings[kept[-1]] and len(values) != len(kept) > 1 and np.isnan(values[:, -1]).all():
+        values, kept = values[:, :-1], kept[:-1]  # Each line ends in a separator.
     if not by_name:
         _refuse_labels(values, [columns.title(column) for column in kept])
     unused = [
