@@ -42,12 +42,6 @@ def attribute_members(contents: Contents, name: str) -> dict[str, list[int]]:
     return {text: members[text] for text in order}
 
 
-def attribute_groups(contents: Contents, name: str) -> dict[str, np.ndarray]:
-    """`attribute_members` as (images,) bool arrays."""
-    images = np.arange(len(contents.images))
-    return {text: np.isin(images, members) for text, members in attribute_members(contents, name).items()}
-
-
 def group_images(contents: Contents, protocol: Protocol, name: str) -> Iterator[tuple[str, np.ndarray]]:
     """Each value that a protocol's images have, with an (images,) bool array of those whose pairs are its group's.
 

@@ -233,7 +233,7 @@ def _with_gaps_settled(
     failed = data.kind != "pairs" and (
         missing == "failed" if missing else takes_missing_as_failed(len(lacking), len(names))
     )
-    verdict = "failed (or give --missing uncovered)" if failed else "uncovered"
+    verdict = "failed" if failed else "uncovered"
     notes.append(some_of(f"Images that it lacks, which count as {verdict}", [names[image] for image in lacking]))
     if not failed:
         return data, rows

@@ -79,11 +79,6 @@ class Scale:
     def as_values(self, distances: np.ndarray) -> np.ndarray:
         return 0 - distances if self.higher_is_alike else distances
 
-    def level(self, value: float) -> int:
-        """The highest level that a threshold at this value accepts, or else the first."""
-        distance = -value if self.higher_is_alike else value
-        return max(int(np.searchsorted(self.distances, distance, "right")) - 1, 0)
-
     def text(self, level: float | np.number, digits: int = 3) -> str:
         """A level's value. One past the last stands for a comparison that failed."""
         if level >= len(self.distances):

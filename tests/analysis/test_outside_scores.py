@@ -18,9 +18,11 @@ from iris_studio.base.errors import StudioError
 from iris_studio.cli import app
 from iris_studio.formats.identities import Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
+from iris_studio.project.catalogue import add_folder
 from iris_studio.project.changes import Change, Location
 from iris_studio.project.contents import Contents
 from iris_studio.project.housekeeping import remove_images, restore_removed
+from iris_studio.project.image_files import save_copy
 from iris_studio.project.merging import merge
 from iris_studio.project.project import Project
 from iris_studio.project.scores import import_scores, remove_scores
@@ -161,6 +163,34 @@ def test_scores_survive_a_crash_removing_restoring_and_merging(scored, small_pro
     with Project.open(tmp_path / "other.h5") as other, h5py.File(other.path) as file:
         assert verify(other, scores=next(iter(other.contents.scores))).rates == whole
         assert len(file["scores"]) == 1
+
+
+def test_a_copy_has_the_scores_and_an_added_image_is_uncovered(scored, image_folder, tmp_path):
+    before = verify(scored, scores="net")
+    (more := tmp_path / "more").mkdir()
+    shutil.copy(next(image_folder.rglob("*.png")), more / "G009L01.png")
+    add_folder(scored, more)
+    save_copy(scored, tmp_path / "copy.h5")
+    with Project.open(tmp_path / "copy.h5") as copy:
+        after = verify(copy, scores="net")
+    assert (after.rates, after.uncovered, after.coverage.total) == (before.rates, 1, 19)
+
+
+@pytest.mark.parametrize("kind", ["embeddings", "matrix", "pairs", "layer"])
+def test_protocols_that_lack_a_kind_of_pair_have_no_rates(small, tmp_path, kind):
+    names, vectors = names_of(small), embeddings_of(np.arange(18) // 3)
+    (tmp_path / "s.txt").write_text("".join(f"{names[a]} {names[a + 1]} {a / 20}\n" for a in range(12)))
+    source = {"matrix": cosines(vectors), "pairs": tmp_path / "s.txt"}.get(kind, vectors)
+    import_scores(small, source, name="x", images=names, alike="higher")
+    small.apply(Change(attributes={"n": list(map(float, range(18)))}, exclusions={5: True}))
+    rated = {"layer": "rough", "feature": "lg"} if kind == "layer" else {"scores": "x"}
+    pairings = [Pairing(where={"n": chosen}) for chosen in (5, 0, 17, [0, 1], [2, 3], [16, 17])]
+    pairings += [Pairing(gallery={"n": own}, probe={"n": other}) for own, other in ((5, 4), (4, 5), (17, 16), (0, 9))]
+    for pairing in pairings:
+        found = verify(small, **rated, pairing=pairing, by="eye")
+        for each in (found, *found.groups.values()):
+            assert each.rates.eer is each.d_prime is each.frr_at_far(0.5) is each.intervals().eer is None
+            assert len(each.pairs("all")["first"]) == each.rates.genuine + each.rates.imposter
 
 
 def test_a_changed_image_is_uncovered_and_a_renamed_one_is_not(scored):

@@ -84,7 +84,7 @@ def test_imported_scores_fill_every_view_and_follow_no_edit(app, tmp_path):
     app.page("Evaluate")
     figures = app.viewer.live.figures
     assert figures.rates == verify(app.project, scores="net").rates and "fixed" in app.figures.settings.text
-    assert app.viewer.distance(app.viewer.inspection.scores[1]) == pytest.approx(scores[1, 0])
+    assert app.viewer.scale.values[app.viewer.inspection.scores[1]] == pytest.approx(scores[1, 0])
     drag_the_limbus(app)
     assert app.viewer.layer == "rough edited" and app.viewer.live.figures is figures
 

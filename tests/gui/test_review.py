@@ -132,7 +132,7 @@ def test_the_demo_shows_a_chosen_pair_on_the_side_that_its_caption_says(app, tmp
         app.click(lesson.steps.button(number))
         app.settle()
         step, line = lesson.step, lesson.plot.threshold.value()
-        assert (step.pair, step.accepted) == ((4, 5), app.viewer.distance(step.score) < line)
+        assert (step.pair, step.accepted) == ((4, 5), app.viewer.scale.values[step.score] < line)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "steps"), "SVG drawing (*.svg)"))
     app.press("Save the four steps…")
     app.settle()

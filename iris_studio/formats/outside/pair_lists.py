@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +58,7 @@ class PairList:
         if not len(pairs):
             raise StudioError(f"{source}: it lists no pairs.")
         self.source, self.names, self.pairs = source, names, pairs
-        self._labels, self._notes, self._key = labels, list(notes), key(names, pairs, list(labels))
+        self._labels, self._notes = labels, list(notes)
         self._found: tuple[Sequence[str], np.ndarray] = [], np.zeros(0)
         self.path: Path | None = None
         """Of the table that `read_pair_list` read."""
@@ -81,6 +82,10 @@ class PairList:
 
     def renamed(self, names: list[str]) -> PairList:
         return PairList(self.source, names, self.pairs, self._labels, self._notes)
+
+    @cached_property
+    def _key(self) -> str:
+        return key(self.names, self.pairs, list(self._labels))
 
     def key(self) -> str:
         return self._key

@@ -116,6 +116,9 @@ class ScoresDialog(Form):
         self._plan = plan
         self.summary.setText(text)
         self.ok.setEnabled(plan is not None)
+        # Qt does not make room for wrapped text by itself.
+        self._layout.activate()
+        self.resize(self.width(), max(self.height(), self._layout.totalHeightForWidth(self.width())))
 
     def _import(self) -> None:
         viewer, project, name, plan = self._viewer, self._project, self.name.text().strip(), self._plan

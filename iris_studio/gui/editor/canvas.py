@@ -235,7 +235,8 @@ class Canvas(Surface):
         if sketch := self.sketch:
             self._paint_sketch(painter, sketch)
         self.tool.paint(painter)
-        if self.inviting and self.tool.name == _RESTING and self.stored and not self.viewer.dragging:
+        inviting = self.inviting and self.viewer.scores is None  # Outside scores follow no drag.
+        if inviting and self.tool.name == _RESTING and self.stored and not self.viewer.dragging:
             self._paint_invitation(painter)
         sample = self.viewer.inspection.sample
         if self._spot and sample and not self.underMouse():

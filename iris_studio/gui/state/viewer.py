@@ -183,9 +183,6 @@ class Viewer(QObject):
         figures = self.live.figures
         return (figures.matcher if figures and self.scores is not None else self.matcher).scale
 
-    def distance(self, score: float) -> float:
-        return float(self.scale.values[round(score)])
-
     def show(self, image: int) -> None:
         self.untouched = False
         if image == self.image:

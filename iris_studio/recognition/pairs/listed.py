@@ -44,13 +44,6 @@ class ListedPairs:
         rows, columns = (each.ravel() for each in np.broadcast_arrays(first, second))
         return self._matrix[rows, columns].reshape(both.shape)
 
-    def reordered(self, order: np.ndarray) -> ListedPairs:
-        """The pairs among these images, each numbered by its place in `order`."""
-        places = np.full(len(self.images), -1, np.int32)
-        places[order] = np.arange(len(order))
-        pairs = places[self.pairs]
-        return ListedPairs(pairs[(pairs >= 0).all(axis=1)], len(order))
-
     @cached_property
     def _matrix(self) -> Any:
         from scipy.sparse import csr_array

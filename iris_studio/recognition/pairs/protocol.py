@@ -59,11 +59,6 @@ class Protocol:
         """Those of its pairs that a list has too."""
         return replace(self, listed=listed & self.listed if self.listed else listed).within(listed.images)
 
-    def reordered(self, order: np.ndarray) -> Protocol:
-        """The pairs among these images, each numbered by its place in `order`."""
-        gallery = None if self.gallery is None else self.gallery[order]
-        return Protocol(self.eyes[order], gallery, self.listed and self.listed.reordered(order))
-
     def pairs_alike(self, other: Protocol) -> bool:
         """Whether the two differ in their eyes at most."""
         return self.listed == other.listed and np.array_equal(np.asarray(self.gallery), np.asarray(other.gallery))
