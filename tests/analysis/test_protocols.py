@@ -139,7 +139,10 @@ def test_a_protocol_that_cannot_be_meant_is_refused(small, options, message):
 
 def test_values_that_differ_in_letter_case_are_one(small):
     small.apply(Change(attributes={"site": ["north", "North", "south"] * 6}))
-    assert Pairing(where={"Site": "NORTH", "eye": ["left", "R"]}).chosen(small.contents).tolist() == [True, True, False] * 6
+    assert (
+        Pairing(where={"Site": "NORTH", "eye": ["left", "R"]}).chosen(small.contents).tolist()
+        == [True, True, False] * 6
+    )
 
 
 def test_a_table_of_pairs_must_agree_with_the_identities_and_says_what_it_left_out(small, tmp_path):

@@ -112,7 +112,7 @@ REFUSED = {
     "nothing says which image each row": (saved(np.save, VECTORS), {}),
     "24 × 12 numbers, but 23 images": (saved(np.save, VECTORS), {"images": NAMES[1:]}),
     "c3.png is named twice": (saved(np.save, VECTORS), {"images": ["c3", "c3", *STEMS[2:]]}),
-    "never unpickled": (saved(np.save, np.array(dict(a=1), object)), LISTED),
+    "never unpickled": (saved(np.save, np.array({"a": 1}, object)), LISTED),
     "objects, which are never": (pickle.dumps(VECTORS), LISTED),
     "cut short": (saved(np.save, VECTORS)[:-9], LISTED),
     "--variable x": (saved(np.savez, x=VECTORS, s=MATRIX), LISTED),

@@ -134,7 +134,7 @@ def grid_in_table(columns: Columns, images: Sequence[str]) -> Grid:
     values = np.concatenate(parts)[skipped:]
     if not headings[kept[-1]] and len(values) != len(kept) > 1 and np.isnan(values[:, -1]).all():
         values, kept = values[:, :-1], kept[:-1]  # Each line ends in a separator.
-    if not by_name:
+    if not by_name and len(values) != len(kept):
         _refuse_labels(values, [columns.title(column) for column in kept])
     unused = [
         headings[at] or columns.title(at) for at in range(len(headings)) if at not in kept and at not in named[:1]
@@ -164,7 +164,7 @@ def _refuse_labels(values: np.ndarray, titles: list[str]) -> None:
     some = values[:: 1 + len(values) // 500]
     whole = (np.nan_to_num(some) % 1 == 0).all(axis=0)
     for column in (0, -1) if 2 * whole.sum() < len(whole) else ():
-        if whole[column] and len(np.unique(np.nan_to_num(some[:, column]))) > 2:
+        if whole[column] and len(np.unique(np.nan_to_num(some[:, column]))) > 1:
             raise Unreadable(
                 f"only {titles[column]} holds whole numbers, so it may be a label; head it, or take it out"
             )
