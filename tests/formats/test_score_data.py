@@ -91,6 +91,10 @@ READ = {
         text([[cell if b <= a else "" for b, cell in enumerate(row)] for a, row in enumerate(MATRIX)]),
         LISTED,
     ),
+    "upper triangle with blanks": (
+        text([["" if b < a else cell for b, cell in enumerate(row)] for a, row in enumerate(MATRIX)]),
+        LISTED,
+    ),
     "matrix with names": (text(beside(MATRIX, NAMES), ["", *NAMES]), {}),
     "matrix with a header": (text(MATRIX.tolist(), NAMES), {}),
     "matrix with other columns": (text(beside(MATRIX[:, ::-1], NAMES), ["image", *NAMES[::-1]]), {}),

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tokenize import TokenError
 
@@ -119,6 +119,12 @@ def grid_in_table(columns: Columns, images: Sequence[str]) -> Grid:
         forms = [re.sub(r"\d+", "0", name) for name in across]
         usual, count = Counter(forms).most_common(1)[0]
         kept = [column for column, form in zip(kept, forms, strict=True) if form == usual or count == 1]
+
+    if not any(headings) and table.first_line > 1:
+        # The nearly blank rows at the top of a lower triangle look like titles to the table's reader.
+        top = next((whole := replace(table, first_line=1)).blocks())
+        if top.lines and top.lines[0] == 1 and is_number(top.columns[kept[0]][0]) and not top.columns[kept[-1]][0]:
+            table = whole
 
     parts: list[np.ndarray] = []
     names: list[str] = []

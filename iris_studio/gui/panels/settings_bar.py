@@ -78,6 +78,8 @@ class ScoringBar(Panel):
         self.matcher.setAccessibleName("Matcher")
         self.matcher.menu().aboutToHide.connect(viewer.typing_done)
         self.protocol = described(button("", lambda: ProtocolDialog(self, opened)), "Protocol")
+        for each in (self.matcher, self.protocol):
+            each.setMinimumWidth(60)
         self.warning = Line("Warning", theme.current.worse, scale=0.9)
         self.setLayout(row(label("against", "muted"), self.truth, self.matcher, self.protocol, (self.warning, 1)))
 
