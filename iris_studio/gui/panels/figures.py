@@ -81,6 +81,7 @@ class Figures(Panel):
         self._tiles = framed(row(*((tile, 1) for tile in self._tile.values())))
         for name in _FURTHER:
             self._tile[name].hide()
+            self._tile[name].setMinimumWidth(1)  # It goes when there is no room, so it must not hold the room.
         lines = column(self.further, self.coverage, self.pairs, self.settings, spacing=0)
         self.setLayout(column(self._doubting, self._tiles, row((self.errors, 1), self._resume), lines, spacing=2))
 
