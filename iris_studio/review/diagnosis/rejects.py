@@ -43,7 +43,7 @@ class Rejects:
         likeliest = dict(culprits(np.array(waiting(), int), np.zeros(len(trials.contents.images))))
         trials.segment(likeliest, part_of(progress, 0.1, 0.5))
         repeated = partial(self._blur, among={image for image, rows in likeliest.items() if len(rows) > 1})
-        settle(0.5, 0.6, self._wrong_boundaries, self._rotation, self._identities.misfiled, repeated)
+        settle(0.5, 0.6, self._wrong_boundaries, self._rotation, repeated, self._identities.misfiled)
         trials.segment((image for pair in waiting() for image in pair), part_of(progress, 0.6, 0.9))
         settle(0.9, 1, self._boundaries_or_masks, self._both_cures, self._blur, self._quality_or_identity)
         return {pair: explained[pair] for pair in pairs}
