@@ -56,7 +56,10 @@ def test_links_lead_somewhere():
 def test_the_examples_of_the_study_and_of_auto_run(small_path, monkeypatch):
     monkeypatch.chdir(small_path.parent)
     small_path.rename("casia.h5")
-    exec(blocks("study.md", "python")[0], {})
+    with iris_studio.Project.open("casia.h5") as project:
+        iris_studio.rename_layer(project, "rough", "auto")
+        project.apply(project.edit_of("auto", {0: project.entry("truth", 0)}, "Mend"))
+    exec("".join(blocks("study.md", "python")), {})
     assert Path("report/figures/limbus.pdf").is_file()
     segmenting, generating = blocks("auto.md", "python")
     names = {}

@@ -14,7 +14,7 @@ def test_from_images_and_masks_to_a_report(tmp_path, image_folder, small_path):
 
     assert "verify" in run("--help")
     assert "--layer" in run("verify", "--help")
-    assert "--layer" in run("verify", "p.h5", fails=True)
+    assert "--layer" in run("accuracy", "p.h5", fails=True)
     run("new", "p.h5", image_folder)
     run("segment", "p.h5")
     run("export", small_path, "masks", "--layer", "truth", "--format", "masks")

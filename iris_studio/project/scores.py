@@ -30,6 +30,8 @@ from iris_studio.recognition.triangle import triangle_places
 
 ALIKE = ("higher", "lower")
 _SAMPLED_PAIRS = 4000
+_GRADED = 10
+"""With fewer different scores, or within so many of their steps, 0 is a score like the others."""
 _CHANCE = 0.1
 """Where the chance that a genuine score lies above an imposter's is this near to a half, it shows no direction."""
 
@@ -120,6 +122,7 @@ def plan_scores(
     if read.listed:
         read.listed.require_labels_fit(names, protocol)
     notes = list(read.notes)
+    read = read if read.listed else replace(read, data=_without_filling(read.data))
     data = replace(
         read.data, higher_is_alike=_higher_is_alike(read, Protocol(protocol.eyes[read.images]), alike, notes)
     )
@@ -201,6 +204,16 @@ def _samples(data: ScoreData, protocol: Protocol) -> list[np.ndarray]:
     return [scores[(kinds == kind) & ~np.isnan(scores)] for kind in (GENUINE, IMPOSTER)]
 
 
+def _without_filling(data: ScoreData) -> ScoreData:
+    """Many zeros that lie well apart from all other scores are what a matrix was made with, so they are blanks."""
+    if data.kind == "embeddings" or takes_missing_as_failed(np.count_nonzero(data.values == 0), len(data.values)):
+        return data
+    others = np.unique(data.values[np.abs(data.values) > 0])
+    if len(others) < _GRADED or np.abs(others).min() < _GRADED * np.median(np.diff(others)) + 0.05 * np.ptp(others):
+        return data
+    return replace(data, values=np.where(data.values == 0, np.nan, data.values))
+
+
 def _with_blanks_settled(data: ScoreData, missing: str | None) -> ScoreData:
     """A few blank cells in a matrix are failed comparisons. Many may be pairs that were never compared."""
     if data.kind == "embeddings" or missing == "failed" or not (blank := np.isnan(data.values)).any():
@@ -210,7 +223,7 @@ def _with_blanks_settled(data: ScoreData, missing: str | None) -> ScoreData:
     if takes_missing_as_failed(int((blank & sound).sum()), int(sound.sum())):
         return data
     if missing is None:
-        cause = f"{blank.mean():.0%} of its pairs are blank, and may have failed or never been compared"
+        cause = f"{blank.mean():.0%} of its pairs are blank or just 0, and may have failed or never been compared"
         raise OpenQuestion(cause, "missing", "give --missing failed or --missing uncovered")
     return replace(
         data, kind="pairs", values=data.values[~blank], pairs=pairs[~blank], failed=np.zeros_like(data.failed)

@@ -254,3 +254,18 @@ def test_the_commands_do_a_whole_evaluation(tmp_path, monkeypatch):
     for key in ("eer", "auc", "d_prime"):
         assert again[key] == pytest.approx(found[key]) == rated[key]
     assert again["cmc"] == found["cmc"]
+
+
+def test_zeros_that_fill_a_matrix_are_no_perfect_matches(small):
+    eyes, names = np.arange(18) // 3, names_of(small)
+    noise = np.random.default_rng(0).uniform(0, 0.05, (18, 18))
+    distances, first = np.where(eyes[:, None] == eyes, 0.2, 0.4) + noise + noise.T, np.arange(18) % 3 == 0
+    filled = np.where(first[:, None] != first, distances, 0)
+    with pytest.raises(StudioError, match="blank or just 0"):
+        import_scores(small, filled, name="filled", images=names)
+    import_scores(small, filled, name="filled", images=names, missing="uncovered")
+    rates = verify(small, scores="filled").rates
+    assert (rates.eer, rates.genuine, rates.imposter) == (0, 12, 60)
+
+    import_scores(small, np.maximum(0.45 - distances, 0), name="clipped", images=names)
+    assert verify(small, scores="clipped").matched.imposter == 135

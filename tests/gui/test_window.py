@@ -238,9 +238,9 @@ def test_another_theme_keeps_the_work_and_all_fits_a_small_screen(app):
     assert theme.current is theme.DARK
     app.key("Ctrl+Z")
     assert app.shape == app.project.entry("rough", 0)
-    for page in ("Teach", "Study", "Evaluate", "Annotate", "Review"):
+    for page in ("Teach", "Study", "Diagnose", "Evaluate", "Annotate", "Review"):
         app.page(page)
-        for index in range(0 if page == "Teach" else app.tabs.count()):
+        for index in range(0 if page in ("Teach", "Diagnose") else app.tabs.count()):
             app.tabs.setCurrentIndex(index)
         app.settle()
     # A screen of 1920 × 1080 at scale 2, less the title and the task bar.

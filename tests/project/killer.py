@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import signal
 import sys
 import time
@@ -24,9 +25,12 @@ def edit_forever(path, pipe, dice):
             project.save()
 
 
-def main(path, kills):
+def main(start, kills):
     dice, during_save, during_edits = random.Random(0), 0, 0
-    for _ in range(kills):
+    for kill in range(kills):
+        # Opening takes longer with each edit in the history, so a copy serves for a few kills only.
+        if kill % 10 == 0:
+            path = Path(shutil.copy(start, start.with_name(f"{kill}.h5")))
         reader, writer = os.pipe()
         seed = dice.random()
         if (child := os.fork()) == 0:
@@ -41,7 +45,7 @@ def main(path, kills):
             os.kill(child, signal.SIGKILL)
             assert os.waitpid(child, 0)[1] == signal.SIGKILL
             last = int.from_bytes((finished + pipe.read())[-NUMBER:])
-        leftovers = len(list(path.parent.glob(".*.saving")))
+        leftovers = len(list(path.parent.glob(f".{path.name}*.saving")))
         assert leftovers <= 1
         during_save += leftovers
         during_edits += not leftovers

@@ -79,7 +79,7 @@ class ScoringBar(Panel):
         self.matcher.menu().aboutToHide.connect(viewer.typing_done)
         self.protocol = described(button("", lambda: ProtocolDialog(self, opened)), "Protocol")
         for each in (self.matcher, self.protocol):
-            each.setMinimumWidth(60)
+            each.setMinimumWidth(56)
         self.warning = Line("Warning", theme.current.worse, scale=0.9)
         self.setLayout(row(label("against", "muted"), self.truth, self.matcher, self.protocol, (self.warning, 1)))
 
@@ -131,7 +131,7 @@ def _layer_chooser(panel: Panel, name: str, chosen: Callable[[str], object], tip
     """As wide as its longest name, within limits, and narrower in a small window."""
     box = chooser(name, {}, chosen, tip)
     box.activated.connect(panel.viewer.typing_done)
-    box.setMinimumWidth(80)
+    box.setMinimumWidth(70)
     box.setMaximumWidth(190)
     box.view().setMinimumWidth(190)
     return box
