@@ -6,7 +6,7 @@ import numpy as np
 
 from iris_studio.analysis.identity_check import STRANGERS, SURE
 from iris_studio.review.diagnosis.results import Explanation
-from iris_studio.review.diagnosis.trials import Trials, Version
+from iris_studio.review.diagnosis.trials import DECISIVE, Trials, Version
 
 _EYES_TRIED = 3
 
@@ -42,7 +42,9 @@ class Identities:
         if not trials.compare(first, second).sigmas > SURE:
             return None
         for image, other in ((first, second), (second, first)):
-            if found := trials.match(image, trials.captures(trials.eye(other)), trials.matcher):
+            found = trials.match(image, trials.captures(trials.eye(other)), trials.matcher)
+            # Unmasked lids make two eyes alike beyond chance too, but far less so than one eye's captures are.
+            if found and found.likeness >= DECISIVE:
                 text = f"It scores {trials.shown(found)} against the captures of {self._label(other)}."
                 evidence[image] = f"Same eye as {self._label(other)}? {text}"
         if trials.contents.images[first].digest == trials.contents.images[second].digest:
