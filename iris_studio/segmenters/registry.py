@@ -97,7 +97,7 @@ def _method_of(segment: Callable[..., Any]) -> _Method:
 
 
 _BUILT_IN = {
-    "auto": _BuiltIn("auto", "2.1", "Ellipses, lids, lashes and reflections, with no settings"),
+    "auto": _BuiltIn("auto", "2.2", "Ellipses, lids, lashes and reflections, with no settings"),
     "caht": _BuiltIn("classic.caht", "1.0", "Contrast-adjusted Hough transform: two circles and a lid mask"),
     "wahet": _BuiltIn("classic.wahet", "1.0", "Weighted adaptive Hough and ellipsopolar transform: two ellipses"),
     "ifpp": _BuiltIn("classic.ifpp", "1.0", "Iterative Fourier-series push and pull: two smooth contours"),

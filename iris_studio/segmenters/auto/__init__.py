@@ -20,7 +20,7 @@ from iris_studio.segmenters.auto.shipped import shipped_network
 from iris_studio.segmenters.auto.style import Style
 
 _NARROWEST = 20
-_LIKELY, _CERTAIN = 0.5, 0.99
+_CERTAIN = 0.99
 _VAGUE, _CRISP = 0.5, 0.88
 """The mean probability of iris, over the iris, of maps that are a blur and of maps that are as sharp as they get."""
 
@@ -88,7 +88,7 @@ def _likeliest(image: np.ndarray, outliner: Network, hint: Point | None) -> Outl
             if best.likeness > _CERTAIN:
                 break
     outline = best and second_opinion(best, outliner)
-    if outline is None or outline.likeness < _LIKELY:
+    if outline is None:
         return Failure("no open eye with a pupil and an iris was found" + ("" if hint is None else " at that point"))
     return outline
 

@@ -20,6 +20,7 @@ _MOST_LOOKS = 3
 _CENTRED = 0.1
 """How far, in radii, a guess's centre and radius together may be out before the crop is moved."""
 _HOPELESS = 0.1
+"""The likeness under which it is no iris. A doubtful one is kept, with a confidence that is lower still."""
 _STEEPEST = 2.5
 _PUPIL_STIFFNESS, _LIMBUS_STIFFNESS = 0.03, 0.04
 """The pull towards a circle. The lids hide more of the limbus, so it needs more."""
@@ -57,7 +58,7 @@ def outline_near(image: np.ndarray, guess: Ellipse, outliner: Network) -> Outlin
             return None
         planes = crop.planes(image)
         found = trace(crop, planes, Maps.of(outliner(planes)))
-        if found is None or found.likeness < _HOPELESS:
+        if found is None:
             return None
         error = math.dist(found.limbus.centre, guess.centre) + abs(found.limbus.radius - guess.radius)
         if error < _CENTRED * guess.radius:
@@ -76,12 +77,14 @@ def second_opinion(first: Outline, outliner: Network) -> Outline | None:
 
 def trace(crop: Crop, planes: np.ndarray, maps: Maps) -> Outline | None:
     """Fit ellipses to where the maps cross zero. None if they show no pupil inside an iris."""
+    likeness = float(sigmoid(np.array(maps.is_iris)))
+    if likeness < _HOPELESS:
+        return None
     visible = sigmoid(maps.between_lids - 1)
     pupil, pupil_miss = _ellipse(maps.curves[PUPIL], visible, crop, _PUPIL_STIFFNESS)
     limbus, limbus_miss = _ellipse(maps.curves[LIMBUS], visible, crop, _LIMBUS_STIFFNESS)
     if pupil is None or limbus is None or Segmentation(pupil, limbus).fault():
         return None
-    likeness = float(sigmoid(np.array(maps.is_iris)))
     return Outline(pupil, limbus, crop, planes, maps, likeness, (pupil_miss + limbus_miss) / limbus.radius)
 
 
