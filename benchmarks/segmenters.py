@@ -24,7 +24,8 @@ from iris_studio.geometry.mask_fit import fit_mask
 from iris_studio.geometry.raster import iris_region
 from iris_studio.geometry.segmentation import Entry, Segmentation, usable
 from iris_studio.recognition.matcher import Matcher
-from iris_studio.recognition.pairs.blocks import OUT, Side, tally_pairs
+from iris_studio.recognition.pairs.blocks import Side, tally_pairs
+from iris_studio.recognition.pairs.protocol import OUT
 from iris_studio.segmenters.registry import SAMPLE_SIZE, SizeLimits, estimate_limits, method_names, segment_image
 from iris_studio.synthetic.eyes import generate_capture
 
