@@ -80,13 +80,18 @@ def _likeliest(image: np.ndarray, outliner: Network, hint: Point | None) -> Outl
         return Failure("the image is too long and narrow to search")
     if image.min() == image.max():
         return Failure("the image is blank")
-    best = None
+    best, first = None, None
     for guess in guesses(image, hint):
+        first = first or guess
         found = outline_near(image, guess, outliner)
         if found and (best is None or found.likeness > best.likeness):
             best = found
             if best.likeness > _CERTAIN:
                 break
+    if first and not best:
+        # In a tight close-up the finder can take the pupil for the iris.
+        wider = outline_near(image, first.scaled(2), outliner)
+        best = wider if wider and wider.likeness > _CERTAIN else None
     outline = best and second_opinion(best, outliner)
     if outline is None:
         return Failure("no open eye with a pupil and an iris was found" + ("" if hint is None else " at that point"))
