@@ -68,7 +68,12 @@ def test_lowest() -> int:
     )
     # Two versions of Numba would overwrite each other's compiled kernels.
     apart = os.environ | {"NUMBA_CACHE_DIR": str(environment / "kernels")}
-    job = ["tests/test_main_job.py", "tests/project/test_format_1.py", "tests/gui/test_editor.py"]
+    job = [
+        "tests/test_main_job.py",
+        "tests/project/test_format_1.py",
+        "tests/formats/test_importing.py",
+        "tests/gui/test_editor.py",
+    ]
     return subprocess.call([program("python", environment), "-m", "pytest", "-q", *job], cwd=TOP, env=apart)
 
 

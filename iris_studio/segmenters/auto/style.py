@@ -23,5 +23,5 @@ class Style:
 
     @classmethod
     def from_json(cls, text: str) -> Style:
-        """Raises ValueError for anything else."""
+        """Raises msgspec.DecodeError for anything else."""
         return msgspec.json.decode(text, type=cls)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import onnx
 
@@ -81,7 +82,7 @@ def _style(path: Path, proto: onnx.ModelProto) -> Style | None:
         if each.key == STYLE_PROPERTY:
             try:
                 return Style.from_json(each.value)
-            except ValueError as error:
+            except msgspec.DecodeError as error:
                 raise StudioError(f"The learned model “{path.name}” is damaged ({error}).") from error
         if each.key.startswith(family):
             raise StudioError(f"“{path.name}” was learned by another version of Iris Studio. Learn it again.")
