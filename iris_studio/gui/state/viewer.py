@@ -190,7 +190,8 @@ class Viewer(QObject):
         self.leaving.emit()
         scenario = self.live.scenario
         outside = scenario.scope is not None and image not in scenario.scope
-        self._request(previews={}, **({"distortion": UNDISTORTED, "scope": None} if outside else {}))
+        if outside or scenario.previews:
+            self._request(previews={}, **({"distortion": UNDISTORTED, "scope": None} if outside else {}))
         self.inspection = Inspection(image)
         self.before = replace(self.before, inspection=None)
         news = News.IMAGE | (News.WHAT_IF if outside else News(0))
