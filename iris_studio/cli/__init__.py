@@ -1,5 +1,7 @@
 """The command line."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -87,6 +89,8 @@ def main() -> None:
     # Our own threads fill the cores already; the libraries' pools would only fight them.
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
+    # A last search for cycles among Numba's objects would only delay the exit. Files are closed before it.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
