@@ -54,8 +54,14 @@ def drag_frames(app: Driver) -> tuple[np.ndarray, np.ndarray]:
 
 
 def next_image_frames(app: Driver) -> np.ndarray:
+    def step(_: int) -> None:
+        before = app.viewer.image
+        QTest.keyClick(app.canvas, "n")
+        assert app.viewer.image != before
+
+    app.viewer.show(app.queue.content.images[0])
     app.canvas.setFocus()
-    return frame_times(lambda _: QTest.keyClick(app.canvas, "n"), min(60, len(app.project) - 12))
+    return frame_times(step, min(60, len(app.project) - 12))
 
 
 def scroll_frames(app: Driver) -> np.ndarray:
