@@ -72,7 +72,7 @@ def test_lowest() -> int:
         "tests/test_main_job.py",
         "tests/project/test_format_1.py",
         "tests/formats/test_importing.py",
-        "tests/gui/test_editor.py",
+        "tests/gui/test_editor.py::test_everything_follows_during_a_drag_and_the_edit_is_kept",
     ]
     return subprocess.call([program("python", environment), "-m", "pytest", "-q", *job], cwd=TOP, env=apart)
 

@@ -41,7 +41,7 @@ class Row(NamedTuple):
     """Why the cells may not be under their own headings."""
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """Rows that follow each other, by column, and the faulty ones among them."""
 
     lines: Sequence[int]
@@ -73,7 +73,7 @@ class Table:
             rows += sorted([*map(Row, lines, zip(*columns, strict=True)), *faulty], key=lambda row: row.line)
         return rows
 
-    def blocks(self, *, pad: bool = True, characters: int = _BLOCK_CHARACTERS) -> Iterator[Block]:
+    def blocks(self, *, pad: bool = True, characters: int = _BLOCK_CHARACTERS) -> Iterator[RowBlock]:
         """All rows but blank ones, comments and repeats of the header. Unless `pad` is set, a short row is faulty."""
         stream, line = _stream(self.data, self.encoding), self.first_line
         for _ in range(line - 1):
@@ -86,7 +86,7 @@ class Table:
             text = text.removeprefix("\ufeff").removesuffix("\n") + "\n"
             count = text.count("\n")
             columns = self._plain_columns(text, count)
-            yield Block(range(line, line + count), columns, []) if columns else self._block(text, line, pad)
+            yield RowBlock(range(line, line + count), columns, []) if columns else self._block(text, line, pad)
             line += count
 
     def _plain_columns(self, text: str, count: int) -> list[list[str]] | None:
@@ -118,7 +118,7 @@ class Table:
         longest = max(self.headings, key=len)
         return bool(longest) and longest in text
 
-    def _block(self, text: str, first_line: int, pad: bool) -> Block:
+    def _block(self, text: str, first_line: int, pad: bool) -> RowBlock:
         width, named = len(self.headings), [heading(each) for each in self.headings if each]
         numbers, rows, faulty = [], [], []
         for line, cells in records_of(text.replace("\ufeff", "").split("\n")[:-1], self.separator, width):
@@ -140,7 +140,7 @@ class Table:
             else:
                 numbers.append(first_line + line)
                 rows.append(cells)
-        return Block(numbers, list(zip(*rows, strict=True)) or [()] * width, faulty)
+        return RowBlock(numbers, list(zip(*rows, strict=True)) or [()] * width, faulty)
 
 
 def heading(text: str) -> str:

@@ -206,7 +206,7 @@ def _samples(data: ScoreData, protocol: Protocol) -> list[np.ndarray]:
 
 def _without_filling(data: ScoreData) -> ScoreData:
     """Many zeros that lie well apart from all other scores are what a matrix was made with, so they are blanks."""
-    if data.kind == "embeddings" or takes_missing_as_failed(np.count_nonzero(data.values == 0), len(data.values)):
+    if data.kind == "embeddings" or takes_missing_as_failed(int((data.values == 0).sum()), len(data.values)):
         return data
     others = np.unique(data.values[np.abs(data.values) > 0])
     if len(others) < _GRADED or np.abs(others).min() < _GRADED * np.median(np.diff(others)) + 0.05 * np.ptp(others):

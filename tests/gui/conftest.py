@@ -5,6 +5,13 @@ import pytest
 from tests.gui.driver import Driver
 
 
+@pytest.fixture(scope="session", autouse=True)
+def imports_set_aside():
+    """Each test ends in a full collection, which need not walk the libraries' objects again."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture
 def launch(qtbot, tmp_path_factory, monkeypatch):
     """Opens windows with settings of their own. pytest-qt fails the test on any exception in the event loop."""

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QButtonGroup
 
 from iris_studio.base.wording import counted
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.panels.image_list import ImageList, Row
+from iris_studio.gui.panels.image_list import ImageList, ListedImage
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
@@ -173,13 +173,13 @@ class CausesPanel(Panel):
         self.review.setVisible(bool(self._culprits))
         self.basis.setText(self.diagnosis.basis if self.diagnosis else "")
 
-    def _describe(self, image: int) -> Row:
+    def _describe(self, image: int) -> ListedImage:
         culprit, errors = self._culprits[image], self.errors
         assert errors
         count, cause = counted(culprit.errors, errors.noun), CAUSES[culprit.cause]
         badges = [f"{cause}  ·  {count}", f"{cause}  ·  {culprit.errors:,}", f"{culprit.errors:,}"]
         tip = "\n".join([self.project.images[image].name, badges[0], culprit.evidence])
-        return Row(culprit.evidence, badges, theme.current.text, tip)
+        return ListedImage(culprit.evidence, badges, theme.current.text, tip)
 
     def _open_pair(self, index: Index) -> None:
         image = self.list.content.images[index.row()]

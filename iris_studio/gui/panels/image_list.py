@@ -13,7 +13,7 @@ from iris_studio.gui.widgets import theme
 from iris_studio.gui.widgets.builders import LEFT, RIGHT, Index, as_tip, described, scaled_font
 
 
-class Row(NamedTuple):
+class ListedImage(NamedTuple):
     text: str
     badges: list[str]
     """The fullest first. The first that leaves room for the name is shown, or else the last."""
@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 
 class ImageList(QListView):
-    def __init__(self, name: str, opened: OpenProject, describe: Callable[[int], Row]) -> None:
+    def __init__(self, name: str, opened: OpenProject, describe: Callable[[int], ListedImage]) -> None:
         super().__init__(uniformItemSizes=True)
         self.content = _Images(self, describe)
         described(self, name).setModel(self.content)
@@ -39,7 +39,7 @@ class ImageList(QListView):
 
 
 class _Images(QAbstractListModel):
-    def __init__(self, view: ImageList, describe: Callable[[int], Row]) -> None:
+    def __init__(self, view: ImageList, describe: Callable[[int], ListedImage]) -> None:
         super().__init__(view)
         self.describe = describe
         self.images: list[int] = []

@@ -10,8 +10,8 @@ from iris_studio.analysis.image_columns import COLUMNS
 from iris_studio.base.wording import counted
 from iris_studio.evaluation.outliers import LIMIT
 from iris_studio.gui.panels.base import Panel
-from iris_studio.gui.panels.image_list import ImageList, Row
-from iris_studio.gui.panels.queue_choices import HARM, NAME, PICKED, Columns, Filters, orders, worst_first
+from iris_studio.gui.panels.image_list import ImageList, ListedImage
+from iris_studio.gui.panels.queue_choices import HARM, NAME, PICKED, Filters, SortValues, orders, worst_first
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
@@ -32,7 +32,7 @@ class Queue(Panel):
 
     def __init__(self, opened: OpenProject, commands: Commands) -> None:
         super().__init__(opened, commands)
-        self._filters, self._columns = Filters(opened), Columns(opened)
+        self._filters, self._columns = Filters(opened), SortValues(opened)
         self.passes = self._filters.passes
         self.list = ImageList("Review queue", opened, self.describe)
         self.content = self.list.content
@@ -98,12 +98,12 @@ class Queue(Panel):
         reasons = sorted(item.reasons if item else (), key=lambda reason: reason.kind == "accuracy")
         return ["Before your edit: " * (image in self.assessment.edited) + reason.text for reason in reasons]
 
-    def describe(self, image: int) -> Row:
+    def describe(self, image: int) -> ListedImage:
         reasons, note = self.reasons(image), self.viewer.verdict(image).note
         badges, colour = self._badges(image)
         words = explained("F", "z") if self.assessment.accuracy else ""
         tip = [self.project.images[image].name, badges[0], *reasons, note, words]
-        return Row(" ".join(filter(None, [note, *reasons[:1]])), badges, colour, "\n".join(filter(None, tip)))
+        return ListedImage(" ".join(filter(None, [note, *reasons[:1]])), badges, colour, "\n".join(filter(None, tip)))
 
     def step(self, direction: int) -> None:
         """From the current image's row or, if it is not listed, from the last one that was."""

@@ -122,7 +122,7 @@ def orders(opened: OpenProject) -> dict[str, str]:
     return offered | {NAME: "By name"}
 
 
-class Columns:
+class SortValues:
     """Works out the values that the queue is sorted by. After an edit, only that image's is redone."""
 
     def __init__(self, opened: OpenProject) -> None:

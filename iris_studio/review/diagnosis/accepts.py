@@ -16,7 +16,7 @@ from iris_studio.recognition.pairs.reducers import CLOSEST
 from iris_studio.review.diagnosis.flaws import SLIGHT, Flaws
 from iris_studio.review.diagnosis.identities import Identities
 from iris_studio.review.diagnosis.results import Explanation, Pair
-from iris_studio.review.diagnosis.trials import Trials, Version
+from iris_studio.review.diagnosis.trials import Boundaries, Trials
 
 _CHANCE = "Chance, as far as can be told: any threshold lets some imposters through."
 _BY_CHANCE = 0.01
@@ -67,12 +67,12 @@ def explain_accepts(
 def _cause(trials: Trials, flaws: Flaws, image: int, other: int) -> Explanation | None:
     before, choice = trials.compare(image, other), trials.choice(image)
     if choice and choice.improves:
-        after = trials.compare(image, other, versions=(Version.OTHER, Version.OWN))
+        after = trials.compare(image, other, versions=(Boundaries.OTHER, Boundaries.OWN))
         if before.sigmas - after.sigmas > _SENT_BACK:
             text = f"Wrong: it scores {trials.shown(before)} against a stranger, or {trials.shown(after)} with the "
             return Explanation("boundaries", {image: f"{text}boundaries of {choice.best.source}."})
     if trials.masking and trials.readable(other):
-        after = trials.compare(image, other, trials.masking, (Version.REMASKED, Version.REMASKED))
+        after = trials.compare(image, other, trials.masking, (Boundaries.REMASKED, Boundaries.REMASKED))
         if before.sigmas - after.sigmas > _SENT_BACK:
             text = (
                 f"Its lids match a stranger's: it scores {trials.shown(before)}, or {trials.shown(after)} with masks."

@@ -8,7 +8,7 @@ import numpy as np
 
 from iris_studio.evaluation.quality import Quality, image_quality
 from iris_studio.review.diagnosis.results import Explanation
-from iris_studio.review.diagnosis.trials import Trials, Version
+from iris_studio.review.diagnosis.trials import Boundaries, Trials
 from iris_studio.review.rules.reasons import median_and_spread
 
 CLEAR, SLIGHT = 3.5, 2.0
@@ -30,7 +30,7 @@ class Flaws:
     def quality(self, image: int) -> Quality:
         """Within the best boundaries that are known, since wrong ones would pass for dilation or occlusion."""
         choice = self._trials.choice(image)
-        return self._measured(image, Version.OTHER if choice and choice.improves else Version.OWN)
+        return self._measured(image, Boundaries.OTHER if choice and choice.improves else Boundaries.OWN)
 
     def worst(self, first: int, second: int) -> Flaw:
         """What is most unusual about a pair."""
@@ -55,7 +55,7 @@ class Flaws:
         text = f"Its pupil is {sizes[odd]:.0f}% of the limbus, and the other capture's {sizes[usual_one]:.0f}%."
         return Flaw(abs(sizes[first] - sizes[second]) / self._spreads[2], Explanation("dilation", {odd: text}))
 
-    def _measure(self, image: int, version: Version) -> Quality:
+    def _measure(self, image: int, version: Boundaries) -> Quality:
         return image_quality(self._trials.pixels(image), self._trials.segmentation(image, version))
 
     @cached_property

@@ -6,7 +6,7 @@ import numpy as np
 
 from iris_studio.analysis.identity_check import STRANGERS, SURE
 from iris_studio.review.diagnosis.results import Explanation
-from iris_studio.review.diagnosis.trials import DECISIVE, Trials, Version
+from iris_studio.review.diagnosis.trials import DECISIVE, Boundaries, Trials
 
 _EYES_TRIED = 3
 
@@ -29,7 +29,9 @@ class Identities:
             return None
         kin = {image: {image, *trials.kin(image)} for image in (first, second)}
         fewer, more = sorted(kin, key=lambda image: len(kin[image]))
-        between = [trials.compare(fewer, mate, trials.turning, (Version.OTHER, Version.OTHER)) for mate in kin[more]]
+        between = [
+            trials.compare(fewer, mate, trials.turning, (Boundaries.OTHER, Boundaries.OTHER)) for mate in kin[more]
+        ]
         if len(between) < 2 or kin[fewer] & kin[more] or not max(each.likeness for each in between) < STRANGERS:
             return None
         text = f"Two eyes under {self._label(first)}? Its captures fall into sets that match only within."

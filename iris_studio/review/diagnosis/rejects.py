@@ -11,7 +11,7 @@ from iris_studio.recognition.rubber_sheet import COLUMNS
 from iris_studio.review.diagnosis.flaws import CLEAR, SLIGHT, Flaws
 from iris_studio.review.diagnosis.identities import Identities
 from iris_studio.review.diagnosis.results import Explanation, Pair
-from iris_studio.review.diagnosis.trials import DECISIVE, Trial, Trials, Version
+from iris_studio.review.diagnosis.trials import DECISIVE, Boundaries, Trials, TriedScore
 from iris_studio.review.harm import culprits
 
 _MOVED = 0.1
@@ -48,7 +48,7 @@ class Rejects:
         settle(0.9, 1, self._boundaries_or_masks, self._both_cures, self._blur, self._quality_or_identity)
         return {pair: explained[pair] for pair in pairs}
 
-    def _cures(self, first: int, second: int, after: Trial) -> bool:
+    def _cures(self, first: int, second: int, after: TriedScore) -> bool:
         """Where an image is clearly blurred, a cure that goes only part of the way does not clear the blur."""
         cured = self._trials.cures(self._before(first, second), after)
         return cured and (after.likeness >= DECISIVE or not self._blur(first, second))
@@ -70,11 +70,11 @@ class Rejects:
         trials = self._trials
         trials.segment([image])
         mates = trials.mates(image) if trials.choice(image) else []
-        tried = (trials.compare(image, mate, trials.turning, (Version.OTHER, Version.OWN)) for mate in mates)
+        tried = (trials.compare(image, mate, trials.turning, (Boundaries.OTHER, Boundaries.OWN)) for mate in mates)
         return any(each.likeness >= DECISIVE for each in tried)
 
     def _rotation(
-        self, first: int, second: int, version: Version = Version.OWN, least: float = 0
+        self, first: int, second: int, version: Boundaries = Boundaries.OWN, least: float = 0
     ) -> Explanation | None:
         trials, before = self._trials, self._before(first, second)
         after = trials.compare(first, second, trials.turning, (version, version))
@@ -95,9 +95,9 @@ class Rejects:
 
     def _boundaries_or_masks(self, first: int, second: int) -> Explanation | None:
         trials, before = self._trials, self._before(first, second)
-        after = trials.compare(first, second, versions=(Version.OTHER, Version.OTHER))
+        after = trials.compare(first, second, versions=(Boundaries.OTHER, Boundaries.OTHER))
         if trials.masking:
-            masked = trials.compare(first, second, trials.masking, (Version.REMASKED, Version.REMASKED))
+            masked = trials.compare(first, second, trials.masking, (Boundaries.REMASKED, Boundaries.REMASKED))
             gains = masked.likeness - before.likeness, after.likeness - before.likeness
             if self._cures(first, second, masked) and gains[0] >= _MASKS_SUFFICE * gains[1]:
                 image = min(first, second, key=lambda image: self._flaws.quality(image).usable_area)
@@ -119,15 +119,15 @@ class Rejects:
     def _both_cures(self, first: int, second: int) -> Explanation | None:
         """Other boundaries and more shifts together. The boundaries are the cause only if they are wrong."""
         trials = self._trials
-        if not (turned := self._rotation(first, second, Version.OTHER)):
+        if not (turned := self._rotation(first, second, Boundaries.OTHER)):
             return None
-        after = trials.compare(first, second, trials.turning, (Version.OTHER, Version.OTHER))
+        after = trials.compare(first, second, trials.turning, (Boundaries.OTHER, Boundaries.OTHER))
         found = self._boundaries(first, second, after, " and more shifts")
         if not found.inconsistent:
             return found
-        return turned if abs(trials.turn(first, second, Version.OTHER)) > trials.matcher.shifts else None
+        return turned if abs(trials.turn(first, second, Boundaries.OTHER)) > trials.matcher.shifts else None
 
-    def _boundaries(self, first: int, second: int, after: Trial, also: str) -> Explanation:
+    def _boundaries(self, first: int, second: int, after: TriedScore, also: str) -> Explanation:
         trials = self._trials
         choices = {image: choice for image in (first, second) if (choice := trials.choice(image))}
         moves = {image: self._move(image) for image in choices}
@@ -144,7 +144,7 @@ class Rejects:
 
     def _move(self, image: int) -> tuple[float, str]:
         """How far the cure moves the boundary that it moves most: in limbic radii, and in words."""
-        own, other = (self._trials.segmentation(image, version) for version in (Version.OWN, Version.OTHER))
+        own, other = (self._trials.segmentation(image, version) for version in (Boundaries.OWN, Boundaries.OTHER))
         assert own and other
         pupil, limbus = np.linalg.norm(np.subtract(own.rims(_RAYS), other.rims(_RAYS)), axis=2).mean(axis=1)
         gap, part = max((pupil, "pupil"), (limbus, "limbus"))
@@ -164,5 +164,5 @@ class Rejects:
         unknown = Explanation("unknown", dict.fromkeys((first, second), "No cure helps, and its quality is usual."))
         return self._identities.strangers(first, second) or flawed or unknown
 
-    def _change(self, before: Trial, after: Trial) -> str:
+    def _change(self, before: TriedScore, after: TriedScore) -> str:
         return f"scores {self._trials.shown(before)}, or {self._trials.shown(after)}"

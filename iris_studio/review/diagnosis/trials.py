@@ -35,7 +35,7 @@ _GAIN = 0.15
 """What a cure must add to a pair's likeness. Any change moves a score a little, and some across the threshold."""
 
 
-class Version(Enum):
+class Boundaries(Enum):
     """Of an image's segmentation."""
 
     OWN = auto()
@@ -45,7 +45,7 @@ class Version(Enum):
     """Its own pupil and limbus, with the lids and noise of those."""
 
 
-class Trial(NamedTuple):
+class TriedScore(NamedTuple):
     """One score."""
 
     score: float
@@ -130,12 +130,12 @@ class Trials:
     def choice(self, image: int) -> Choice | None:
         return self._choices.get(image)
 
-    def segmentation(self, image: int, version: Version = Version.OWN) -> Segmentation | None:
+    def segmentation(self, image: int, version: Boundaries = Boundaries.OWN) -> Segmentation | None:
         own, choice = self._entry(image), self.choice(image)
-        if choice is None or version == Version.OWN:
+        if choice is None or version == Boundaries.OWN:
             return own
         other = choice.best.entry
-        if own is None or version == Version.OTHER:
+        if own is None or version == Boundaries.OTHER:
             return other
         return replace(other, pupil=own.pupil, limbus=own.limbus, origin=own.origin, anchor=None)
 
@@ -144,29 +144,29 @@ class Trials:
         first: int,
         second: int,
         matcher: Matcher | None = None,
-        versions: tuple[Version, Version] = (Version.OWN, Version.OWN),
-    ) -> Trial:
+        versions: tuple[Boundaries, Boundaries] = (Boundaries.OWN, Boundaries.OWN),
+    ) -> TriedScore:
         matcher = matcher or self.matcher
         probe, other = (self._of(*side, matcher) for side in zip((first, second), versions, strict=True))
         return self._trial(float(matcher.compare(probe, other[None])[0]), matcher)
 
-    def match(self, image: int, others: list[int], matcher: Matcher) -> Trial | None:
+    def match(self, image: int, others: list[int], matcher: Matcher) -> TriedScore | None:
         """The image's middle score against some others, if it leaves no doubt that they show its eye."""
         if not others:
             return None
-        scores = np.sort(matcher.compare(self._of(image, Version.OWN, matcher), self._own(others, matcher)))
+        scores = np.sort(matcher.compare(self._of(image, Boundaries.OWN, matcher), self._own(others, matcher)))
         trial = self._trial(float(scores[(len(scores) - 1) // 2]), matcher)
         return trial if trial.sigmas > SURE + _LUCK / np.sqrt(len(scores)) else None
 
-    def turn(self, first: int, second: int, version: Version = Version.OWN) -> int:
+    def turn(self, first: int, second: int, version: Boundaries = Boundaries.OWN) -> int:
         """The columns by which the second is turned from the first."""
         return self.turning.best_shift(*(self._of(image, version, self.turning) for image in (first, second)))
 
-    def accepts(self, trial: Trial) -> bool:
+    def accepts(self, trial: TriedScore) -> bool:
         """Whether the threshold would. A stand-in's score cannot tell."""
         return not self.stands_in and trial.sigmas >= self._trial(self._threshold, self.matcher).sigmas
 
-    def cures(self, before: Trial, after: Trial) -> bool:
+    def cures(self, before: TriedScore, after: TriedScore) -> bool:
         """Whether a poor match has gained more than chance gives, and is accepted or has gained twice that."""
         gain, poor = after.likeness - before.likeness, not self.stands_in or before.likeness < DECISIVE
         return poor and after.sigmas > _BEYOND_CHANCE and gain >= (_GAIN if self.accepts(after) else 2 * _GAIN)
@@ -177,7 +177,7 @@ class Trials:
         sure = [self.compare(*pair, self.turning).sigmas > SURE for pair in self.sample]
         return bool(sure) and bool(np.mean(sure) >= _NEARLY_ALL)
 
-    def shown(self, trial: Trial) -> str:
+    def shown(self, trial: TriedScore) -> str:
         return f"{trial.score / self.turning.feature.levels:.2f}"
 
     def _matching_mates(self, image: int) -> list[int]:
@@ -198,23 +198,23 @@ class Trials:
         offers += islice((found for found in from_segmenters(pixels, own) if not own or found.entry != own.entry), 1)
         return choose(pixels, own, offers)
 
-    def _of(self, image: int, version: Version, matcher: Matcher) -> np.ndarray:
-        return self._template(image, version if self.choice(image) else Version.OWN, matcher.encoder)
+    def _of(self, image: int, version: Boundaries, matcher: Matcher) -> np.ndarray:
+        return self._template(image, version if self.choice(image) else Boundaries.OWN, matcher.encoder)
 
     def _own(self, images: list[int], matcher: Matcher) -> np.ndarray:
-        return np.array([self._of(image, Version.OWN, matcher) for image in images])
+        return np.array([self._of(image, Boundaries.OWN, matcher) for image in images])
 
-    def _encode(self, image: int, version: Version, encoder: Encoder) -> np.ndarray:
-        if version == Version.OWN and not self.stands_in and encoder == self.gallery.matcher.encoder:
+    def _encode(self, image: int, version: Boundaries, encoder: Encoder) -> np.ndarray:
+        if version == Boundaries.OWN and not self.stands_in and encoder == self.gallery.matcher.encoder:
             return self.gallery.templates[image]
         segmentation = self.segmentation(image, version)
         assert segmentation
         return encode_image(self.pixels(image), segmentation, [encoder])[0].template
 
-    def _trial(self, score: float, matcher: Matcher) -> Trial:
+    def _trial(self, score: float, matcher: Matcher) -> TriedScore:
         middle, spread = self._imposters(matcher)
         # Some features give nearly every imposter the same score.
-        return Trial(score, (middle - score) / self._gap, (middle - score) / max(spread, 0.04 * self._gap))
+        return TriedScore(score, (middle - score) / self._gap, (middle - score) / max(spread, 0.04 * self._gap))
 
     @cached_property
     def _gap(self) -> float:
@@ -228,5 +228,5 @@ class Trials:
         scores: list[int] = []
         for probe, _ in self.sample[:_SAMPLED_PROBES]:
             if others := [other for _, other in self.sample if self.eye(other) != self.eye(probe)]:
-                scores += matcher.compare(self._of(probe, Version.OWN, matcher), self._own(others, matcher)).tolist()
+                scores += matcher.compare(self._of(probe, Boundaries.OWN, matcher), self._own(others, matcher)).tolist()
         return median_and_spread(np.array(scores, float))
