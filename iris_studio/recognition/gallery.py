@@ -66,8 +66,10 @@ class Gallery:
 
     def genuine_scores(self) -> np.ndarray:
         """Every genuine pair as a row of (image, image, score), with the score after the worst where it failed."""
-        pairs, matched = self.protocol.genuine_pairs(), self.tally().genuine_pairs
-        place = np.array([len(self.encoded), 1], np.int64)
+        matched = self.tally().genuine_pairs
+        if len(matched) == self.protocol.pair_counts()[0]:
+            return matched.copy()
+        pairs, place = self.protocol.genuine_pairs(), np.array([len(self.encoded), 1], np.int64)
         failed = pairs[~np.isin(pairs @ place, matched[:, :2] @ place)]
         return np.concatenate([matched, np.insert(failed, 2, self.matcher.feature.levels + 1, axis=1)])
 

@@ -111,7 +111,9 @@ class Protocol:
         if self.listed:
             pairs, kinds = self._listed_kinds(self.listed)
             return pairs[kinds == GENUINE]
-        by_eye = (np.array(own)[np.transpose(np.triu_indices(len(own), 1))] for own in self.captures().values())
+        captures = self.captures().values()
+        places = {count: np.transpose(np.triu_indices(count, 1)) for count in set(map(len, captures))}
+        by_eye = (np.array(own)[places[len(own)]] for own in captures)
         pairs = np.concatenate([np.empty((0, 2), np.int32), *by_eye], dtype=np.int32)
         return pairs[self.kinds(*pairs.T) == GENUINE]
 
