@@ -16,7 +16,7 @@ from iris_studio.project.project import Project
 from iris_studio.project.provenance import Provenance, Way
 from iris_studio.project.segmenting import by_segmenter
 from iris_studio.review.rules.measures import measure
-from iris_studio.segmenters.registry import DEFAULT_METHOD, estimate_limits, segment_image
+from iris_studio.segmenters.registry import DEFAULT_METHOD, estimate_limits, limits_around, segment_image
 
 _CLASSIC = ("caht", "osiris", "wahet")
 """One method each for circles, free contours and ellipses."""
@@ -86,7 +86,7 @@ def from_segmenters(pixels: np.ndarray, own: Candidate | None = None) -> Iterato
     known = own and replace(own.provenance, author="", date="") == made
     if not known and (found := usable(segment_image(pixels))):
         yield Candidate(found, made, DEFAULT_METHOD, found.confidence or 0)
-    limits = estimate_limits([pixels])
+    limits = limits_around([found]) if found else estimate_limits([pixels])
     for method in _CLASSIC:
         if entry := usable(segment_image(pixels, method, limits=limits)):
             yield Candidate(entry, by_segmenter(method, limits), method, 0)
