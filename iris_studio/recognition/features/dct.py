@@ -5,7 +5,7 @@ import numpy as np
 from iris_studio.base.kernels import fast_kernel, kernel
 from iris_studio.recognition.feature import Feature, paint
 from iris_studio.recognition.kernels.hamming import has_bits, pack, unpack
-from iris_studio.recognition.kernels.vectors import popcount
+from iris_studio.recognition.kernels.intrinsics import popcount
 from iris_studio.recognition.rubber_sheet import COLUMNS, Texture
 
 TURNS = (0, 4, 8, 12, -4, -8, -12)

@@ -5,7 +5,7 @@ import numpy as np
 from iris_studio.base.kernels import kernel
 from iris_studio.recognition.feature import DIFFERENT, NEUTRAL, ONE, ZERO, Feature
 from iris_studio.recognition.kernels.hamming import FEWEST_VALID, pack, unpack
-from iris_studio.recognition.kernels.vectors import popcount
+from iris_studio.recognition.kernels.intrinsics import popcount
 from iris_studio.recognition.rubber_sheet import COLUMNS, Texture
 
 CELL_WIDTH, CELL_HEIGHT = 10, 3

@@ -11,7 +11,7 @@ import numpy as np
 
 from iris_studio.base.kernels import kernel
 from iris_studio.recognition.kernels.hamming import FEWEST_VALID
-from iris_studio.recognition.kernels.vectors import (
+from iris_studio.recognition.kernels.intrinsics import (
     add_capped,
     count_bits,
     load,

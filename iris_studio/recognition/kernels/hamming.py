@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from iris_studio.base.kernels import kernel
-from iris_studio.recognition.kernels.vectors import popcount
+from iris_studio.recognition.kernels.intrinsics import popcount
 
 ROW_WORDS = 8
 FEWEST_VALID = 0.05

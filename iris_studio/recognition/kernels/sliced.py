@@ -12,7 +12,7 @@ import numpy as np
 
 from iris_studio.base.kernels import kernel
 from iris_studio.recognition.kernels.hamming import FEWEST_VALID, ROW_WORDS
-from iris_studio.recognition.kernels.vectors import load, popcount, store
+from iris_studio.recognition.kernels.intrinsics import load, popcount, store
 
 TILE = 256
 """Codes in one vector."""
