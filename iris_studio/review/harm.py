@@ -2,15 +2,19 @@
 
 import heapq
 from collections.abc import Container, Iterator
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
 from iris_studio.analysis.image_errors import genuine_outcomes
 from iris_studio.recognition.gallery import Gallery
+from iris_studio.recognition.pairs.protocol import linked_sets
 
-_CANDIDATES, _MOST_NODES = 36, 50
+_CANDIDATES, _MOST_LINKED = 36, 15
 """Bounds on the search for the most harmful images, which hold its time down where most pairs are rejected."""
+
+_Choice = tuple[float, list[int]]
+"""What some images are worth together, and their numbers."""
 
 
 def rejected_pairs(gallery: Gallery, threshold: int | None) -> np.ndarray:
@@ -57,7 +61,7 @@ def culprits(pairs: np.ndarray, preference: np.ndarray, first: Container[int] = 
 
 
 def most_harmful(pairs: np.ndarray, preference: np.ndarray, count: int) -> list[int]:
-    """The `count` images that together are in most of the pairs. The arrays are as `culprits` takes them.
+    """The `count` images that together are in most of the pairs, which are distinct. See `culprits` for the arrays.
 
     Taking them one at a time can spend a place on an image whose pairs two others would cover, and more besides.
     """
@@ -66,20 +70,28 @@ def most_harmful(pairs: np.ndarray, preference: np.ndarray, count: int) -> list[
     ranked = np.lexsort((-preference, -degrees))
     if covered == min(len(pairs), degrees[ranked[:count]].sum()):
         return list(greedy)
-    from scipy.optimize import LinearConstraint, milp
-
     images = np.array([*greedy, *(image for image in ranked[:_CANDIDATES].tolist() if image not in greedy)])
-    shared = pairs[np.isin(pairs, images).all(axis=1)]
-    # One variable for each image, and one for each pair that would be counted twice if both its images were taken.
-    twice = np.hstack([(shared[:, :, None] == images).any(axis=1), -np.eye(len(shared))])
-    taken = np.r_[np.ones(len(images)), np.zeros(len(shared))]
-    slight = np.argsort(np.argsort(preference[images])) / (2 * count * len(images))
-    found = milp(
-        np.r_[-degrees[images] - slight, np.ones(len(shared))],
-        integrality=taken,
-        bounds=(0, 1),
-        constraints=LinearConstraint(np.vstack([taken, twice]), ub=np.r_[count, np.ones(len(shared))]),
-        options={"node_limit": _MOST_NODES},
-    )
-    best = [] if found.x is None else images[found.x[: len(images)] > 0.5].tolist()
-    return best if np.isin(pairs, best).any(axis=1).sum() > covered else list(greedy)
+    ends = (pairs[np.isin(pairs, images).all(axis=1), :, None] == images).argmax(axis=2)
+    linked = np.eye(len(images), dtype=bool)
+    linked[ends[:, 0], ends[:, 1]] = linked[ends[:, 1], ends[:, 0]] = True
+    # Preference adds less than one pair to any choice.
+    worths = degrees[images] + np.argsort(np.argsort(preference[images])) / (2 * count * len(images))
+    best: dict[int, _Choice] = {0: (0, [])}
+    # Sets that share no pair do not bear on each other, so it is enough to know each one's best choice of every size.
+    for members in linked_sets(*np.nonzero(linked)):
+        places = sorted(members)[:_MOST_LINKED]
+        own = _best_choices(images[places], worths[places], linked[np.ix_(places, places)])
+        for (worth, chosen), (gain, more) in product(list(best.values()), own):
+            if (size := len(chosen) + len(more)) <= count:
+                best[size] = max(best.get(size, (0, [])), (worth + gain, chosen + more))
+    chosen = max(best.values())[1]
+    return chosen if np.isin(pairs, chosen).any(axis=1).sum() > covered else list(greedy)
+
+
+def _best_choices(images: np.ndarray, worths: np.ndarray, linked: np.ndarray) -> list[_Choice]:
+    """For each size, the subset that is worth most. A pair within it would count twice, and so costs 1."""
+    subsets = np.arange(2 ** len(images))[:, None] >> np.arange(len(images)) & 1
+    totals = subsets @ worths - (subsets @ np.triu(linked, 1).astype(float) * subsets).sum(axis=1)
+    sizes = subsets.sum(axis=1)
+    rows = (np.where(sizes == size, totals, -np.inf).argmax() for size in range(1, len(images) + 1))
+    return [(totals[row], images[subsets[row] > 0].tolist()) for row in rows]

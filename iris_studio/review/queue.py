@@ -23,7 +23,7 @@ from iris_studio.recognition.matcher import Matcher
 from iris_studio.review.harm import culprits, most_harmful, rejected_pairs
 from iris_studio.review.rules import appearance
 from iris_studio.review.rules.duplicates import duplicate_findings
-from iris_studio.review.rules.measures import measure_layer
+from iris_studio.review.rules.measures import LayerMeasures
 from iris_studio.review.rules.misplaced import misplaced_findings
 from iris_studio.review.rules.other_layers import disagreement_suspicion
 from iris_studio.review.rules.reasons import KINDS, MOST_RELATED, Finding, Reason, Suspicion
@@ -116,7 +116,7 @@ def _suspicions(
     if stands_in:
         default = replace(scenario, matcher=Matcher.of(), scores=None)
         scored = score(project, default, contents=contents, progress=part_of(progress, 0, 0.3))
-    measures = measure_layer(store, contents, layer, part_of(progress, 0.3, 0.5))
+    measures = LayerMeasures(store, contents, layer).table(part_of(progress, 0.3, 0.5))
     shapes, edges = appearance.geometry_suspicions(contents, measures), appearance.edge_suspicions(measures)
     plausible = Suspicion.strongest(*shapes).strength < 1
     sound = plausible & (Suspicion.strongest(*edges).strength < 1)
@@ -157,10 +157,8 @@ def _disagreements(
     others = [name for name in other_layers(contents, layer, truth) if contents.layers[name].role in roles]
     found = []
     for done, name in enumerate(others):
-        theirs = measure_layer(
-            project.store, contents, name, part_of(progress, done / len(others), (done + 1) / len(others))
-        )
-        found.append(disagreement_suspicion(measures, name, theirs))
+        step = part_of(progress, done / len(others), (done + 1) / len(others))
+        found.append(disagreement_suspicion(measures, name, LayerMeasures(project.store, contents, name), step))
     return [Suspicion.strongest(*found)] if found else []
 
 

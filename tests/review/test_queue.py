@@ -23,7 +23,7 @@ from iris_studio.project.layers import Layer, Role
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.registry import feature_names
-from iris_studio.review.harm import culprits
+from iris_studio.review.harm import culprits, most_harmful
 from iris_studio.review.queue import KINDS, review_queue
 from iris_studio.synthetic.eyes import generate_capture
 
@@ -236,6 +236,21 @@ def test_each_pair_goes_to_the_image_that_is_in_most(pairs):
         assert len(rows) == max(sum(other in pairs[row] for row in left) for other in range(8))
         left -= set(rows)
     assert not left
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.sets(st.sampled_from([*combinations(range(7), 2), *combinations(range(7, 12), 2)])), st.integers(2, 5))
+def test_no_other_images_are_in_more_pairs_than_the_most_harmful(pairs, count):
+    def covered(images):
+        return sum(first in images or second in images for first, second in pairs)
+
+    found = most_harmful(np.array(sorted(pairs), int).reshape(-1, 2), np.arange(12.0), count)
+    assert len(found) <= count and covered(found) == max(map(covered, combinations(range(12), count)))
+
+
+def test_the_image_in_most_pairs_gives_way_to_those_that_cover_them_and_more():
+    pairs = np.array([(0, 1), (0, 2), (0, 3), (1, 4), (2, 5), (3, 6)])
+    assert sorted(most_harmful(pairs, np.zeros(7), 3)) == [1, 2, 3]
 
 
 def test_excluded_images_and_those_outside_the_protocol_come_last(project, truth, add_layer):

@@ -2,10 +2,14 @@
 
 import numpy as np
 
+from iris_studio.base.parallel import Progress
+from iris_studio.review.rules.measures import LayerMeasures
 from iris_studio.review.rules.reasons import Reason, Suspicion, median_and_spread
 
 _LEAST_GAP = 0.12
 """In limbic radii."""
+_WORTH_A_LOOK = 0.5
+"""The strength under which the other layer's edges are not even measured."""
 _CLEARLY_BETTER = 0.25
 _GOOD_EDGE = 0.5
 """A share of the usual edge, and of the best limbus of any size."""
@@ -13,12 +17,15 @@ _ODD_SIZE = 0.15
 """The natural logarithm of a ratio of radii."""
 
 
-def disagreement_suspicion(own: np.recarray, name: str, theirs: np.recarray) -> Suspicion:
+def disagreement_suspicion(own: np.recarray, name: str, other: LayerMeasures, progress: Progress) -> Suspicion:
     """Where another layer's boundaries lie elsewhere, on clearly better edges, and look right themselves."""
-    limbus, pupil = _gaps(own, theirs)
+    circles = other.circles()
+    limbus, pupil = _gaps(own, circles)
     gap = np.maximum(limbus, pupil)
-    relative = gap / np.maximum(own.limbus, theirs.limbus)
+    relative = gap / np.maximum(own.limbus, circles.limbus)
     middle, spread = median_and_spread(relative)
+    strength = relative / np.maximum(middle + 4 * spread, _LEAST_GAP)
+    theirs = other.table(progress, among=strength >= _WORTH_A_LOOK)
     edges = median_and_spread(own.pupil_edge)[0], median_and_spread(own.best_edge)[0]
     better = _support(theirs, *edges) - _support(own, *edges) > _CLEARLY_BETTER
     on_edges = (theirs.pupil_edge > _GOOD_EDGE * edges[0]) & (theirs.limbus_edge > _GOOD_EDGE * theirs.best_edge)
@@ -29,7 +36,7 @@ def disagreement_suspicion(own: np.recarray, name: str, theirs: np.recarray) -> 
         part = "limbus" if limbus[image] >= pupil[image] else "pupil"
         return Reason("disagreement", f"“{name}” has the {part} {gap[image]:.0f} px away, on a better edge.")
 
-    return Suspicion(credible * relative / np.maximum(middle + 4 * spread, _LEAST_GAP), explain)
+    return Suspicion(credible * strength, explain)
 
 
 def _gaps(own: np.recarray, theirs: np.recarray) -> tuple[np.ndarray, np.ndarray]:
