@@ -4,14 +4,11 @@ python benchmarks/outside_scores.py pairs          import all 3.5 M pairs of 2,6
 python benchmarks/outside_scores.py embeddings     rate all pairs of 26,390 embeddings, beside NumPy's product alone
 """
 
-import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
-from workplace import scratch
+from workplace import run_measured, scratch
 
 from iris_studio.formats.identities import Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
@@ -34,14 +31,8 @@ def project_and_embeddings(path: Path, count: int) -> tuple[list[str], np.ndarra
 
 
 def measure(title: str, code: str, *arguments: object) -> None:
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-c", code, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, used = os.wait4(process.pid, 0)
-    assert status == 0, title
-    seconds, cpu = time.perf_counter() - start, used.ru_utime + used.ru_stime
-    print(f"{title:<34}{seconds:6.1f} s{cpu:7.1f} CPU s{used.ru_maxrss / 1024:7.0f} MB", flush=True)
+    run = run_measured([sys.executable, "-c", code, *arguments])
+    print(f"{title:<34}{run.seconds:6.1f} s{run.cpu:7.1f} CPU s{run.megabytes:7.0f} MB", flush=True)
 
 
 def main(what: str, folder: Path) -> None:

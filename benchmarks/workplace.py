@@ -6,9 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 COMMAND = [sys.executable, "-m", "iris_studio"]
 
@@ -36,21 +37,47 @@ def command_seconds(*arguments: object) -> float:
     return seconds(lambda: subprocess.run([*COMMAND, *map(str, arguments)], check=True, capture_output=True))
 
 
+class Measured(NamedTuple):
+    output: str
+    seconds: float
+    cpu: float
+    megabytes: float
+
+
+def run_measured(arguments: Sequence[object], folder: Path | None = None) -> Measured:
+    """Run a process that must succeed."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, arguments)), cwd=folder, stdout=output, stderr=errors)
+        _, process.returncode, used = os.wait4(process.pid, 0)
+        taken = time.perf_counter() - start
+        for file in (output, errors):
+            file.seek(0)
+        if process.returncode:
+            sys.exit(f"{arguments} failed:\n{errors.read()}")
+        return Measured(output.read(), taken, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
 def generated(path: Path, images: int, seed: int = 1) -> Path:
     """About this many generated images, seven to an eye, with the layers `truth` and `rough`."""
-    import numpy as np
-
-    from iris_studio import Distortion
     from iris_studio.project.demo import generate_project
     from iris_studio.project.layers import Layer, Role
 
-    dice = np.random.default_rng(seed)
     captures = 7 if images % 7 == 0 else 5
     with generate_project(path, images // captures, captures, seed) as project:
-        errors = (Distortion(*np.exp(dice.normal(0, (0.08, 0.04))), *dice.normal(0, 0.01, 2)) for _ in range(images))
-        entries = {image: error.apply(project.entry("truth", image)) for image, error in enumerate(errors)}
-        project.add_layer(Layer("rough", Role.RESULT, "the truth with random errors", entries))
+        project.add_layer(Layer("rough", Role.RESULT, "the truth with random errors", roughened(project, seed)))
     return path
+
+
+def roughened(project: Any, seed: int) -> dict[int, Any]:
+    """The entries of `truth`, with random errors."""
+    import numpy as np
+
+    from iris_studio import Distortion
+
+    dice = np.random.default_rng(seed)
+    errors = (Distortion(*np.exp(dice.normal(0, (0.08, 0.04))), *dice.normal(0, 0.01, 2)) for _ in project.images)
+    return {image: error.apply(project.entry("truth", image)) for image, error in enumerate(errors)}
 
 
 def copied(source: Path, folder: Path) -> Path:
