@@ -1,19 +1,23 @@
 """Keeps a whole database's figures exact while its layer is being edited. Knows nothing of Qt."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import islice
+from queue import SimpleQueue
 
 import numpy as np
 
+from iris_studio.analysis import stored_scores
+from iris_studio.analysis.estimate import Estimate, Estimator
 from iris_studio.analysis.identity_check import suspect
 from iris_studio.analysis.scenario import Scenario, distorted
 from iris_studio.analysis.scored import Scored, score, template_key
 from iris_studio.analysis.templates import UNCOVERED, UNREADABLE, Sample, encode_image, find_unreadable, reader
 from iris_studio.analysis.verification import Verification, doubt_about
 from iris_studio.base.errors import Cancelled, StudioError
+from iris_studio.base.parallel import Progress
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.boundaries import Ellipse
 from iris_studio.geometry.distortions import Distortion
@@ -60,6 +64,9 @@ class Live:
         self.scenario = scenario
         self.figures: Verification | None = None
         """The newest exact figures. They are out of date unless `exact` is true."""
+        self.estimate: Estimate | None = None
+        """The newest estimate, if it is newer than `figures`. It is out of date unless `estimate_holds` is true."""
+        self.estimate_holds = False
         self.progress = 0.0
         self.error: str | None = None
         self._wake = wake
@@ -72,6 +79,9 @@ class Live:
         self._stale: set[int] | None = None
         """Images that have changed since the gallery, or the running job, last looked. None stands for all."""
         self._job: Future[tuple[Scored, str | None, object]] | None = None
+        self._estimates: SimpleQueue[Estimate] = SimpleQueue()
+        """From the job to the owner."""
+        self._estimated = threading.Event()
         self._stop = threading.Event()
         self._paused = False
         self._worker = ThreadPoolExecutor(1, "live")
@@ -113,7 +123,7 @@ class Live:
         if images is not None and self.scenario.scores is not None:
             return  # No boundaries change outside scores.
         if images is None or self._stale is None:
-            self._stale = None
+            self._stale, self.estimate_holds = None, False
             self._stop.set()
         else:
             self._stale.update(images)
@@ -127,7 +137,12 @@ class Live:
             self._stop.set()
 
     def poll(self) -> None:
-        if self._job is not None and self._job.done():
+        done = self._job is not None and self._job.done()
+        while not self._estimates.empty():
+            estimate = self._estimates.get()
+            if not self._stop.is_set():
+                self.estimate, self.estimate_holds = estimate, True
+        if self._job is not None and done:
             job, self._job = self._job, None
             try:
                 self._scored, self._doubt, self._tested = job.result()
@@ -135,6 +150,7 @@ class Live:
                 self._stale = None
             except Exception as error:
                 self._stale, self._scored, self._paused, self.error = None, None, True, str(error)
+                self.estimate = None
                 if not isinstance(error, StudioError):
                     raise
             self._advance()
@@ -147,6 +163,11 @@ class Live:
         while self._job is not None:
             wait([self._job])
             self.poll()
+
+    def give_way(self, progress: Progress) -> None:
+        """For work on another thread, whose Python would hold the first estimate up: wait until that is made."""
+        while self.busy and not self._estimated.wait(0.05):
+            progress(0, 1)
 
     def sample(self, image: int) -> Sample | None:
         """The image as it is matched now, whatever the gallery is doing. None if it has no template."""
@@ -230,12 +251,14 @@ class Live:
             figures = Verification.of(self._scored, contents, self._doubt)
             untested = (figures.doubt or suspect(contents, figures.matched)) and not self._is_tested(contents)
             if not untested or self.scenario.previews:
-                self.figures = figures
+                self.figures, self.estimate = figures, None
                 return
         if not (slow and self.scenario.previews) or self.scenario.scores is not None:
-            self._stale, self.progress, self.error = set(), 0.0, None
+            afresh = self._stale is None
+            self._stale, self.progress, self.error, self.estimate_holds = set(), 0.0, None, False
             self._stop.clear()
-            self._job = self._worker.submit(self._work, contents, self.scenario, self._scored)
+            self._estimated.clear()
+            self._job = self._worker.submit(self._work, contents, self.scenario, self._scored, afresh=afresh)
             self._job.add_done_callback(lambda _: self._wake())
 
     def _update(self, scored: Scored, contents: Contents, images: set[int], meanwhile: Callable[[], object]) -> None:
@@ -253,14 +276,39 @@ class Live:
     def _is_tested(self, contents: Contents) -> bool:
         return self._scored is not None and self._tested == _test_inputs(contents, self._scored)
 
-    def _work(self, contents: Contents, scenario: Scenario, start: Scored | None) -> tuple[Scored, str | None, object]:
-        scored = score(self.project, scenario, start=start, contents=contents, progress=self._report)
+    def _work(
+        self, contents: Contents, scenario: Scenario, start: Scored | None, *, afresh: bool
+    ) -> tuple[Scored, str | None, object]:
+        estimator = cache(partial(Estimator, self.project, contents, scenario))
+        stored = scenario.scores is None and not scenario.distorts_all and stored_scores.holds(contents, scenario)
+        made: Mapping[int, np.ndarray] = {}
+        if afresh and not stored:
+            self._send(estimator().first(start, self._check))
+            made = estimator().templates
+        self._estimated.set()
+        scored = score(
+            self.project,
+            scenario,
+            start=start,
+            contents=contents,
+            made=made,
+            before_matching=lambda templates: self._send(estimator().second(templates, self._check)),
+            progress=self._report,
+        )
         doubt = doubt_about(self.project, contents, scenario.layer, scored, self._report)
         return scored, doubt, _test_inputs(contents, scored)
 
-    def _report(self, done: int, total: int) -> None:
+    def _send(self, estimate: Estimate | None) -> None:
+        if estimate:
+            self._estimates.put(estimate)
+            self._wake()
+
+    def _check(self, done: int, total: int) -> None:
         if self._stop.is_set():
             raise Cancelled
+
+    def _report(self, done: int, total: int) -> None:
+        self._check(done, total)
         if total and done / total >= self.progress + 0.02:
             self.progress = done / total
             self._wake()

@@ -24,6 +24,10 @@ class Scenario:
     scores: str | None = None
     """The name of outside scores. If given they are rated, and the fields before `pairing` change no figure."""
 
+    @property
+    def distorts_all(self) -> bool:
+        return bool(self.distortion) and self.scope is None
+
     def entry(self, contents: Contents, image: int) -> Entry | None:
         """Before the distortion. None where the image is uncovered."""
         return self.previews.get(image) or contents.entry(self.layer, image)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -85,6 +85,8 @@ def score(
     *,
     start: Scored | None = None,
     contents: Contents | None = None,
+    made: Mapping[int, np.ndarray] | None = None,
+    before_matching: Callable[[Mapping[int, np.ndarray]], object] = lambda _: None,
     progress: Progress = silent,
 ) -> Scored:
     """Score the pairs of the scenario's protocol.
@@ -96,6 +98,10 @@ def score(
         stays sound if the work is cancelled.
     contents
         The state of the project to work on; by default its present one.
+    made
+        Templates of this very scenario that the caller has made already, by image.
+    before_matching
+        Called with all templates, by image, if all pairs are about to be matched afresh.
     """
     contents = contents or project.contents
     if scenario.scores is not None:
@@ -121,8 +127,8 @@ def score(
     if start and (start.gallery.matcher.encoder != matcher.encoder or len(start.keys) != count):
         start = None
     templates = _unchanged(keys, start.keys, start.gallery.templates) if start else {}
-    distorts_all = scenario.distortion and scenario.scope is None
-    if not (updatable(start) or distorts_all) and (cached := stored_scores.load(contents, scenario)):
+    templates |= made or {}
+    if not (updatable(start) or scenario.distorts_all) and (cached := stored_scores.load(contents, scenario)):
         templates |= _unchanged(keys, cached.keys, cached.templates)
         start = Scored(cached.gallery, cached.keys, cached.eye_numbers, chosen) if cached.gallery else start
 
@@ -142,6 +148,7 @@ def score(
             scored.put(image, int(keys[image]), int(eyes[image]), templates.get(image))
         redone = len(images)
     else:
+        before_matching(templates)
         numbers: dict[str, int] = {}
         rows = [templates.get(image) for image in range(count)]
         gallery = _matched(matcher, rows, protocol(numbers), part_of(progress, split, 1))

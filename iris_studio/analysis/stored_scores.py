@@ -61,6 +61,11 @@ def store(contents: Contents, scenario: Scenario, gallery: Gallery, keys: np.nda
         cache.store(_name(contents, scenario, scenario.matcher), arrays)
 
 
+def holds(contents: Contents, scenario: Scenario) -> bool:
+    """Whether `load` is likely to find a tally, without reading it."""
+    return cache.holds(_name(contents, scenario, scenario.matcher))
+
+
 def load(contents: Contents, scenario: Scenario) -> CachedScores | None:
     """What is stored for the scenario's layer, or for another with the same root. Compare the keys before use."""
     matcher, count = scenario.matcher, len(contents.images)

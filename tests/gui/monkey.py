@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QMenu
 
 from iris_studio.gui.pages.table import PAGES
+from iris_studio.gui.panels.stage import Stage
 from tests.gui.driver import LEFT, PLAIN, RIGHT
 
 KEYS = [*"NNBBAFXTWQQSVRPLUDOCGH0123+-", "Left", "Up", "Shift+Right", "Delete", "Return", "Escape", "Backspace", "F5"]
@@ -72,7 +73,7 @@ def wander(driver, dice):
             driver.click(target, None if target in controls else target.mapFrom(pages, point))
         _close_dialogs(driver)
     driver.viewer.tasks.cancel("study")
-    driver.key(f"Ctrl+{dice.randint(1, 3)}")
+    driver.page(dice.choice([page.title for page in PAGES.values() if Stage in page]))
 
 
 def _usable(widget):

@@ -89,7 +89,7 @@ class Opener:
 
     def _load(self, title: str, load: Callable[[Progress], Project], page: str = "", *, segment: bool = False) -> None:
         def work(progress: Progress) -> Project:
-            # Numba takes longest to import, and the window stays alive meanwhile.
+            # The window stays alive while NumPy, OpenCV and h5py are imported.
             import_module("iris_studio.analysis.live")
             return load(progress)
 

@@ -220,7 +220,7 @@ class MainWindow(QMainWindow):
     def _activities(self) -> list[Activity]:
         running = [Activity(task.title, task.fraction, task.stop.set) for task in self.tasks.titled()]
         if self.opened and (live := self.opened.viewer.live).busy:
-            running.insert(0, Activity("Matching all pairs", live.progress, live.cancel))
+            running.insert(0, Activity("Matching all pairs", live.progress, self.opened.viewer.cancel_matching))
         return running
 
     def _toggle_full_screen(self) -> None:

@@ -41,7 +41,7 @@ def show_pair(
     marks[[min(max(mark, 0), len(marks) - 2) for mark in (demo.threshold, pair.score) if mark is not None]] = 1
     plot.frame([first.genuine, first.imposter, step.genuine, step.imposter, marks], demo.matcher.scale)
     before = (first.genuine, first.imposter) if step.number else None
-    plot.show_scores((step.genuine, step.imposter), before, demo.threshold, exact=exact)
+    plot.show_scores((step.genuine, step.imposter), before, demo.threshold, current=exact)
     plot.show_ticks([] if pair.score is None else [Tick(step.pair, pair.score)], 0.6)
 
 

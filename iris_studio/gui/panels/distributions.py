@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QBrush
 
+from iris_studio.analysis.estimate import Estimate
 from iris_studio.analysis.verification import Verification
 from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.state.open_project import OpenProject
@@ -73,8 +75,10 @@ class DistributionPlot(Plot):
         colours = theme.current.genuine, theme.current.imposter
         self._ghosts = [self.curve(theme.current.muted) for _ in colours]
         self._ghosts_of: list[np.ndarray | None] = [None, None]
+        self._fills = [QBrush(theme.translucent(colour, 0.38)) for colour in colours]
         self._bars = [
-            self.curve(colour, fillLevel=self._base, brush=theme.translucent(colour, 0.38)) for colour in colours
+            self.curve(colour, fillLevel=self._base, brush=fill)
+            for colour, fill in zip(colours, self._fills, strict=True)
         ]
         self._ticks = [self.curve(colour, 2, connect="pairs") for colour in (theme.current.text, theme.current.stress)]
         self.threshold = self.rule(theme.current.muted, upright=True)
@@ -94,12 +98,13 @@ class DistributionPlot(Plot):
         self.setRange(xRange=sorted(scale.as_values(self._edges[[0, -1]])), yRange=(self._base, self._top), padding=0)
 
     def show_scores(
-        self, now: Sequence[np.ndarray], before: Sequence[np.ndarray] | None, threshold: int | None, *, exact: bool
+        self, now: Sequence[np.ndarray], before: Sequence[np.ndarray] | None, threshold: int | None, *, current: bool
     ) -> None:
+        """Unless `current`, the bars are faded."""
         x = self._scale.as_values(self._edges)
         for index, (bars, ghost) in enumerate(zip(self._bars, self._ghosts, strict=True)):
             bars.setData(x, self._heights(now[index]), stepMode="center")
-            bars.setOpacity(1 if exact else 0.3)
+            bars.setOpacity(1 if current else 0.3)
             ghost.setVisible(before is not None)
             if before is not None and before[index] is not self._ghosts_of[index]:
                 self._ghosts_of[index] = before[index]
@@ -110,6 +115,12 @@ class DistributionPlot(Plot):
         self.threshold.setValue(
             float(self._scale.as_values((last + (following if following > last else self._edges[-1])) / 2))
         )
+
+    def mark_estimate(self, text: str) -> None:
+        if text != self.estimate:
+            for bars, fill in zip(self._bars, self._fills, strict=True):
+                bars.setBrush(theme.translucent(fill.color().name(), 0.12) if text else fill)
+        super().mark_estimate(text)
 
     def show_ticks(self, ticks: Sequence[Tick], height: float = _TICK_HEIGHT) -> None:
         for stressed, item in enumerate(self._ticks):
@@ -161,7 +172,7 @@ class Distributions(Panel):
         self.plot.setToolTip("Drag across a range to list its pairs, or click a tick to see that pair")
         self._group_ticks: list[Tick] | None = None
         self._ticks: list[Tick] = []
-        self._framed: Verification | None = None
+        self._framed: Verification | Estimate | None = None
         self._band = pg.LinearRegionItem(
             movable=False, brush=theme.translucent(theme.current.accent, 0.15), pen=pen(theme.current.accent)
         )
@@ -189,28 +200,33 @@ class Distributions(Panel):
             if ticks is None
             else {"within a group": colours.text, "between groups": colours.stress}
         )
-        self.plot.set_key(
-            {"genuine": colours.genuine, "imposter": colours.imposter} | marks, right=self.viewer.scale.higher_is_alike
-        )
+        key = {"genuine": colours.genuine, "imposter": colours.imposter} | marks
+        self.plot.set_key(key, right=self.viewer.scale.higher_is_alike)
 
     def refresh(self, news: News) -> None:
-        viewer, figures, before = self.viewer, self.viewer.live.figures, self.viewer.before.figures
+        viewer, estimate, before = self.viewer, self.viewer.estimate, self.viewer.before.figures
         if viewer.dragging and not news & News.FIGURES:
             return  # The figures of this frame follow at once.
-        if news & News.SETTINGS:
+        if news & News.SETTINGS or estimate:
             self._band.hide()
-        self.plot.say(why_no_figures(viewer))
+        figures = estimate or viewer.live.figures
+        self.plot.say("" if estimate else why_no_figures(viewer))
+        self.plot.mark_estimate(f"Estimate {estimate.basis}" if estimate else "")
         if self.plot.message or figures is None:
             return
         now = figures.genuine, figures.imposter
-        ghost = (before.genuine, before.imposter) if before and before.matcher == figures.matcher else None
+        comparable = before and before.matcher == figures.matcher and not estimate
+        ghost = (before.genuine, before.imposter) if before and comparable else None
         # The axes hold still under a drag.
         same_scale = self._framed is not None and self._framed.matcher == figures.matcher
         if not same_scale or (self._framed is not figures and not viewer.dragging):
             self._framed = figures
             self.plot.frame([*now, *(ghost or ())], figures.matcher.scale)
             self._show_key()
-        self.plot.show_scores(now, ghost, figures.rates.threshold, exact=viewer.live.exact)
+        if isinstance(figures, Estimate):
+            self.plot.show_scores(now, None, None, current=viewer.live.estimate_holds)
+        else:
+            self.plot.show_scores(now, ghost, figures.rates.threshold, current=viewer.live.exact)
         own = [Tick((viewer.image, other), score) for other, score in viewer.inspection.scores.items()]
         ticks = own if self._group_ticks is None else self._group_ticks
         if viewer.pairing and ticks and (gallery := viewer.live.gallery):
@@ -231,7 +247,7 @@ class Distributions(Panel):
             self.viewer.pair_wanted.emit(*self._ticks[index].pair)
 
     def _select(self, low: float, high: float, finished: bool) -> None:
-        if not self.plot.message:
+        if not (self.plot.message or self.viewer.estimate):
             scores = self.plot.scores_between(low, high)
             self._band.setRegion((self.plot.place(scores.start), self.plot.place(scores.stop)))
             self._band.show()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame
 
+from iris_studio.analysis.estimate import Estimate
 from iris_studio.analysis.verification import Verification
 from iris_studio.base.wording import counted
 from iris_studio.evaluation.rates import percent
@@ -87,7 +88,8 @@ class Figures(Panel):
 
     def refresh(self, news: News) -> None:
         viewer, live, colours = self.viewer, self.viewer.live, theme.current
-        now, before = live.figures if viewer.layer or viewer.scores else None, viewer.before.figures
+        rated = (viewer.layer or viewer.scores) and not viewer.estimate
+        now, before = live.figures if rated else None, viewer.before.figures
         doubt = now.doubt if now and live.exact else None
         self.doubt.setText(doubt or "")
         self._doubting.setVisible(bool(doubt))
@@ -103,13 +105,18 @@ class Figures(Panel):
             texts = [f"{_RATES[name].title} {_RATES[name].text(_value(now, name))}" for name in further if now]
             self.further.say(" · ".join(texts), colours.text if live.exact else colours.faint)
         self._resume.setVisible(not (live.exact or live.busy or viewer.dragging))
+        self._show_settings(now)
+        if self.property("estimate") != bool(viewer.estimate):
+            self.setProperty("estimate", bool(viewer.estimate))
+        if viewer.estimate:
+            self._show_estimate(viewer.estimate)
+            return
         errors = self._errors(now, before) if now else ""
         self.errors.say_best([errors, errors.replace("false ", "")], colours.text if live.exact else colours.faint)
         faded = colours.muted if live.exact else colours.faint
         self.coverage.say(f"O{str(now.coverage)[1:]}" if now else "", faded)
         pairs = f"{now.rates.genuine:,} genuine and {now.rates.imposter:,} imposter pairs" if now else ""
         self.pairs.say_best([f"{pairs}: {viewer.pairing}", pairs] if now and viewer.pairing else [pairs], faded)
-        self._show_settings(now)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
@@ -139,6 +146,19 @@ class Figures(Panel):
         self.matched[name].say(
             "" if matched is None else f"matched {percent(matched)}", colours.muted if live.exact else colours.faint
         )
+
+    def _show_estimate(self, estimate: Estimate) -> None:
+        """A sample bears out no more than a rough EER."""
+        live, colours = self.viewer.live, theme.current
+        stressed, muted = (colours.stress, colours.muted) if live.estimate_holds else (colours.faint, colours.faint)
+        if estimate.eer_text:
+            self.values["eer"].say(estimate.eer_text, stressed)
+            self.changes["eer"].say("estimate" if live.estimate_holds else "old estimate", stressed)
+        self.errors.say(f"Estimate {estimate.basis}", stressed)
+        sample = "A random sample" + f", of which {estimate.failed:,} failed" * bool(estimate.failed)
+        follow = "Exact figures follow." if live.busy else "Matching was cancelled."
+        self.coverage.say_best([f"{sample}. {follow}", sample], muted)
+        self.pairs.say("{:,} genuine and {:,} imposter pairs in it".format(*estimate.pairs), muted)
 
     def _errors(self, now: Verification, before: Verification | None) -> str:
         """The errors from before the edit are counted at the same threshold, so that the change is the edit's alone."""

@@ -165,6 +165,11 @@ class Assessment:
         """With `keep`, the old figures stay meanwhile, to be shown as out of date."""
         viewer, contents, (layer, truth, distortion, scope) = self._viewer, self._project.contents, wanted
 
+        def measure(progress: Progress) -> Accuracy:
+            assert layer and truth
+            viewer.live.give_way(progress)
+            return measured(contents, layer, truth, progress, distortion=distortion, scope=scope)
+
         def done(result: Accuracy) -> None:
             self._set_accuracy(result)
             self._follow(News.EDIT)
@@ -175,7 +180,7 @@ class Assessment:
             viewer.tasks.run(
                 "accuracy",
                 "Comparing with the ground truth",
-                lambda progress: measured(contents, layer, truth, progress, distortion=distortion, scope=scope),
+                measure,
                 done,
                 # A cancelled comparison must not leave the old figures standing as fresh ones.
                 ended=lambda: self._set_accuracy(None),

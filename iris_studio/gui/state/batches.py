@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from iris_studio.base.errors import StudioError
+from iris_studio.base.parallel import Progress
 from iris_studio.base.wording import counted
 from iris_studio.gui.state.assessment import Assessment
 from iris_studio.gui.state.thumbnails import Thumbnails
@@ -72,6 +73,10 @@ class Batches:
     def check_images(self, *, afresh: bool = False) -> None:
         """Say which files are missing or changed, and drop what was computed from their old content."""
 
+        def check(progress: Progress) -> image_files.ImageCheck:
+            self._viewer.live.give_way(progress)
+            return image_files.check_images(self._project, progress)
+
         def checked(found: image_files.ImageCheck) -> None:
             self._project.notices += found.messages
             self.images_missing = bool(found.missing)
@@ -81,7 +86,7 @@ class Batches:
             elif found.messages:
                 self._viewer.announce(News.SETTINGS)
 
-        self._tasks.run("check", "Checking the images", partial(image_files.check_images, self._project), checked)
+        self._tasks.run("check", "Checking the images", check, checked)
 
     def relink(self, folder: Path) -> None:
         def done(found: int) -> None:

@@ -10,6 +10,7 @@ from enum import Flag, StrEnum, auto
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 
+from iris_studio.analysis.estimate import Estimate
 from iris_studio.analysis.inspection import Inspection, inspect
 from iris_studio.analysis.live import Live, warm_up
 from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
@@ -164,6 +165,11 @@ class Viewer(QObject):
         figures = self.live.figures
         return figures.rates.threshold if figures and self.live.exact else None
 
+    @property
+    def estimate(self) -> Estimate | None:
+        """What stands in for the figures while they are being worked out. Whoever shows it must mark it as such."""
+        return None if self.blind else self.live.estimate
+
     def name(self, image: int) -> str:
         """A short name that no other image of the project has."""
         if self._names[0] is not self.project.identities:
@@ -239,6 +245,10 @@ class Viewer(QObject):
         self._request(distortion=distortion, scope=frozenset(images) if images and distortion else None)
         self.announce(News.WHAT_IF | News.FIGURES)
 
+    def cancel_matching(self) -> None:
+        self.live.cancel()
+        self.changed.emit(News.FIGURES)
+
     def begin(self) -> None:
         """An edit is about to start: the present values become those from before it."""
         self.untouched = False
@@ -306,13 +316,13 @@ class Viewer(QObject):
             self.tasks.run("warm-up", "Preparing the matcher", prepare, lambda _: prepared(matcher))
 
     def _poll(self) -> None:
-        was_busy = self.live.busy
+        was_busy, estimate = self.live.busy, self.live.estimate
         self.live.poll()
         if self.opening is None and self.live.exact and not (self.distortion or self.dragging):
             self.opening = self.live.figures
         if self.scores is not None and was_busy and self.live.exact:
             self.announce(News.FIGURES)  # The current image's outside scores come with the figures.
-        elif was_busy != self.live.busy or not was_busy:
+        elif was_busy != self.live.busy or not was_busy or estimate is not self.live.estimate:
             self.changed.emit(News.FIGURES)
 
 

@@ -39,7 +39,7 @@ class Plot(pg.PlotWidget):
         self.box.setMouseEnabled(False, False)
         self.getPlotItem().hideButtons()
         self.getPlotItem().layout.setContentsMargins(4, 6, 10, 0)
-        self.message = ""
+        self.message = self.estimate = ""
         self._key: Mapping[str, str] = {}
         self._key_right = False
         self._font = scaled_font(self.font(), text_scale)
@@ -67,6 +67,13 @@ class Plot(pg.PlotWidget):
         """Text over the plot, for when it has nothing to show."""
         if message != self.message:
             self.message = message
+            self.viewport().update()
+
+    def mark_estimate(self, text: str) -> None:
+        """Say over the plot that it shows an estimate, which also keeps it from being saved. No text ends that."""
+        if text != self.estimate:
+            self.estimate = text
+            self.setProperty("estimate", bool(text))
             self.viewport().update()
 
     def curve(
@@ -116,6 +123,18 @@ class Plot(pg.PlotWidget):
             painter.fillRect(QRectF(corner.x(), top + 0.3 * height, 0.45 * height, 0.45 * height), QColor(colour))
             painter.setPen(QColor(theme.current.text))
             painter.drawText(QPointF(corner.x() + 0.8 * height, top + painter.fontMetrics().ascent()), text)
+        if self.estimate:
+            self._paint_estimate(painter)
+
+    def _paint_estimate(self, painter: QPainter) -> None:
+        metrics, inside = painter.fontMetrics(), self.box.sceneBoundingRect()
+        box = QRectF(0, 0, metrics.horizontalAdvance(self.estimate) + 16, metrics.height() + 6)
+        box.moveCenter(QPointF(inside.center().x(), inside.center().y()))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(theme.current.stress))
+        painter.setBrush(theme.translucent(theme.current.surface, 0.85))
+        painter.drawRoundedRect(box, 5, 5)
+        painter.drawText(box, CENTRED, self.estimate)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = QMenu(self)

@@ -30,7 +30,10 @@ def ask_file(parent: QWidget, start: Path, kinds: Mapping[str, str]) -> Path | N
 def ask_to_save(view: QWidget, folder: Path | None = None) -> None:
     """Ask for a file name, whose suffix chooses the format, and save the view under it."""
     plot = view if isinstance(view, QGraphicsView) else None
+    _refuse_estimates(view)
     path = ask_file(view, (folder or Path.home()) / view.accessibleName(), DRAWINGS | _PICTURES if plot else _PICTURES)
+    if path:
+        _refuse_estimates(view)  # One may have come while the question was open.
     if path and plot and path.suffix.lower() in DRAWINGS:
         save_drawing(path, plot.size(), plot.accessibleName(), lambda on: paint_plot(on, plot, QRectF(plot.rect())))
     elif path:
@@ -79,6 +82,11 @@ def paint_plot(painter: QPainter, plot: QGraphicsView, target: QRectF) -> None:
     finally:
         for item in items:
             item.setExportMode(False)
+
+
+def _refuse_estimates(view: QWidget) -> None:
+    if any(each.isVisible() and each.property("estimate") for each in (view, *view.findChildren(QWidget))):
+        raise StudioError("This view shows an estimate. Save it once the exact figures have taken its place.")
 
 
 def _save_picture(path: Path, view: QWidget) -> None:

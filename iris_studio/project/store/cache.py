@@ -32,6 +32,13 @@ def load(key: str) -> dict[str, np.ndarray] | None:
         return dict(stored)
 
 
+def holds(key: str) -> bool:
+    """Whether something is stored under the key, be it damaged or not."""
+    with suppress(OSError):
+        return _path(key).is_file()
+    return False
+
+
 def store(key: str, arrays: Mapping[str, Any]) -> None:
     """Keep arrays if there is room, and drop those that were used longest ago."""
     np.savez(buffer := io.BytesIO(), **arrays)
