@@ -19,13 +19,14 @@ import numpy as np
 from iris_studio.base.errors import StudioError
 from iris_studio.formats.identities import Identity
 from iris_studio.formats.images import ImageInfo
-from iris_studio.geometry.segmentation import Entry, Failure
+from iris_studio.geometry.segmentation import Entry
 from iris_studio.project.changes import Change
 from iris_studio.project.checks import LONGEST_NAME, authors_name, check_change, check_name, free_name, packed
 from iris_studio.project.contents import Contents
 from iris_studio.project.editing import signed
 from iris_studio.project.layers import ACCEPTED, Layer, Verdict
 from iris_studio.project.provenance import Provenance
+from iris_studio.project.store.columns import outlined
 from iris_studio.project.store.image_store import ImageStore
 from iris_studio.project.store.project_file import Diverged, ProjectFile
 from iris_studio.recognition.pairs.protocol import members_of
@@ -162,7 +163,11 @@ class Project:
 
     def coverage(self, layer: str) -> int:
         """The number of images for which a layer has boundaries or a mask."""
-        return sum(bool(entry.region if isinstance(entry, Failure) else entry) for entry in self.entries(layer))
+        found: set[int] = set()
+        for each in reversed(self.contents.lineage(self.layer(layer).name)):
+            held = set(each.entries).difference(each.outdated)
+            found = (found - held) | held.intersection(outlined(each.entries))
+        return len(found)
 
     def captures(self, image: int) -> list[int]:
         """All images of the same eye, this one included."""

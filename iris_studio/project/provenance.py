@@ -101,7 +101,11 @@ def summary(records: Iterable[Provenance], truths: Collection[str] = (), *, scor
     scores_seen
         Whether any edit was made with scores in view, even one that was undone.
     """
-    counts = Counter(records)
+    # Most entries share one record, and hashing its fields for each of them would take five times as long.
+    listed = list(records)
+    by_id, counts = dict(zip(map(id, listed), listed, strict=True)), Counter[Provenance]()
+    for each, count in Counter(map(id, listed)).items():
+        counts[by_id[each]] += count
     phrases: Counter[str] = Counter()
     for record, count in counts.items():
         phrases[record.phrase(truths)] += count

@@ -30,6 +30,7 @@ from iris_studio.project.project import Project, ReadOnly
 from iris_studio.project.provenance import Provenance, Way
 from iris_studio.project.store import cache, disk, hdf5, layout
 from iris_studio.project.store.columns import EntryTable, PackedEntries, pack
+from iris_studio.project.store.damage import Deflated
 from iris_studio.project.undo import UndoHistory
 from tests.project.handling import crashed_copy, edit, journal_of, whole
 from tests.strategies import SHAPE, segmentations
@@ -200,6 +201,16 @@ def test_a_value_changed_behind_the_digest_is_noticed(small_path):
         file["layers/0/limbus"][3, 1] += 1
     with pytest.raises(StudioError, match="differ from their digest"):
         Project.open(small_path)
+
+
+@pytest.mark.parametrize("spoiled", [Deflated.of(np.full((18, 6), np.nan)), Deflated(b"x", np.dtype(float), (18, 6))])
+def test_a_layer_is_inflated_and_checked_only_when_it_is_used(small, spoiled):
+    packed = {name: layout.layer_columns(layer, deflated=True) for name, layer in small.layers.items()}
+    packed["rough"]["limbus"] = spoiled
+    contents = layout.from_stored(layout.to_stored(small.contents, packed))
+    assert contents.entry("truth", 0) == small.entry("truth", 0)
+    with pytest.raises(StudioError, match="layer is damaged"):
+        contents.entry("rough", 0)
 
 
 def test_a_fault_of_ours_is_not_called_damage(small_path, monkeypatch):

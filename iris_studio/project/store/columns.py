@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from iris_studio.formats.images import ImageInfo
+from iris_studio.base.errors import StudioError
+from iris_studio.formats.images import MAX_IMAGES, ImageInfo
 from iris_studio.geometry.boundaries import Boundary, Contour, Ellipse, Lid, Parabola, Spline
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import Entry, Failure, Segmentation
-from iris_studio.project.store.damage import Columns, numbers, require, texts
+from iris_studio.project.store.damage import (
+    Columns,
+    Damaged,
+    Deflated,
+    numbers,
+    require,
+    stored_bytes,
+    stored_numbers,
+    texts,
+)
 
 NO_CURVE, ELLIPSE, CONTOUR, PARABOLA, SPLINE = range(5)
 CURVES = ("pupil", "limbus", "upper_lid", "lower_lid")
@@ -99,44 +111,51 @@ def entry_bytes(entry: Entry | None) -> bytes:
 
 
 class EntryTable:
-    """Packed rows, checked to make sense. Raises `Damaged` if they do not."""
+    """Packed rows, checked to make sense. Raises `Damaged` if they do not.
+
+    Deflated ones are inflated and checked when an entry is first unpacked, since most commands need one layer at most.
+    """
 
     def __init__(self, columns: Columns, image_count: int) -> None:
         self.columns = {name: columns[name] for name in _COLUMNS if name in columns}
         self._images = numbers(columns, "image", (None,), "i")
-        count = len(self._images)
-        self._parts = {name: numbers(columns, name, (count, width), "f") for name, width in _WIDTHS.items()}
-        self._table = np.hstack(list(self._parts.values()))
+        self.row_count = count = len(self._images)
+        self._stored = {name: stored_numbers(columns, name, (count, width), "f") for name, width in _WIDTHS.items()}
         self._failures = texts(columns, "failure", count)
-        self._points = numbers(columns, "contour_points", (None, 3), "f")
+        self._stored_points = stored_numbers(columns, "contour_points", (None, 3), "f")
         self._mask_bytes = numbers(columns, "mask_bytes", (None,), "u")
         require(((self._images >= _ANCHOR_ROW) & (self._images < image_count)).all(), "unknown images")
-        self._check()
+        if not isinstance(self._stored["pupil"], Deflated):
+            _ = self._table, self._points
         self.rows: list[int] = np.flatnonzero(self._images != _ANCHOR_ROW).tolist()
         """Those that are not anchors, in order."""
         self.images: list[int] = self._images[self.rows].tolist()
 
+    @cached_property
+    def _points(self) -> np.ndarray:
+        points = np.asarray(self._stored_points)
+        require(np.isfinite(points).all(), "bad contour points")
+        return points
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        parts = {name: np.asarray(part) for name, part in self._stored.items()}
+        _check(parts, self._stored_points.shape[0])
+        return np.hstack(list(parts.values()))
+
+    def outlined(self) -> np.ndarray:
+        """For each row, whether it has boundaries or a region."""
+        pupils, regions = (np.asarray(self._stored[name]) for name in ("pupil", "region"))
+        return (pupils[:, 0] != NO_CURVE) | (regions[:, 1] != 0)
+
     def require_sizes(self, known: Sequence[ImageInfo], outdated: Mapping[int, ImageInfo]) -> None:
         """Kernels check no bounds, so a mask must have its image's size."""
         for name in ("region", "noise"):
-            masked = self._parts[name][:, 1] != 0
+            masks = np.asarray(self._stored[name])
+            masked = masks[:, 1] != 0
             infos = [outdated.get(image) or known[image] for image in self._images[masked].tolist()]
             sizes = [[info.height for info in infos], [info.width for info in infos]]
-            require(self._parts[name][masked, 2:].T.tolist() == sizes, f"a {name} mask of another size than its image")
-
-    def _check(self) -> None:
-        require(np.isfinite(self._points).all(), "bad contour points")
-        bounded = self._parts["pupil"][:, 0] != NO_CURVE
-        for name in CURVES:
-            curves = self._parts[name][bounded]
-            kinds = [ELLIPSE, CONTOUR] if name in CURVES[:2] else [NO_CURVE, ELLIPSE, PARABOLA, SPLINE]
-            require(np.isin(curves[:, 0], kinds).all() and np.isfinite(curves).all(), f"a bad {name}")
-            kind, start, count = curves[np.isin(curves[:, 0], [CONTOUR, SPLINE]), :3].T
-            listed = (start >= 0) & (count >= np.where(kind == SPLINE, 2, 3)) & (start + count <= len(self._points))
-            require(listed.all(), f"a bad {name} contour")
-        require(np.isfinite(self._table[:, _EDGES[-4] :]).all(), "a bad mask or anchor")
-        anchors = self._parts["anchor"]
-        require((anchors < len(bounded)).all() and bounded[anchors[anchors >= 0].astype(int)].all(), "bad anchors")
+            require(masks[masked, 2:].T.tolist() == sizes, f"a {name} mask of another size than its image")
 
     def unpack(self, row: int) -> Entry:
         values = self._table[row].tolist()
@@ -144,16 +163,17 @@ class EntryTable:
             return Failure(self._failures[row], self._mask(*values[27:31]))
         (x, y, confidence), anchor = values[24:27], int(values[35])
         return Segmentation(
-            **self._curves(values),
-            origin=None if math.isnan(x + y) else (x, y),
-            region=self._mask(*values[27:31]),
-            noise=self._mask(*values[31:35]),
-            confidence=None if math.isnan(confidence) else confidence,
-            anchor=None if anchor < 0 else Segmentation(**self._curves(self._table[anchor].tolist())),
+            *self._curves(values),
+            None if math.isnan(x + y) else (x, y),
+            self._mask(*values[27:31]),
+            self._mask(*values[31:35]),
+            None if math.isnan(confidence) else confidence,
+            None if anchor < 0 else Segmentation(*self._curves(self._table[anchor].tolist())),
         )
 
-    def _curves(self, values: list[float]) -> dict[str, Any]:
-        return {name: self._curve(*values[6 * place : 6 * place + 6]) for place, name in enumerate(CURVES)}
+    def _curves(self, values: list[float]) -> tuple[Any, Any, Any, Any]:
+        curve = self._curve
+        return curve(*values[:6]), curve(*values[6:12]), curve(*values[12:18]), curve(*values[18:24])
 
     def _curve(self, kind: float, *values: float) -> Boundary | Lid | None:
         if kind in (CONTOUR, SPLINE):
@@ -167,6 +187,20 @@ class EntryTable:
         if not length:
             return None
         return Mask(int(height), int(width), self._mask_bytes[int(start) : int(start + length)].tobytes())
+
+
+def _check(parts: Mapping[str, np.ndarray], point_count: int) -> None:
+    bounded = parts["pupil"][:, 0] != NO_CURVE
+    for name in CURVES:
+        curves = parts[name][bounded]
+        kinds = [ELLIPSE, CONTOUR] if name in CURVES[:2] else [NO_CURVE, ELLIPSE, PARABOLA, SPLINE]
+        require((curves[:, :1] == kinds).any(axis=1).all() and np.isfinite(curves).all(), f"a bad {name}")
+        kind, start, count = curves[(curves[:, 0] == CONTOUR) | (curves[:, 0] == SPLINE), :3].T
+        listed = (start >= 0) & (count >= np.where(kind == SPLINE, 2, 3)) & (start + count <= point_count)
+        require(listed.all(), f"a bad {name} contour")
+    require(all(np.isfinite(parts[name]).all() for name in ("region", "noise", "anchor")), "a bad mask or anchor")
+    anchors = parts["anchor"]
+    require((anchors < len(bounded)).all() and bounded[anchors[anchors >= 0].astype(int)].all(), "bad anchors")
 
 
 class PackedEntries(Mapping[int, Any]):
@@ -191,8 +225,56 @@ class PackedEntries(Mapping[int, Any]):
     def __getitem__(self, image: int) -> Any:
         if (row := self._rows[image]) is None:
             return None
-        return self._unpacked.get(image) or self._unpacked.setdefault(image, self._table.unpack(row))
+        try:
+            return self._unpacked.get(image) or self._unpacked.setdefault(image, self._table.unpack(row))
+        except Damaged as error:
+            raise _damaged_layer(error) from error
+
+    @cached_property
+    def deflated(self) -> Columns:
+        """Masks are zlib streams already."""
+        return {
+            name: Deflated.of(column)
+            if isinstance(column, np.ndarray) and column.size and name != "mask_bytes"
+            else column
+            for name, column in packed_columns(self).items()
+        }
+
+    def outlined(self) -> list[int]:
+        try:
+            marked = self._table.outlined().tolist()
+        except Damaged as error:
+            raise _damaged_layer(error) from error
+        return [image for image, row in self._rows.items() if row is not None and marked[row]]
 
 
 def packed_columns(entries: Mapping[int, Entry]) -> Columns:
     return (isinstance(entries, PackedEntries) and entries.columns) or pack(entries.items())
+
+
+def deflated_columns(entries: Mapping[int, Entry]) -> Columns:
+    """`packed_columns` as the project file holds them."""
+    if not isinstance(entries, PackedEntries):
+        entries = PackedEntries(EntryTable(packed_columns(entries), MAX_IMAGES))  # Once deflated, they are not checked.
+    return entries.deflated
+
+
+def outlined(entries: Mapping[int, Entry]) -> list[int]:
+    """The images whose entries have boundaries or a region. None is unpacked."""
+    if isinstance(entries, PackedEntries):
+        return entries.outlined()
+    return [image for image, entry in entries.items() if isinstance(entry, Segmentation) or entry.region]
+
+
+def entries_digest(entries: Mapping[int, Entry]) -> bytes:
+    """Differs for any other entries, and unpacks none. Equal entries that are stored otherwise may differ too."""
+    digest = hashlib.sha256()
+    for name, column in packed_columns(entries).items():
+        data = ascii(column).encode() if isinstance(column, list) else stored_bytes(column)
+        digest.update(ascii((name, type(column), getattr(column, "dtype", None), len(data))).encode())
+        digest.update(data)
+    return digest.digest()
+
+
+def _damaged_layer(error: Damaged) -> StudioError:
+    return StudioError(f"A stored layer is damaged ({error}).")

@@ -131,7 +131,7 @@ def _layer(contents: Contents, columns: Columns, number: int) -> Layer:
     )
     if method := about.settings.get("method"):
         made = Provenance(Way.SEGMENTER, str(method), _SEGMENTERS_VERSION)
-        rows = zip(np.asarray(columns["image"]).tolist(), columns["failure"], strict=True)
+        rows = zip(np.asarray(columns["image"]).tolist(), texts(columns, "failure"), strict=True)
         crashes = [image for image, reason in rows if reason.startswith(f"{method} failed (")]
         provenances = dict.fromkeys(entries, made) | dict.fromkeys(crashes, replace(made, crashed=True))
         return replace(layer, provenances=provenances)

@@ -13,7 +13,17 @@ import h5py
 import numpy as np
 
 from iris_studio.base.errors import StudioError
-from iris_studio.project.store.damage import Column, Columns, Damaged, from_json, require, to_json
+from iris_studio.project.store.damage import (
+    Array,
+    Column,
+    Columns,
+    Damaged,
+    Deflated,
+    from_json,
+    require,
+    stored_bytes,
+    to_json,
+)
 from iris_studio.project.store.disk import SparseFile
 
 FORMAT, VERSION = "iris-studio", 2
@@ -57,14 +67,18 @@ def write(
     digest = _digest(arrays, stored.id, stored.sequence)
     # HDF5 cannot unwind from a failed write, as on a full disk, so it only ever writes to memory.
     memory = SparseFile()
-    # The 1.8 layout checksums all its structures but the index of chunks, so nothing is stored in chunks.
-    with h5py.File(memory, "w", libver=("v108", "v108")) as file:
+    # The 1.10 layout is the first to checksum all its structures, the index of chunks included.
+    with h5py.File(memory, "w", libver=("v110", "v110")) as file:
         texts = {"format": FORMAT, "id": stored.id, "digest": digest}
         file.attrs.update({name: np.bytes_(text) for name, text in texts.items()})
         file.attrs.update(version=VERSION, sequence=stored.sequence)
         file.create_group("layers")
         for name, array in arrays.items():
-            file.create_dataset(name, data=array)
+            if isinstance(array, Deflated):
+                made = file.create_dataset(name, array.shape, array.dtype, chunks=array.shape, compression=1)
+                made.id.write_direct_chunk((0,) * len(array.shape), array.data)
+            else:
+                file.create_dataset(name, data=array)
         start = None if embedded is None else _reserve(file, EMBEDDED, embedded_size)
         for name, data in attachments:
             target.seek(_reserve(file, _ATTACHED + name, len(data)))
@@ -82,7 +96,7 @@ def read(path: Path) -> Stored:
         if version == 1:
             columns = {path: _read_format_1(dataset) for path, dataset in datasets.items()}
             return Stored(columns, name, sequence, version, _digest(_as_arrays(columns), name, sequence))
-        arrays = {path: dataset[()] for path, dataset in datasets.items()}
+        arrays = {path: _as_stored(dataset) for path, dataset in datasets.items()}
         digest = _text(file, "digest")
         require(_digest(arrays, name, sequence) == digest, "its contents differ from their digest")
         return Stored(_from_arrays(arrays), name, sequence, version, digest)
@@ -115,15 +129,25 @@ def _reserve(file: h5py.File, name: str, size: int) -> int:
     return int(file.create_dataset(name, (size,), np.uint8, dcpl=plan, fill_time="never").id.get_offset())
 
 
-def _as_arrays(columns: Columns) -> dict[str, np.ndarray]:
+def _as_stored(dataset: h5py.Dataset) -> Array:
+    shape = dataset.shape
+    if dataset.chunks == shape and dataset.dtype.kind != "S":
+        return Deflated(dataset.id.read_direct_chunk((0,) * len(shape))[1], dataset.dtype, shape)
+    return dataset[()]
+
+
+def _as_arrays(columns: Columns) -> dict[str, Array]:
     """Text gets a fixed width, so that one long cell cannot widen them all. What does not fit is also kept as JSON."""
-    arrays, long_texts = {}, {}
+    arrays: dict[str, Array] = {}
+    long_texts = {}
     for name, column in columns.items():
-        if isinstance(column, np.ndarray):
-            arrays[name] = np.ascontiguousarray(column)
+        if not isinstance(column, list):
+            arrays[name] = column
             continue
         cells = [text.encode(errors="replace") for text in column]
-        if unfit := {row: text for row, text in enumerate(column) if not _fits(text, cells[row])}:
+        distinct = dict(zip(column, cells, strict=True))
+        if odd := {text for text, cell in distinct.items() if not _fits(text, cell)}:
+            unfit = {row: text for row, text in enumerate(column) if text in odd}
             long_texts[name] = unfit
             for row in unfit:
                 cells[row] = cells[row][:_WIDEST_TEXT].decode(errors="ignore").encode()
@@ -135,7 +159,7 @@ def _fits(text: str, cell: bytes) -> bool:
     return len(cell) <= _WIDEST_TEXT and not cell.endswith(b"\0") and (text.isascii() or cell.decode() == text)
 
 
-def _from_arrays(arrays: dict[str, np.ndarray]) -> Columns:
+def _from_arrays(arrays: dict[str, Array]) -> Columns:
     columns: Columns = {name: _decoded(array) if array.dtype.kind == "S" else array for name, array in arrays.items()}
     for name, cells in from_json(columns, _LONG_TEXTS, dict[str, dict[int, str]]).items():
         column = columns.get(name)
@@ -146,15 +170,15 @@ def _from_arrays(arrays: dict[str, np.ndarray]) -> Columns:
     return columns
 
 
-def _decoded(array: np.ndarray) -> list[str]:
-    return [cell.decode(errors="surrogateescape") for cell in array.tolist()]
+def _decoded(array: Array) -> list[str]:
+    return [cell.decode("utf-8", "surrogateescape") for cell in np.asarray(array).tolist()]
 
 
-def _digest(arrays: dict[str, np.ndarray], name: str, sequence: int) -> str:
+def _digest(arrays: dict[str, Array], name: str, sequence: int) -> str:
     digest = hashlib.sha256(ascii((name, sequence)).encode())
     for path, array in sorted(arrays.items()):
         digest.update(ascii((path, array.dtype.str, array.shape)).encode())
-        digest.update(array.reshape(-1).view(np.uint8).data)
+        digest.update(stored_bytes(array))
     return digest.hexdigest()
 
 

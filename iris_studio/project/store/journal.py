@@ -196,7 +196,7 @@ def _encode(change: Change) -> dict[str, Any]:
         return {
             name: column
             if isinstance(column, list)
-            else _Array(column.dtype.str, list(column.shape), base64.b64encode(column.tobytes()).decode())
+            else _Array(column.dtype.str, list(column.shape), base64.b64encode(np.asarray(column).tobytes()).decode())
             for name, column in layout.layer_columns(layer).items()
         }
 

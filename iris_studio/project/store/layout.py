@@ -15,7 +15,7 @@ from iris_studio.project.changes import Location, Record
 from iris_studio.project.contents import Contents, ScoreSet
 from iris_studio.project.layers import NO_VERDICT, Layer, Role, Verdict
 from iris_studio.project.provenance import Provenance
-from iris_studio.project.store.columns import EntryTable, PackedEntries, pack, packed_columns
+from iris_studio.project.store.columns import EntryTable, PackedEntries, deflated_columns, pack, packed_columns
 from iris_studio.project.store.damage import Columns, from_json, numbers, require, texts, to_json, under, within
 from iris_studio.project.store.hdf5 import MAX_TABLE_BYTES, Stored
 
@@ -102,8 +102,8 @@ def from_stored(stored: Stored) -> Contents:
     )
 
 
-def layer_columns(layer: Layer) -> Columns:
-    columns = packed_columns(layer.entries)
+def layer_columns(layer: Layer, *, deflated: bool = False) -> Columns:
+    columns = (deflated_columns if deflated else packed_columns)(layer.entries)
     provenances = map(layer.provenances.get, np.asarray(columns["image"]).tolist())
     return columns | _provenance_columns(provenances) | {"about": to_json(_about(layer))}
 
@@ -255,6 +255,6 @@ def _provenance_columns(by_row: Iterable[Provenance | None]) -> Columns:
 def _provenances(columns: Columns, table: EntryTable) -> list[Provenance | None]:
     """For each of the table's `rows`."""
     records = [*from_json(columns, "provenances", list[Provenance]), None]
-    indices = numbers(columns, "provenance", (len(columns["image"]),), "i")[table.rows]
+    indices = numbers(columns, "provenance", (table.row_count,), "i")[table.rows]
     require(((indices >= _NO_PROVENANCE) & (indices < len(records) - 1)).all(), "an unknown provenance")
     return [records[index] for index in indices.tolist()]

@@ -4,8 +4,7 @@ import errno
 import os
 from contextlib import suppress
 from pathlib import Path
-
-import filelock
+from typing import Any
 
 from iris_studio.base.folders import user_folder
 from iris_studio.base.keys import key
@@ -19,7 +18,7 @@ class WriterLock:
 
     def __init__(self, project: Path) -> None:
         self._project = project
-        self._held: list[filelock.BaseFileLock] = []
+        self._held: list[Any] = []
 
     def acquire(self) -> str | None:
         """Become the writer. Returns None, or else why that cannot be."""
@@ -39,7 +38,7 @@ class WriterLock:
         with suppress(OSError, NotImplementedError):
             folder = user_folder("data") / "locks"
             folder.mkdir(exist_ok=True)
-            if not self._take(filelock.FileLock, folder / key(str(self._project))):
+            if not self._take(folder / key(str(self._project))):
                 return _BUSY
         return None
 
@@ -47,21 +46,23 @@ class WriterLock:
         beside, marker = (Path(f"{self._project}.{ending}") for ending in ("lock", "writer"))
         try:
             try:
-                if self._take(filelock.FileLock, beside):
+                if self._take(beside):
                     return None
                 return _BUSY if beside.exists() else "its folder cannot be written to"
             except (OSError, NotImplementedError) as error:
                 if getattr(error, "errno", errno.ENOSYS) not in _NO_LOCKS:
                     raise
             # A share with no locks: the writer is whoever made the marker, for as long as that process lives.
-            if self._take(filelock.SoftFileLock, marker):
+            if self._take(marker, soft=True):
                 return None
             return f"{_BUSY} (if none has, delete {marker.name})"
         except OSError as error:
             return f"its folder cannot be written to ({error.strerror})"
 
-    def _take(self, kind: type[filelock.BaseFileLock], path: Path) -> bool:
-        lock = kind(path, thread_local=False)
+    def _take(self, path: Path, *, soft: bool = False) -> bool:
+        import filelock  # Readers never need it.
+
+        lock = (filelock.SoftFileLock if soft else filelock.FileLock)(path, thread_local=False)
         # The first try may only clear away a dead writer's marker.
         for _ in range(2):
             with suppress(filelock.Timeout):

@@ -132,7 +132,7 @@ class ProjectFile:
     def _pack(self, contents: Contents) -> dict[str, Columns]:
         """Layers never change in place, so most are as they were at the last save."""
         self._packed = {
-            id(layer): self._packed.get(id(layer)) or (layer, layout.layer_columns(layer))
+            id(layer): self._packed.get(id(layer)) or (layer, layout.layer_columns(layer, deflated=True))
             for layer in contents.layers.values()
         }
         return {layer.name: columns for layer, columns in self._packed.values()}
