@@ -50,7 +50,7 @@ def compare(name: str, ours: list[str], yardstick: list[str]) -> None:
 if __name__ == "__main__":
     with scratch() as folder:
         python = [sys.executable, "-c"]
-        compare("--help, against importing Typer", [*COMMAND, "--help"], [*python, "import typer"])
+        compare("--help, against importing Click", [*COMMAND, "--help"], [*python, "import click"])
         compare("window, against an empty pyqtgraph plot", [*python, _OURS], [*python, _BARE])
         uncompiled = os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")}
         subprocess.run([*python, _FIRST_START, generated(folder / "p.h5", 200)], env=uncompiled, check=True)

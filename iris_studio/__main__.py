@@ -1,7 +1,10 @@
-from multiprocessing import freeze_support
+import sys
 
 from iris_studio.cli import main
 
 if __name__ == "__main__":
-    freeze_support()
+    if getattr(sys, "frozen", False):
+        from multiprocessing import freeze_support
+
+        freeze_support()
     main()

@@ -3,13 +3,12 @@
 import re
 from typing import Annotated
 
-import typer
-
 from iris_studio.base.errors import StudioError
+from iris_studio.cli.signatures import Option
 
 ColumnsOption = Annotated[
     str | None,
-    typer.Option(metavar="ROLE=COLUMN,…", help="What a table's columns hold, each by its heading or its number."),
+    Option(metavar="ROLE=COLUMN,…", help="What a table's columns hold, each by its heading or its number."),
 ]
 
 

@@ -9,47 +9,44 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from iris_studio.base.errors import StudioError
+from iris_studio.cli.signatures import Argument, Option
 
 if TYPE_CHECKING:
     from iris_studio.analysis.pairing import Pairing
     from iris_studio.base.parallel import Progress
     from iris_studio.project.project import Project
 
-ProjectArgument = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's HDF5 file.")]
-ImagesArgument = Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder of eye images. Subfolders count too.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON, with rates as fractions.")]
-LayerOption = Annotated[str, typer.Option(metavar="NAME", help="The layer.")]
+ProjectArgument = Annotated[Path, Argument(metavar="PROJECT", help="The project's HDF5 file.")]
+ImagesArgument = Annotated[Path, Argument(metavar="IMAGES", help="A folder of eye images. Subfolders count too.")]
+JsonOption = Annotated[bool, Option("--json", help="Print the result as JSON, with rates as fractions.")]
+LayerOption = Annotated[str, Option(metavar="NAME", help="The layer.")]
 FeatureOption = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="studio (default), lg, qsw, ko, cr, dct, sift, a plug-in, or an ONNX file."),
+    Option(metavar="NAME", help="studio (default), lg, qsw, ko, cr, dct, sift, a plug-in, or an ONNX file."),
 ]
 ShiftsOption = Annotated[
-    int | None, typer.Option(metavar="N", help="Search ±N columns of rotation. Default: the feature's own.")
+    int | None, Option(metavar="N", help="Search ±N columns of rotation. Default: the feature's own.")
 ]
 MasksOption = Annotated[
-    bool | None, typer.Option("--masks/--no-masks", help="Leave out lids and noise. Default: the feature's own.")
+    bool | None, Option("--masks/--no-masks", help="Leave out lids and noise. Default: the feature's own.")
 ]
-EnhanceOption = Annotated[bool, typer.Option("--enhance", help="Equalise each texture before it is encoded.")]
+EnhanceOption = Annotated[bool, Option("--enhance", help="Equalise each texture before it is encoded.")]
 PresetOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A naming scheme, or `folders`. By default it is recognised.")
+    str | None, Option(metavar="NAME", help="A naming scheme, or `folders`. By default it is recognised.")
 ]
 IdentityOption = Annotated[
     str | None,
-    typer.Option(metavar="REGEX", help="Finds the identity in an image's path, with groups `subject` and `eye`."),
+    Option(metavar="REGEX", help="Finds the identity in an image's path, with groups `subject` and `eye`."),
 ]
-LabelsOption = Annotated[
-    Path | None, typer.Option(metavar="TABLE", help="A table with the columns image, subject and eye.")
-]
+LabelsOption = Annotated[Path | None, Option(metavar="TABLE", help="A table with the columns image, subject and eye.")]
 ScoresOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Another matcher's scores, which `scores` brought in.")
+    str | None, Option(metavar="NAME", help="Another matcher's scores, which `scores` brought in.")
 ]
 
 
 def _condition_option(text: str) -> Any:
-    return typer.Option(metavar="ATTRIBUTE=VALUE", help=text, show_default=False)
+    return Option(metavar="ATTRIBUTE=VALUE", help=text)
 
 
 WhereOption = Annotated[
@@ -57,7 +54,7 @@ WhereOption = Annotated[
 ]
 GalleryOption = Annotated[list[str] | None, _condition_option("The enrolled images, which each --probe meets.")]
 ProbeOption = Annotated[list[str] | None, _condition_option("The images that are compared with the --gallery.")]
-PairsOption = Annotated[Path | None, typer.Option(metavar="TABLE", help="Only these pairs: two images in each row.")]
+PairsOption = Annotated[Path | None, Option(metavar="TABLE", help="Only these pairs: two images in each row.")]
 
 
 def pairing_of(

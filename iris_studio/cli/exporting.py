@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from iris_studio.base.wording import counted
 from iris_studio.cli.common import (
     EnhanceOption,
@@ -24,21 +22,22 @@ from iris_studio.cli.common import (
     progress_bar,
     say,
 )
+from iris_studio.cli.signatures import Argument, Option
 
 
 def export(
     path: ProjectArgument,
-    dest: Annotated[Path, typer.Argument(metavar="DEST", help="The file or folder to write.")],
+    dest: Annotated[Path, Argument(metavar="DEST", help="The file or folder to write.")],
     layer: LayerOption,
     format: Annotated[
         str,
-        typer.Option(
+        Option(
             metavar="NAME",
             help="csv, irisseg, osiris, labelme, cvat, coco, masks, classes, textures, codes, "
             "table, pyeer, bob or bob-bio.",
         ),
     ],
-    truth: Annotated[str | None, typer.Option(metavar="NAME", help="Ground truth for the table's P, R and F.")] = None,
+    truth: Annotated[str | None, Option(metavar="NAME", help="Ground truth for the table's P, R and F.")] = None,
     feature: FeatureOption = None,
     shifts: ShiftsOption = None,
     masks: MasksOption = None,
@@ -47,14 +46,14 @@ def export(
     gallery: GalleryOption = None,
     probe: ProbeOption = None,
     pairs: PairsOption = None,
-    accepted: Annotated[bool, typer.Option("--accepted", help="Only the images accepted in this layer.")] = False,
-    with_images: Annotated[bool, typer.Option("--with-images", help="Add each image as x.png.")] = False,
+    accepted: Annotated[bool, Option("--accepted", help="Only the images accepted in this layer.")] = False,
+    with_images: Annotated[bool, Option("--with-images", help="Add each image as x.png.")] = False,
     split: Annotated[
         str | None,
-        typer.Option(metavar="70,15,15", help="Shares for train, validation and test. No subject is in two of them."),
+        Option(metavar="70,15,15", help="Shares for train, validation and test. No subject is in two of them."),
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Another seed gives another split.")] = 0,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
+    seed: Annotated[int, Option(metavar="N", help="Another seed gives another split.")] = 0,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that exist.")] = False,
 ) -> None:
     """Write a layer in another tool's format. That may be boundaries, masks, textures, codes or scores."""
     from iris_studio.analysis import exporting

@@ -3,15 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from iris_studio.base.errors import StudioError
 from iris_studio.base.wording import counted
 from iris_studio.cli.common import ProjectArgument, opened, say
+from iris_studio.cli.signatures import Argument, Option
 
 
 def merge(
-    path: ProjectArgument, other: Annotated[Path, typer.Argument(metavar="OTHER", help="A colleague's project.")]
+    path: ProjectArgument, other: Annotated[Path, Argument(metavar="OTHER", help="A colleague's project.")]
 ) -> None:
     """Bring in all of another project's work. Where both sides changed one thing, both are kept."""
     from iris_studio.project import merging
@@ -22,13 +21,11 @@ def merge(
 
 def layer(
     path: ProjectArgument,
-    name: Annotated[str, typer.Argument(metavar="LAYER")],
-    rename: Annotated[str | None, typer.Option(metavar="NAME", help="Give it this name.")] = None,
-    copy: Annotated[str | None, typer.Option(metavar="NAME", help="Make an editable copy with this name.")] = None,
-    lock: Annotated[
-        bool | None, typer.Option("--lock/--unlock", help="Edits to a locked layer start a new one.")
-    ] = None,
-    truth: Annotated[bool | None, typer.Option("--ground-truth/--result", help="Its role.")] = None,
+    name: Annotated[str, Argument(metavar="LAYER")],
+    rename: Annotated[str | None, Option(metavar="NAME", help="Give it this name.")] = None,
+    copy: Annotated[str | None, Option(metavar="NAME", help="Make an editable copy with this name.")] = None,
+    lock: Annotated[bool | None, Option("--lock/--unlock", help="Edits to a locked layer start a new one.")] = None,
+    truth: Annotated[bool | None, Option("--ground-truth/--result", help="Its role.")] = None,
 ) -> None:
     """Rename, copy or lock a layer, or make it a ground truth."""
     from iris_studio.project import housekeeping
@@ -54,12 +51,12 @@ def layer(
 
 def remove(
     path: ProjectArgument,
-    layer: Annotated[str | None, typer.Option(metavar="NAME", help="The layer to remove.")] = None,
+    layer: Annotated[str | None, Option(metavar="NAME", help="The layer to remove.")] = None,
     image: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="An image, a folder of them, or a pattern such as '*/L/*'. Repeat for more."),
+        Option(metavar="NAME", help="An image, a folder of them, or a pattern such as '*/L/*'. Repeat for more."),
     ] = None,
-    scores: Annotated[str | None, typer.Option(metavar="NAME", help="Outside scores to remove, for good.")] = None,
+    scores: Annotated[str | None, Option(metavar="NAME", help="Outside scores to remove, for good.")] = None,
 ) -> None:
     """Take a layer, some images or outside scores out of a project. No image's file is deleted."""
     from iris_studio.project import housekeeping

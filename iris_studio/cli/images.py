@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 from iris_studio.base.wording import counted
 from iris_studio.cli.columns import ColumnsOption, parse_columns
 from iris_studio.cli.common import (
@@ -17,6 +15,7 @@ from iris_studio.cli.common import (
     say,
     tell_notices,
 )
+from iris_studio.cli.signatures import Option
 
 
 def new(
@@ -26,7 +25,7 @@ def new(
     identity: IdentityOption = None,
     labels: LabelsOption = None,
     columns: ColumnsOption = None,
-    embed: Annotated[bool, typer.Option("--embed", help="Keep copies of the images inside the project.")] = False,
+    embed: Annotated[bool, Option("--embed", help="Keep copies of the images inside the project.")] = False,
 ) -> None:
     """Make a project from a folder of images."""
     from iris_studio.project.catalogue import create_project, describe_identities

@@ -4,8 +4,6 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from iris_studio.base.errors import StudioError
 from iris_studio.base.wording import counted
 from iris_studio.cli.columns import ColumnsOption, parse_columns
@@ -17,32 +15,31 @@ from iris_studio.cli.common import (
     report,
     say,
 )
+from iris_studio.cli.signatures import Argument, Option
 
 _PAIR = r"([^=]+)=([^=,]+)(?:,|$)"
 
 
 def import_(
     path: ProjectArgument,
-    source: Annotated[Path, typer.Argument(metavar="PATH", help="A file, a folder, an archive, or another project.")],
-    layer: Annotated[str, typer.Option(metavar="NAME", help="The new layer's name.")],
-    format: Annotated[str | None, typer.Option(metavar="NAME", help="By default it is recognised.")] = None,
-    ground_truth: Annotated[bool, typer.Option("--ground-truth", help="Mark the layer as ground truth.")] = False,
+    source: Annotated[Path, Argument(metavar="PATH", help="A file, a folder, an archive, or another project.")],
+    layer: Annotated[str, Option(metavar="NAME", help="The new layer's name.")],
+    format: Annotated[str | None, Option(metavar="NAME", help="By default it is recognised.")] = None,
+    ground_truth: Annotated[bool, Option("--ground-truth", help="Mark the layer as ground truth.")] = False,
     mask_value: Annotated[
-        int | None, typer.Option(metavar="V", help="The masks' pixel value for iris, if that is in doubt.")
+        int | None, Option(metavar="V", help="The masks' pixel value for iris, if that is in doubt.")
     ] = None,
     columns: ColumnsOption = None,
     label_roles: Annotated[
         list[str] | None,
-        typer.Option("--map", metavar="LABEL=ROLE,…", help="What a label, or a folder or suffix of masks, stands for."),
+        Option("--map", metavar="LABEL=ROLE,…", help="What a label, or a folder or suffix of masks, stands for."),
     ] = None,
     missing: Annotated[
         str | None,
-        typer.Option(metavar="failed|uncovered", help="What images that it lacks are. Default: failed, up to 5%."),
+        Option(metavar="failed|uncovered", help="What images that it lacks are. Default: failed, up to 5%."),
     ] = None,
-    from_layer: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The layer to take from another project.")
-    ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would match, and change nothing.")] = False,
+    from_layer: Annotated[str | None, Option(metavar="NAME", help="The layer to take from another project.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would match, and change nothing.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Add a layer from another tool's boundaries or masks."""

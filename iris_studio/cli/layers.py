@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from iris_studio.base.errors import StudioError
 from iris_studio.base.wording import counted
 from iris_studio.cli.common import (
@@ -17,6 +15,7 @@ from iris_studio.cli.common import (
     report,
     say,
 )
+from iris_studio.cli.signatures import Option
 
 if TYPE_CHECKING:
     from iris_studio.project.project import Project
@@ -27,26 +26,24 @@ _FAILURES_LISTED = 20
 
 def segment(
     path: ProjectArgument,
-    method: Annotated[
-        str, typer.Option(metavar="NAME", help="auto, caht, wahet, ifpp, osiris, gst, or a plug-in.")
-    ] = "auto",
+    method: Annotated[str, Option(metavar="NAME", help="auto, caht, wahet, ifpp, osiris, gst, or a plug-in.")] = "auto",
     model: Annotated[
-        Path | None, typer.Option("--model", metavar="MODEL", help="A learned model, or your own ONNX network.")
+        Path | None, Option("--model", metavar="MODEL", help="A learned model, or your own ONNX network.")
     ] = None,
-    layer: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the method's or model's name.")] = None,
+    layer: Annotated[str | None, Option(metavar="NAME", help="By default, the method's or model's name.")] = None,
     limits: Annotated[
         tuple[float, float, float, float] | None,
-        typer.Option(
+        Option(
             metavar="P P I I",
             help="Least and greatest diameters of the pupil, then the iris. Default: found from the images.",
         ),
     ] = None,
     size: Annotated[
-        tuple[int, int] | None, typer.Option(metavar="W H", help="Your network's input, where its file leaves it open.")
+        tuple[int, int] | None, Option(metavar="W H", help="Your network's input, where its file leaves it open.")
     ] = None,
-    scaling: Annotated[str | None, typer.Option(metavar="NAME", help="Of its input's values. Default: found.")] = None,
-    iris_class: Annotated[int | None, typer.Option(metavar="N", help="Of its output, from 0. Default: found.")] = None,
-    bgr: Annotated[bool | None, typer.Option("--bgr/--rgb", help="Its order of colours. Default: found.")] = None,
+    scaling: Annotated[str | None, Option(metavar="NAME", help="Of its input's values. Default: found.")] = None,
+    iris_class: Annotated[int | None, Option(metavar="N", help="Of its output, from 0. Default: found.")] = None,
+    bgr: Annotated[bool | None, Option("--bgr/--rgb", help="Its order of colours. Default: found.")] = None,
 ) -> None:
     """Find the iris in every image. A run that was stopped goes on where it left off."""
     from iris_studio.geometry.segmentation import Failure
@@ -75,9 +72,9 @@ def segment(
 
 def learn(
     path: ProjectArgument,
-    layer: Annotated[str, typer.Option(metavar="NAME", help="Its drawn, imported, corrected or accepted images.")],
-    out: Annotated[Path, typer.Option(metavar="MODEL", help="The ONNX file to write, for `segment --model`.")],
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    layer: Annotated[str, Option(metavar="NAME", help="Its drawn, imported, corrected or accepted images.")],
+    out: Annotated[Path, Option(metavar="MODEL", help="The ONNX file to write, for `segment --model`.")],
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Tune auto to a layer's examples: this sensor's look and this annotator's style."""
@@ -97,10 +94,10 @@ def learn(
 
 def consensus(
     path: ProjectArgument,
-    layer: Annotated[list[str], typer.Option(metavar="NAME", help="Give two or more.")],
-    into: Annotated[str, typer.Option(metavar="NAME", help="The new layer's name.")],
+    layer: Annotated[list[str], Option(metavar="NAME", help="Give two or more.")],
+    into: Annotated[str, Option(metavar="NAME", help="The new layer's name.")],
     by: Annotated[
-        str | None, typer.Option(metavar="curves|pixels", help="Default: pixels where there are masks, else curves.")
+        str | None, Option(metavar="curves|pixels", help="Default: pixels where there are masks, else curves.")
     ] = None,
 ) -> None:
     """Fuse several layers into a new one."""

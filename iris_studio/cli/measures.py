@@ -7,8 +7,6 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Annotated
 
-import typer
-
 from iris_studio.base.wording import counted
 from iris_studio.cli.common import (
     JsonOption,
@@ -20,12 +18,13 @@ from iris_studio.cli.common import (
     progress_bar,
     report,
 )
+from iris_studio.cli.signatures import Option
 
 
 def accuracy(
     path: ProjectArgument,
     layer: LayerOption,
-    truth: Annotated[str, typer.Option(metavar="NAME", help="The layer to score against.")],
+    truth: Annotated[str, Option(metavar="NAME", help="The layer to score against.")],
     where: WhereOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from iris_studio.base.errors import StudioError
 from iris_studio.base.wording import counted
 from iris_studio.cli.common import (
@@ -15,13 +13,14 @@ from iris_studio.cli.common import (
     report,
     say,
 )
+from iris_studio.cli.signatures import Argument, Option
 
 
 def demo(
     path: ProjectArgument,
-    eyes: Annotated[int, typer.Option(metavar="N")] = 40,
-    captures: Annotated[int, typer.Option(metavar="K", help="Images of each eye.")] = 5,
-    seed: Annotated[int, typer.Option(metavar="S")] = 0,
+    eyes: Annotated[int, Option(metavar="N")] = 40,
+    captures: Annotated[int, Option(metavar="K", help="Images of each eye.")] = 5,
+    seed: Annotated[int, Option(metavar="S")] = 0,
 ) -> None:
     """Write a project of generated eyes. It has the layers truth and auto."""
     from iris_studio.project.demo import create_demo
@@ -33,9 +32,9 @@ def demo(
 
 def relink(
     path: ProjectArgument,
-    images: Annotated[Path | None, typer.Argument(metavar="[IMAGES]", help="Where the images are now.")] = None,
+    images: Annotated[Path | None, Argument(metavar="[IMAGES]", help="Where the images are now.")] = None,
     keep_boundaries: Annotated[
-        bool, typer.Option("--keep-boundaries", help="Images have changed, but their eyes have not moved.")
+        bool, Option("--keep-boundaries", help="Images have changed, but their eyes have not moved.")
     ] = False,
 ) -> None:
     """Find a project's missing images, by their hashes, in a folder."""

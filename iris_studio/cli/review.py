@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from iris_studio.base.errors import StudioError
 from iris_studio.base.wording import counted
 from iris_studio.cli.common import (
@@ -26,6 +24,7 @@ from iris_studio.cli.common import (
     progress_bar,
     report,
 )
+from iris_studio.cli.signatures import Option
 
 if TYPE_CHECKING:
     from iris_studio.recognition.matcher import Matcher
@@ -37,7 +36,7 @@ _QUEUE_SHOWN, _CULPRITS_SHOWN = 30, 10
 def outliers(
     path: ProjectArgument,
     layer: LayerOption,
-    truth: Annotated[str | None, typer.Option(metavar="NAME", help="Ground truth, if there is any.")] = None,
+    truth: Annotated[str | None, Option(metavar="NAME", help="Ground truth, if there is any.")] = None,
     scores: ScoresOption = None,
     feature: FeatureOption = None,
     shifts: ShiftsOption = None,
@@ -132,8 +131,8 @@ def diagnose(
 def mend(
     path: ProjectArgument,
     layer: LayerOption,
-    into: Annotated[str, typer.Option(metavar="NAME", help="The new layer, which continues the old one.")],
-    worst: Annotated[int, typer.Option(metavar="N", help="How many images to try, from the top of the queue.")] = 30,
+    into: Annotated[str, Option(metavar="NAME", help="The new layer, which continues the old one.")],
+    worst: Annotated[int, Option(metavar="N", help="How many images to try, from the top of the queue.")] = 30,
     feature: FeatureOption = None,
     shifts: ShiftsOption = None,
     masks: MasksOption = None,

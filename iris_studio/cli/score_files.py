@@ -4,8 +4,6 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from iris_studio.cli.columns import ColumnsOption, parse_columns
 from iris_studio.cli.common import (
     IdentityOption,
@@ -17,6 +15,7 @@ from iris_studio.cli.common import (
     report,
     say,
 )
+from iris_studio.cli.signatures import Argument, Option
 from iris_studio.cli.verify import described
 
 
@@ -25,30 +24,28 @@ class Alike(StrEnum):
     LOWER = "lower"
 
 
-AlikeOption = Annotated[
-    Alike | None, typer.Option(case_sensitive=False, help="Which scores mean more alike. By default the file says.")
-]
+AlikeOption = Annotated[Alike | None, Option(help="Which scores mean more alike. By default the file says.")]
 
 
 def scores(
     path: ProjectArgument,
     source: Annotated[
-        Path, typer.Argument(metavar="PATH", help="Scored pairs, a matrix, or embeddings: CSV, .npy, .npz or .mat.")
+        Path, Argument(metavar="PATH", help="Scored pairs, a matrix, or embeddings: CSV, .npy, .npz or .mat.")
     ],
-    name: Annotated[str, typer.Option("--name", metavar="NAME", help="What `--scores` will call them.")],
-    images: Annotated[Path | None, typer.Option(metavar="LIST", help="The rows' images, one name a line.")] = None,
+    name: Annotated[str, Option("--name", metavar="NAME", help="What `--scores` will call them.")],
+    images: Annotated[Path | None, Option(metavar="LIST", help="The rows' images, one name a line.")] = None,
     alike: AlikeOption = None,
     columns: ColumnsOption = None,
     kind: Annotated[
-        str | None, typer.Option(metavar="pairs|matrix|embeddings", help="What the file is, if that is in doubt.")
+        str | None, Option(metavar="pairs|matrix|embeddings", help="What the file is, if that is in doubt.")
     ] = None,
-    variable: Annotated[str | None, typer.Option(metavar="NAME", help="The array, in a file with several.")] = None,
+    variable: Annotated[str | None, Option(metavar="NAME", help="The array, in a file with several.")] = None,
     repeats: Annotated[
-        str | None, typer.Option(metavar="first|last|mean", help="What counts where a pair has two scores.")
+        str | None, Option(metavar="first|last|mean", help="What counts where a pair has two scores.")
     ] = None,
     missing: Annotated[
         str | None,
-        typer.Option(metavar="failed|uncovered", help="What images that it lacks are. Default: failed, up to 5%."),
+        Option(metavar="failed|uncovered", help="What images that it lacks are. Default: failed, up to 5%."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -75,7 +72,7 @@ def scores(
 
 def attributes(
     path: ProjectArgument,
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A row for each image, subject or eye.")],
+    table: Annotated[Path, Argument(metavar="TABLE", help="A row for each image, subject or eye.")],
     columns: ColumnsOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -92,8 +89,8 @@ def attributes(
 
 
 def rates(
-    scores: Annotated[Path, typer.Argument(metavar="SCORES", help="A table of pairs, or the genuine scores.")],
-    imposter: Annotated[Path | None, typer.Argument(metavar="[IMPOSTER]", help="The imposter scores.")] = None,
+    scores: Annotated[Path, Argument(metavar="SCORES", help="A table of pairs, or the genuine scores.")],
+    imposter: Annotated[Path | None, Argument(metavar="[IMPOSTER]", help="The imposter scores.")] = None,
     preset: PresetOption = None,
     identity: IdentityOption = None,
     labels: LabelsOption = None,

@@ -9,8 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from iris_studio.base.errors import StudioError
 from iris_studio.cli.common import (
     EnhanceOption,
@@ -25,6 +23,7 @@ from iris_studio.cli.common import (
     report,
     say,
 )
+from iris_studio.cli.signatures import Argument, Option
 
 if TYPE_CHECKING:
     from iris_studio.analysis.pairing import Pairing
@@ -37,11 +36,11 @@ _RANGE = "FROM:TO:STEP"
 
 
 def _option(text: str, metavar: str = "NAME", *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text)
+    return Option(*names, metavar=metavar, help=text)
 
 
 def study(
-    projects: Annotated[list[Path], typer.Argument(metavar="PROJECT...", help="Several stand side by side.")],
+    projects: Annotated[list[Path], Argument(metavar="PROJECT...", help="Several stand side by side.")],
     out: Annotated[Path, _option("Where the report goes.", "FOLDER")],
     scheduler: Annotated[str | None, _option("Run on this Dask cluster. It receives the images.", "ADDRESS")] = None,
     layer: Annotated[Names, _option("Repeat for several. Default: every layer that covers enough.")] = None,
@@ -69,10 +68,10 @@ def study(
     ] = None,
     shifts: Annotated[int | None, _option("Search ±N columns of rotation. Default: the paper's 7.", "N")] = None,
     masks: Annotated[
-        bool | None, typer.Option("--masks/--no-masks", help="Leave out lids and noise. Default: no, as the paper.")
+        bool | None, Option("--masks/--no-masks", help="Leave out lids and noise. Default: no, as the paper.")
     ] = None,
     own_protocol: Annotated[
-        bool, typer.Option("--own-protocol", help="Each feature's own shifts and masks, not the paper's.")
+        bool, Option("--own-protocol", help="Each feature's own shifts and masks, not the paper's.")
     ] = False,
     enhance: EnhanceOption = False,
     compare: Annotated[Names, _option("Give two, to test them against each other too.", "LAYER:FEATURE")] = None,
@@ -80,9 +79,9 @@ def study(
     seed: Annotated[int | None, _option("For the intervals. Default: 0.", "S")] = None,
     plan_file: Annotated[Path | None, _option("A report's plan.json, for its settings.", "FILE", "--plan")] = None,
     formats: Annotated[Names, _option("html, pdf, svg, png, csv or tex. Default: all.", "NAME", "--format")] = None,
-    eye_images: Annotated[bool, typer.Option("--eye-images", help="Show each layer's worst eyes.")] = False,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that are in the way.")] = False,
-    estimate: Annotated[bool, typer.Option("--estimate", help="Say how long it would take, and stop.")] = False,
+    eye_images: Annotated[bool, Option("--eye-images", help="Show each layer's worst eyes.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that are in the way.")] = False,
+    estimate: Annotated[bool, Option("--estimate", help="Say how long it would take, and stop.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Run the paper's experiments and write a report. The same command resumes a stopped run."""

@@ -7,8 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from iris_studio.base.errors import StudioError
 from iris_studio.base.wording import counted
 from iris_studio.cli.common import (
@@ -29,6 +27,7 @@ from iris_studio.cli.common import (
     report,
     say,
 )
+from iris_studio.cli.signatures import Option
 
 if TYPE_CHECKING:
     from iris_studio.analysis.intervals import Intervals
@@ -40,28 +39,28 @@ _RANKS_SHOWN = (1, 5, 10)
 
 def verify(
     path: ProjectArgument,
-    layer: Annotated[str | None, typer.Option(metavar="NAME", help="The layer to match.")] = None,
+    layer: Annotated[str | None, Option(metavar="NAME", help="The layer to match.")] = None,
     scores: ScoresOption = None,
     feature: FeatureOption = None,
     shifts: ShiftsOption = None,
     masks: MasksOption = None,
     enhance: EnhanceOption = False,
-    scale_limbus: Annotated[float, typer.Option(metavar="F", help="Factor of the limbus's area.")] = 1.0,
-    scale_pupil: Annotated[float, typer.Option(metavar="F", help="Factor of the pupil's area.")] = 1.0,
-    shift_centre: Annotated[float, typer.Option(metavar="F", help="Shift along x, in limbic radii.")] = 0.0,
+    scale_limbus: Annotated[float, Option(metavar="F", help="Factor of the limbus's area.")] = 1.0,
+    scale_pupil: Annotated[float, Option(metavar="F", help="Factor of the pupil's area.")] = 1.0,
+    shift_centre: Annotated[float, Option(metavar="F", help="Shift along x, in limbic radii.")] = 0.0,
     where: WhereOption = None,
     gallery: GalleryOption = None,
     probe: ProbeOption = None,
     pairs: PairsOption = None,
     by: Annotated[
-        str | None, typer.Option(metavar="ATTRIBUTE", help="Also give the figures of each value, with intervals.")
+        str | None, Option(metavar="ATTRIBUTE", help="Also give the figures of each value, with intervals.")
     ] = None,
     far: Annotated[
-        list[float] | None, typer.Option(metavar="F", help="Also give the FRR at this FAR, a fraction such as 0.005.")
+        list[float] | None, Option(metavar="F", help="Also give the FRR at this FAR, a fraction such as 0.005.")
     ] = None,
-    intervals: Annotated[bool, typer.Option("--intervals", help="Give 95% intervals. It takes longer.")] = False,
+    intervals: Annotated[bool, Option("--intervals", help="Give 95% intervals. It takes longer.")] = False,
     save_scores: Annotated[
-        Path | None, typer.Option(metavar="CSV", help="Write every pair's names and score to a new file.")
+        Path | None, Option(metavar="CSV", help="Write every pair's names and score to a new file.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -2,7 +2,7 @@ import re
 import shlex
 from pathlib import Path
 
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from iris_studio.cli import app
 

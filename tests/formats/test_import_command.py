@@ -1,7 +1,7 @@
 import json
 
 import numpy as np
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import iris_studio
 from iris_studio.cli import app

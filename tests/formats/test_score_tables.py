@@ -4,9 +4,9 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 from iris_studio.base.errors import StudioError
 from iris_studio.cli import app

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from typer.testing import CliRunner
 
 from iris_studio.analysis.exporting import export
 from iris_studio.analysis.pairing import Pairing

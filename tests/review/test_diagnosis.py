@@ -4,7 +4,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from iris_studio.analysis.pairing import Pairing
 from iris_studio.analysis.verification import verify

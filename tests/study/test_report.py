@@ -6,10 +6,10 @@ from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
-import typer
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from iris_studio.base.errors import StudioError
+from iris_studio.cli import signatures
 from iris_studio.cli.study import study
 from iris_studio.project.changes import Change
 from iris_studio.project.editing import by_copying
@@ -41,9 +41,7 @@ class Page(HTMLParser):
 
 
 def command(*words):
-    app = typer.Typer()
-    app.command()(study)
-    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    return CliRunner().invoke(signatures.command(study), list(map(str, words)), catch_exceptions=False)
 
 
 def table(path):
