@@ -10,7 +10,6 @@ import numpy as np
 from iris_studio.analysis import stored_scores
 from iris_studio.analysis.coverage import Coverage
 from iris_studio.analysis.labels import eye_number, eye_numbers
-from iris_studio.analysis.outside_scores import outside_coverage, outside_side
 from iris_studio.analysis.pairing import Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.templates import FAILED, UNCOVERED, UNREADABLE, content_key, encode_entries, reader
@@ -161,6 +160,8 @@ def score(
 
 def _score_outside(project: Project, contents: Contents, name: str, pairing: Pairing, progress: Progress) -> Scored:
     """Always afresh: the levels are fitted to the genuine pairs, so none of an earlier tally would hold."""
+    from iris_studio.analysis.outside_scores import outside_coverage, outside_side
+
     matcher, side = outside_side(project, contents, name, pairing.protocol(contents))
     counted = tally_and_rank(matcher, side, progress)
     chosen, (covered, failed) = pairing.chosen(contents), outside_coverage(project, contents, name)

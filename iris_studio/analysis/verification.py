@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from iris_studio.analysis import stored_figures
 from iris_studio.analysis.attributes import attribute_members, group_images
 from iris_studio.analysis.coverage import Coverage
 from iris_studio.analysis.identity_check import identity_doubt, suspect
-from iris_studio.analysis.intervals import Intervals, intervals
-from iris_studio.analysis.outside_scores import fitted
 from iris_studio.analysis.pair_table import pair_table, scored_pairs
 from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.scenario import Scenario
@@ -24,7 +24,6 @@ from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.evaluation import rates as rating
 from iris_studio.evaluation.rates import PairCounts, Rates, error_curves, errors_at, rates
-from iris_studio.formats.outside.score_writing import write_pair_table
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
 from iris_studio.project.contents import Contents
 from iris_studio.project.project import Project
@@ -35,6 +34,9 @@ from iris_studio.recognition.pairs.blocks import Side, tally_and_rank
 from iris_studio.recognition.pairs.protocol import Protocol
 from iris_studio.recognition.pairs.ranks import Ranking
 from iris_studio.recognition.pairs.reducers import Tally
+
+if TYPE_CHECKING:
+    from iris_studio.analysis.intervals import Intervals
 
 
 class Compared(NamedTuple):
@@ -69,7 +71,7 @@ class Verification:
     """By value, where an attribute was given to group by."""
     moments: np.ndarray | None = field(default=None, repr=False)
     """See `Tally.moments`."""
-    compared: Compared | None = field(default=None, repr=False)
+    compared: Callable[[], Compared] | None = field(default=None, repr=False)
     """For `pairs` and `intervals`. The live figures go without."""
 
     @classmethod
@@ -136,6 +138,8 @@ class Verification:
 
     def intervals(self, fars: Sequence[float] = rating.FARS, progress: Progress = silent) -> Intervals:
         """The 95% intervals of the EER and of the FRR at these FARs, by resampling subjects in a further pass."""
+        from iris_studio.analysis.intervals import intervals
+
         contents, side, tally = self._compared()
         if self.doubt:
             raise StudioError(self.doubt)
@@ -143,6 +147,8 @@ class Verification:
 
     def save_scores(self, path: str | os.PathLike[str], progress: Progress = silent) -> None:
         """Write every pair's names and score as CSV, without ever holding them all. A file of that name is replaced."""
+        from iris_studio.formats.outside.score_writing import write_pair_table
+
         contents, side, _ = self._compared()
         blocks = scored_pairs(self.matcher, side, self._threshold, progress=progress)
         with replacing(Path(path)) as file:
@@ -181,7 +187,7 @@ class Verification:
     def _compared(self) -> Compared:
         if self.compared is None:
             raise StudioError("These figures keep no pairs. Those of `verify` do.")
-        return self.compared
+        return self.compared()
 
 
 def checked_far(far: float) -> float:
@@ -215,6 +221,8 @@ def verify_groups(
     scored: Scored, whole: Side, contents: Contents, attribute: str, progress: Progress = silent
 ) -> dict[str, Verification]:
     """The figures of each of `group_images`. `whole` is the gallery's side, which another thread may work on."""
+    from iris_studio.analysis.outside_scores import fitted
+
     matcher = scored.gallery.matcher
     members, groups = list(group_images(contents, whole.protocol, attribute)), {}
     for done, (value, among) in enumerate(members):
@@ -223,7 +231,7 @@ def verify_groups(
         tally, ranking = tally_and_rank(own, side, step)
         counted = (tally.genuine, tally.imposter), tally.moments, ranking, scored.coverage(contents, among)
         groups[value] = replace(
-            Verification.counted(own, side.protocol, *counted), compared=Compared(contents, side, tally)
+            Verification.counted(own, side.protocol, *counted), compared=partial(Compared, contents, side, tally)
         )
     return groups
 
@@ -269,8 +277,32 @@ def verify(
     contents = checked_contents(project)
     if by is not None:
         attribute_members(contents, by)  # A mistyped name is refused before the work.
+    name = stored_figures.name_of(contents, scenario)
+    if name and by is None and (known := _recalled(project, contents, scenario, name)):
+        return known
     scored = score_layer(project, contents, scenario, part_of(progress, 0, 0.6) if by else progress)
     found = Verification.of(scored, contents, doubt_about(project, contents, layer, scored, progress))
     side = scored.gallery.side()
+    if name:
+        figures = stored_figures.Figures(found.genuine, found.imposter, side.protocol.eyes, found.coverage)
+        stored_figures.store(name, figures)
     groups = verify_groups(scored, side, contents, by, part_of(progress, 0.6, 1)) if by and not found.doubt else {}
-    return replace(found, groups=groups, compared=Compared(contents, side, scored.gallery.tally()))
+    return replace(found, groups=groups, compared=partial(Compared, contents, side, scored.gallery.tally()))
+
+
+def _recalled(project: Project, contents: Contents, scenario: Scenario, name: str) -> Verification | None:
+    """From the cached histograms alone, unless they call for a test of the identities. Templates wait until needed."""
+    if not (known := stored_figures.load(name, contents, scenario)):
+        return None
+    histograms = known.genuine, known.imposter
+
+    @cache
+    def compared() -> Compared:
+        gallery = score_layer(project, contents, scenario).gallery
+        if not all(map(np.array_equal, gallery.histograms, histograms)):
+            stored_figures.drop(name)
+            raise StudioError("The pairs of these figures cannot be had: images can no longer be read. Verify again.")
+        return Compared(contents, gallery.side(), gallery.tally())
+
+    found = Verification.counted(scenario.matcher, Protocol(known.eyes), histograms, None, None, known.coverage)
+    return None if suspect(contents, found.matched) else replace(found, compared=compared)

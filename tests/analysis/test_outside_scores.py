@@ -5,9 +5,9 @@ from dataclasses import replace
 import h5py
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 from iris_studio.analysis import outside_scores
 from iris_studio.analysis.live import Live
@@ -118,7 +118,7 @@ def test_more_genuine_scores_than_levels_in_single_precision(tmp_path, monkeypat
     with bare_project(tmp_path / "p.h5", eyes) as project:
         import_scores(project, embeddings, name="x", images=names_of(project))
         found = verify(project, scores="x")
-    assert found.rates.genuine > 60_000 and found.compared.side.templates.dtype == np.float32
+    assert found.rates.genuine > 60_000 and found.compared().side.templates.dtype == np.float32
     assert_figures(found, -cosines(embeddings.astype(float)), eyes, ~np.eye(720, dtype=bool), tolerance=1e-4)
 
 

@@ -7,18 +7,22 @@ import cv2
 import numpy as np
 import pytest
 
+from iris_studio.analysis import stored_scores, verification
 from iris_studio.analysis.accuracy import accuracy
 from iris_studio.analysis.live import Live
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.templates import content_key
 from iris_studio.analysis.verification import verify
+from iris_studio.base.errors import StudioError
 from iris_studio.geometry.distortions import Distortion
+from iris_studio.project.changes import Change
 from iris_studio.project.store import cache
+from iris_studio.project.store.image_store import ImageStore
 from iris_studio.recognition.matcher import Encoder, Matcher
 from iris_studio.study.plan import StudyPlan
 from iris_studio.study.results import stored_results
 from iris_studio.study.run import run_study
-from tests.analysis.oracle import assert_exact
+from tests.analysis.oracle import assert_exact, recomputed
 
 PLAN = StudyPlan(("truth",), ("lg",), experiments=("recognition",))
 ENTRY_POINTS = {
@@ -60,6 +64,40 @@ def test_other_shifts_encode_nothing(small, cold_cache, monkeypatch):
     assert_exact(live)
     assert live.figures.rates == narrow.rates
     live.close()
+
+
+CHANGES = {
+    "an entry": lambda project: project.apply(project.edit_of("rough edited", {1: project.entry("truth", 4)}, "x")),
+    "an identity": lambda project: project.apply(Change(identities={0: project.identities[-1]})),
+    "an exclusion": lambda project: project.apply(Change(exclusions={2: True})),
+    "the base": lambda project: project.apply(Change(layers={"rough": replace(project.layer("truth"), name="rough")})),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+def test_cached_figures_follow(small, cold_cache, change):
+    small.apply(small.edit_of("rough", {0: small.entry("truth", 0)}, "x"))
+    before = verify(small, "rough edited", feature="lg")
+    change(small)
+    after = verify(small, "rough edited", feature="lg")
+    assert not np.array_equal(before.imposter, after.imposter)
+    assert np.array_equal(after.imposter, recomputed(small, Scenario("rough edited", after.matcher))[0][1])
+
+
+def test_cached_figures_need_no_template_until_their_pairs_are_asked_for(linked, image_folder, cold_cache, monkeypatch):
+    first = verify(linked, "truth", feature="lg")
+    with monkeypatch.context() as patch:
+        patch.delattr(verification, "score")
+        again, third = (verify(linked, "truth", feature="lg") for _ in range(2))
+    assert (again.rates, again.coverage, again.d_prime) == (first.rates, first.coverage, first.d_prime)
+    assert np.array_equal(again.pairs("all")["score"], first.pairs("all")["score"])
+
+    monkeypatch.setattr(stored_scores, "load", lambda *_: None)
+    (image_folder / linked.images[0].name).unlink()
+    linked.store = ImageStore(linked.path)
+    with pytest.raises(StudioError, match="can no longer be read"):
+        third.pairs()
+    assert verify(linked, "truth", feature="lg").coverage.unreadable == 1
 
 
 DAMAGE = {

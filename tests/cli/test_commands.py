@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -117,6 +118,19 @@ def test_a_failure_is_one_clear_message(run, small_path, arguments, cause):
 def test_help_imports_nothing_heavy():
     code = "import sys, iris_studio.cli; print({'numpy', 'numba', 'PySide6', 'h5py', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("words", "also_unused"),
+    [(["info"], {"cv2", "iris_studio.analysis"}), (["verify", "--layer", "rough"], {"iris_studio.analysis.intervals"})],
+)
+def test_a_quick_command_imports_only_what_it_needs(run, small_path, words, also_unused):
+    expected = run(*words, small_path, "--json")
+    code = "import atexit, sys, iris_studio.cli as cli; atexit.register(lambda: print(*sys.modules)); cli.main()"
+    said = subprocess.check_output([sys.executable, "-c", code, *words, small_path, "--json"], text=True).splitlines()
+    assert json.loads(said[0]) == expected
+    unused = {"numba", "scipy", "PIL", "rich", "filelock", "numpy.ma", "iris_studio.segmenters", "iris_studio.review"}
+    assert not (unused | also_unused) & set(said[1].split())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display or Qt's libraries")
