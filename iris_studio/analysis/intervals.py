@@ -9,9 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from iris_studio.analysis.paired_counts import Contender, PairedCounts, PairedSystems
-from iris_studio.base.parallel import Progress, silent
+from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.evaluation.bootstrap import (
     FAILED_BIN,
+    GRID,
     Interval,
     difference_interval,
     grid_bins,
@@ -29,6 +30,7 @@ from iris_studio.recognition.pairs.reducers import Tally
 RESAMPLES, SEED = 1000, 0
 # Beyond this share of changed images, matching their rows and columns one by one costs more than all pairs at once.
 _WORTH_SHARING = 1 / 10
+_MOST_PAIRS, _FEWEST_IN_A_SET = 12_000_000, 40
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,31 @@ def resample(
     only_right = dict(zip(contrasts, counts.only_right.tolist(), strict=True))
     mated = np.unique(subjects[protocol.pairs_of_images()[0, images] > 0])
     return Resampled(systems, counts.resampled, len(mated), only_right)
+
+
+def eer_difference(contents: Contents, before: Matched, after: Matched, progress: Progress = silent) -> Interval | None:
+    """The interval of the change in the EER. It is that of `resample`, unless the imposter pairs are too many.
+
+    Then the subjects are dealt into sets, and only the pairs within each set are matched again. Those are all genuine
+    pairs, and some of every subject's imposters. They say only how the FAR varies between resamples; the FAR itself
+    is that of all pairs.
+    """
+    systems, shares = [before, after], -(-before.rates.imposter // _MOST_PAIRS)
+    if shares == 1:
+        return resample(contents, systems, progress=progress).difference(0, 1)
+
+    def count(whole: PairedSystems, progress: Progress) -> PairedCounts:
+        sets = min(shares, max(len(whole.weights) // _FEWEST_IN_A_SET, 1))
+        dealt, total = np.random.default_rng(SEED).permutation(len(whole.weights)) % sets, whole.nothing()
+        for done in range(sets):
+            total += whole.among(dealt == done).count(part_of(progress, done / sets, (done + 1) / sets))
+        counts = total.resampled.astype(float)
+        for own, system, contender in zip(counts[:, 1], systems, whole.contenders, strict=True):
+            exact, mean = np.bincount(contender.bins, system.histograms[1], GRID), own.mean(axis=1, keepdims=True)
+            own[:] = exact[:, None] * np.divide(own, mean, out=np.ones_like(own), where=mean > 0)
+        return replace(total, resampled=counts)
+
+    return resample(contents, systems, count=count, progress=progress).difference(0, 1)
 
 
 def subject_numbers(contents: Contents, images: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,6 +75,14 @@ class PairedSystems:
     """(subjects, resamples)."""
     contrasts: list[tuple[int, int]]
     """Pairs of indices into `contenders`."""
+
+    def among(self, subjects: np.ndarray) -> PairedSystems:
+        """With only the pairs among the subjects that a bool array marks."""
+        kept = subjects[self.subjects]
+        chosen = np.zeros(len(self.contenders[0].side.protocol.eyes), bool)
+        chosen[self.images[kept]] = True
+        contenders = [replace(each, side=each.side.within(chosen)) for each in self.contenders]
+        return replace(self, contenders=contenders, images=self.images[kept], subjects=self.subjects[kept])
 
     def blocks(self) -> list[slice]:
         return row_blocks([each.matcher for each in self.contenders], len(self.images))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from iris_studio.analysis.accuracy import Accuracy, measured, remeasured, shared_entries
-from iris_studio.analysis.intervals import RESAMPLES, SEED, Matched, resample, subject_numbers
+from iris_studio.analysis.intervals import RESAMPLES, SEED, Matched, eer_difference, subject_numbers
 from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.scored import score
@@ -140,8 +140,8 @@ def prove(
     before, after = _matched(project, contents, scenarios, common, part_of(progress, 0, 0.4))
     eer, f, cautions = None, None, []
     if before.rates.eer is not None and after.rates.eer is not None:
-        resampled = resample(contents, [before, after], progress=part_of(progress, 0.4, 0.8))
-        eer = Difference(before.rates.eer, after.rates.eer, resampled.difference(0, 1))
+        interval = eer_difference(contents, before, after, part_of(progress, 0.4, 0.8))
+        eer = Difference(before.rates.eer, after.rates.eer, interval)
         cautions += [
             f"The changes in “{name}” were chosen or made with these scores in view, which favours its EER."
             for name, other in ((layer, against), (against, layer))

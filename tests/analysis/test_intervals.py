@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -6,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from iris_studio.analysis import intervals as module
-from iris_studio.analysis.intervals import Matched, intervals, resample
+from iris_studio.analysis.intervals import Matched, eer_difference, intervals, resample
 from iris_studio.evaluation.bootstrap import subject_weights
 from iris_studio.formats.identities import Identity
 from iris_studio.project.contents import Contents
@@ -75,3 +76,20 @@ def test_a_group_of_too_few_subjects_has_none(eyes):
     side = Side.of(templates(1), EYES).within(eyes > EYES)
     found = intervals(CONTENTS, MATCHER, side, tally_pairs(MATCHER, side), (1e-2,))
     assert (found.eer, found.frr_at_far) == (None, {1e-2: None})
+
+
+def test_a_share_of_the_imposters_gives_nearly_the_interval_of_all(monkeypatch):
+    """400 subjects, of which some are hard to match, and some attract imposters."""
+    dice, eyes = np.random.default_rng(0), np.arange(1200) // 3
+    contents = replace(CONTENTS, identities=[Identity(f"{eye:03}", "L") for eye in eyes])
+    bits = (dice.random((400, 20, 1)) < dice.uniform(0.4, 0.5, (400, 1, 1)))[eyes]
+    noisy = bits ^ (dice.random((1200, 20, 1)) < dice.uniform(0, 0.3, (400, 1, 1))[eyes])
+    rows = [
+        np.packbits(np.repeat(each, 512, axis=2), axis=2).reshape(1200, -1).view(np.uint64) for each in (noisy, bits)
+    ]
+    before, after = (matched(list(each), eyes) for each in (rows[0], np.vstack([rows[1][:90], rows[0][90:]])))
+    whole = resample(contents, [before, after]).difference(0, 1)
+    assert eer_difference(contents, before, after) == whole
+    monkeypatch.setattr(module, "_MOST_PAIRS", 100_000)
+    shared = eer_difference(contents, before, after)
+    assert shared != whole and shared == pytest.approx(whole, abs=0.02 * (whole[1] - whole[0]))
