@@ -8,7 +8,7 @@ import numpy as np
 from iris_studio import __version__
 from iris_studio.analysis.coverage import Coverage
 from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
-from iris_studio.analysis.rows import cached_rows, threads_for
+from iris_studio.analysis.rows import cached_rows
 from iris_studio.analysis.templates import checked_contents, report_unreadable
 from iris_studio.base.errors import StudioError
 from iris_studio.base.keys import key
@@ -93,7 +93,6 @@ def measure_quality(
         len(Quality._fields),
         lambda image: image_quality(store.pixels(contents, image), entries[image]),
         progress,
-        threads=threads_for(contents),
         unreadable=unreadable,
     )
     failed = sum(entry is None and image not in unreadable for image, entry in entries.items())

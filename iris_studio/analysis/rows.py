@@ -27,7 +27,6 @@ def cached_rows(
     row: Callable[[int], Sequence[float]],
     progress: Progress = silent,
     *,
-    threads: int | None = None,
     unreadable: dict[int, str] | None = None,
 ) -> np.ndarray:
     """(images, width) of `row(image)`, from the cache on disk where it can be.
@@ -55,7 +54,7 @@ def cached_rows(
             causes[image] = str(error)
             return [np.nan] * width
 
-    for image, values in zip(stale, map_threads(attempt, stale, progress, chunk=64, threads=threads), strict=True):
+    for image, values in zip(stale, map_threads(attempt, stale, progress, chunk=64), strict=True):
         table[image], made_from[image] = values, UNREADABLE if image in causes else keys[image]
     if len(stale) > _WORTH_CACHING:
         cache.store(name, {"keys": made_from, "table": table})

@@ -12,7 +12,7 @@ from iris_studio.analysis.coverage import Coverage
 from iris_studio.analysis.labels import eye_number, eye_numbers
 from iris_studio.analysis.pairing import Pairing
 from iris_studio.analysis.scenario import Scenario
-from iris_studio.analysis.templates import FAILED, UNCOVERED, UNREADABLE, content_key, encode_entries, reader
+from iris_studio.analysis.templates import FAILED, UNCOVERED, UNREADABLE, Reader, content_key, encode_entries, reader
 from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.project.contents import Contents
@@ -84,6 +84,7 @@ def score(
     *,
     start: Scored | None = None,
     contents: Contents | None = None,
+    read: Reader | None = None,
     made: Mapping[int, np.ndarray] | None = None,
     before_matching: Callable[[Mapping[int, np.ndarray]], object] = lambda _: None,
     progress: Progress = silent,
@@ -97,6 +98,8 @@ def score(
         stays sound if the work is cancelled.
     contents
         The state of the project to work on; by default its present one.
+    read
+        Gives the pixels of the images that must be encoded; by default the project's.
     made
         Templates of this very scenario that the caller has made already, by image.
     before_matching
@@ -135,7 +138,7 @@ def score(
     # Encoding takes about as long as matching at a few thousand images.
     split = 2500 / (2500 + count) * len(lacking) / max(count, 1)
     encoded = encode_entries(
-        reader(project, contents), lacking, [matcher.encoder], progress=part_of(progress, 0, split)
+        read or reader(project, contents), lacking, [matcher.encoder], progress=part_of(progress, 0, split)
     )
     templates |= encoded.templates[matcher.encoder]
     keys[list(encoded.unreadable)] = UNREADABLE

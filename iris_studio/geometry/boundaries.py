@@ -143,7 +143,7 @@ class Contour:
         """The centroid of the enclosed area, which uneven spacing of the points does not bias."""
         mean = self.points.mean(axis=0)
         here = self.points - mean
-        following = np.roll(here, -1, axis=0)
+        following = _following(here)
         areas = _cross(here, following)
         x, y = mean + (areas @ (here + following) / (3 * areas.sum()) if areas.sum() else 0)
         return float(x), float(y)
@@ -175,9 +175,8 @@ class Contour:
         return Contour.through((self.points - self.centre) @ matrix.T + self.centre, _bearings(rays @ matrix.T))
 
     def contains(self, points: np.ndarray) -> np.ndarray:
-        start, end = self.points, np.roll(self.points, -1, axis=0)
-        heights = points[:, 1:]
-        point, edge = np.nonzero((start[:, 1] <= heights) != (end[:, 1] <= heights))
+        start, end = self.points, _following(self.points)
+        point, edge = crossed_edges(start, points[:, 1])
         crossings = edge_x(start[edge], end[edge], points[point, 1])
         return np.bincount(point[crossings <= points[point, 0]], minlength=len(points)) % 2 == 1
 
@@ -286,9 +285,19 @@ def lid_line(lid: Lid, limbus: Boundary, count: int, *, upper: bool) -> np.ndarr
     return np.column_stack([x, lid_height(lid, x, upper=upper)])
 
 
+def crossed_edges(corners: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where horizontal lines cross a closed outline: the place in `heights`, and the corner that the edge starts at."""
+    above = np.append(corners[:, 1], corners[0, 1]) <= heights[:, None]
+    return np.divmod(np.flatnonzero(above[:, :-1] != above[:, 1:]), len(corners))
+
+
 def edge_x(start: np.ndarray, end: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Where each edge meets its own height `y`."""
     return start[:, 0] + (y - start[:, 1]) * (end[:, 0] - start[:, 0]) / (end[:, 1] - start[:, 1])
+
+
+def _following(points: np.ndarray) -> np.ndarray:
+    return np.concatenate([points[1:], points[:1]])
 
 
 def _bearings(vectors: np.ndarray) -> np.ndarray:

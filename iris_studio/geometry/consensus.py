@@ -1,10 +1,12 @@
 """Several segmentations of one image as one: the median of their curves, and the vote of their pixels."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from iris_studio.geometry.boundaries import (
     Boundary,
@@ -70,8 +72,8 @@ def fuse_pixels(entries: Sequence[Entry], lidless: Sequence[bool], shape: Shape)
 
 def fuse_noise(masks: Sequence[Mask | None], shape: Shape) -> Mask | None:
     """What at least half of them mark. None stands for a source that found no noise."""
-    marked = np.sum([mask.pixels() for mask in masks if mask] or [np.zeros(shape, bool)], axis=0)
-    noise = (marked > 0) & (2 * marked >= len(masks))
+    marks = _counted([mask.pixels() for mask in masks if mask], shape)
+    noise = marks >= max(math.ceil(len(masks) / 2), 1)
     return Mask.of(noise) if noise.any() else None
 
 
@@ -85,13 +87,13 @@ def _with_lids(entry: Segmentation) -> Segmentation:
 def _median_boundary(rims: list[Boundary]) -> Boundary:
     if all(rim == rims[0] for rim in rims):
         return rims[0]
-    x, y = np.median([rim.centre for rim in rims], axis=0).tolist()
+    x, y = _median([rim.centre for rim in rims]).tolist()
     # One that does not even hold the common centre is about something else.
     around = [rim for rim in rims if rim.contains(np.array([[x, y]]))[0]]
     if not around:
         return min(rims, key=lambda rim: sum(_gap(rim, other) for other in rims))
     rays = directions(_RAYS)
-    points = np.median([rim.reach((x, y), rays) for rim in around], axis=0)[:, None] * rays + (x, y)
+    points = _median([rim.reach((x, y), rays) for rim in around])[:, None] * rays + (x, y)
     free = sum(not isinstance(rim, Ellipse) for rim in around)
     return Contour.through(points) if 2 * free > len(around) else fit_ellipse(points)
 
@@ -107,7 +109,7 @@ def _median_lid(entries: list[Segmentation], limbus: Boundary, *, upper: bool) -
     (x, y), radius = limbus.centre, limbus.radius
     across = x + np.linspace(-0.8, 0.8, 17) * radius
     heights = np.clip([lid_height(lid, across, upper=upper) for lid in lids], y - 2 * radius, y + 2 * radius)
-    return fit_parabola(np.column_stack([across, np.median(heights, axis=0)]))
+    return fit_parabola(np.column_stack([across, _median(heights)]))
 
 
 def _median_spline(lids: list[Lid], limbus: Boundary, *, upper: bool) -> Spline:
@@ -120,19 +122,30 @@ def _median_spline(lids: list[Lid], limbus: Boundary, *, upper: bool) -> Spline:
     ]
     level = [(line - limbus.centre) @ turn for line in lines]
     across = np.linspace(-1, 1, 13) * limbus.radius
-    heights = np.median([np.interp(across, *line[np.argsort(line[:, 0])].T) for line in level], axis=0)
+    heights = _median([np.interp(across, *line[np.argsort(line[:, 0])].T) for line in level])
     return Spline.through(np.column_stack([across, heights]) @ turn.T + limbus.centre)
 
 
 def _vote(regions: list[np.ndarray]) -> np.ndarray:
-    votes = 2 * np.asarray(np.sum(regions, axis=0, dtype=np.int16)) - len(regions)
+    votes, half = _counted(regions, regions[0].shape), len(regions) // 2
     if len(regions) % 2:
-        return votes > 0
+        return votes > half
 
     def distance_to(pixels: np.ndarray) -> np.ndarray:
         return cv2.distanceTransform((~pixels).view(np.uint8), cv2.DIST_L2, 3)
 
-    return distance_to(votes > 0) < distance_to(votes < 0)
+    return distance_to(votes > half) < distance_to(votes < half)
+
+
+def _counted(regions: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    """How many of the regions hold each pixel."""
+    return sum((region.view(np.uint8) for region in regions), np.zeros(shape, np.min_scalar_type(len(regions))))
+
+
+def _median(rows: ArrayLike) -> np.ndarray:
+    """Of each column. For a few rows, NumPy's own takes ten times as long."""
+    ranked = np.sort(rows, axis=0)
+    return (ranked[(len(ranked) - 1) // 2] + ranked[len(ranked) // 2]) / 2
 
 
 def _gap(one: Boundary, other: Boundary) -> float:

@@ -6,7 +6,18 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from iris_studio.geometry.boundaries import TAU, Boundary, Contour, Ellipse, Lid, Spline, edge_x, lid_height, lid_line
+from iris_studio.geometry.boundaries import (
+    TAU,
+    Boundary,
+    Contour,
+    Ellipse,
+    Lid,
+    Spline,
+    crossed_edges,
+    edge_x,
+    lid_height,
+    lid_line,
+)
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import Entry, Failure, Segmentation
 
@@ -173,9 +184,8 @@ def _whole(places: np.ndarray, size: int) -> np.ndarray:
 def _fill_contour(contour: Contour, shape: Shape) -> np.ndarray:
     height, width = shape
     start, end = contour.points, np.roll(contour.points, -1, axis=0)
-    rows = np.arange(height)[:, None]
-    row, edge = np.nonzero((start[:, 1] <= rows) != (end[:, 1] <= rows))
+    row, edge = crossed_edges(start, np.arange(height, dtype=float))
     crossings = np.ceil(edge_x(start[edge], end[edge], row)).clip(0, width).astype(np.intp)
-    toggles = np.zeros((height, width + 1), bool)
-    np.logical_xor.at(toggles, (row, crossings), True)
-    return np.logical_xor.accumulate(toggles[:, :width], axis=1)
+    # Each row is crossed an even number of times, so in the order of the pixels the runs are out and in by turns.
+    runs = np.diff(np.sort(row * width + crossings), prepend=0, append=height * width)
+    return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(shape)

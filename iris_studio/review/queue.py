@@ -86,14 +86,17 @@ def review_queue(
     contents = checked_contents(project)
     layer, truth = layer and project.layer(layer).name, truth and project.layer(truth).name
     scenario = Scenario(layer, matcher or Matcher.of(), pairing=pairing, scores=scores)
-    scored = score(project, scenario, contents=contents, progress=part_of(progress, 0, 0.4))
+    own = LayerMeasures(project.store, contents, layer) if layer else None
+    scored = score(
+        project, scenario, contents=contents, read=own.read if own else None, progress=part_of(progress, 0, 0.4)
+    )
     count = len(contents.images)
     suspicions, misshapen = [Suspicion.of(count, ())], np.zeros(count, bool)
-    if layer:
+    if layer and own:
         if truth and accuracy is None:
             accuracy = measured(contents, layer, truth, part_of(progress, 0.4, 0.5))
         rules = part_of(progress, 0.5, 1)
-        suspicions, misshapen = _suspicions(project, contents, scenario, scored, truth, accuracy, rules)
+        suspicions, misshapen = _suspicions(project, contents, scenario, scored, own, truth, accuracy, rules)
     rejected = rejected_pairs(scored.gallery, Verification.of(scored, contents).rates.threshold)
     items = _by_harm(_by_suspicion(suspicions), rejected, scored.gallery.protocol.pairs_of_images()[0], misshapen)
     uncovered = ~(contents.covered(layer) | scored.gallery.protocol.paired)
@@ -106,6 +109,7 @@ def _suspicions(
     contents: Contents,
     scenario: Scenario,
     scored: Scored,
+    own: LayerMeasures,
     truth: str | None,
     accuracy: Accuracy | None,
     progress: Progress,
@@ -115,8 +119,8 @@ def _suspicions(
     stands_in = scored.gallery.matcher.outside or scored.gallery.matcher.feature.slow
     if stands_in:
         default = replace(scenario, matcher=Matcher.of(), scores=None)
-        scored = score(project, default, contents=contents, progress=part_of(progress, 0, 0.3))
-    measures = LayerMeasures(store, contents, layer).table(part_of(progress, 0.3, 0.5))
+        scored = score(project, default, contents=contents, read=own.read, progress=part_of(progress, 0, 0.3))
+    measures = own.table(part_of(progress, 0.3, 0.5))
     shapes, edges = appearance.geometry_suspicions(contents, measures), appearance.edge_suspicions(measures)
     plausible = Suspicion.strongest(*shapes).strength < 1
     sound = plausible & (Suspicion.strongest(*edges).strength < 1)

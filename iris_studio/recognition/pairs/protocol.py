@@ -145,10 +145,12 @@ def members_of(labels: Iterable[Label | None]) -> dict[Label, list[int]]:
 
 def linked_sets(first: np.ndarray, second: np.ndarray) -> list[list[int]]:
     """The sets of numbers that chains of pairs join, the largest first. Both arrays are (pairs,)."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     numbers, ends = np.unique([first, second], return_inverse=True)
-    links = coo_array((np.ones(len(first), bool), tuple(ends.reshape(2, -1))), shape=(len(numbers), len(numbers)))
-    sets = members_of(connected_components(links, directed=False)[1].tolist()).values()
+    ends, lowest = ends.reshape(2, -1), np.arange(len(numbers))
+    # Each number points to the lowest of its set so far. Sets that a pair joins take the lower of theirs.
+    while np.diff(joined := lowest[ends], axis=0).any():
+        np.minimum.at(lowest, joined.max(axis=0), joined.min(axis=0))
+        while (lowest[lowest] != lowest).any():
+            lowest = lowest[lowest]
+    sets = members_of(lowest.tolist()).values()
     return sorted((numbers[members].tolist() for members in sets), key=len, reverse=True)
