@@ -178,7 +178,7 @@ JOBS = {
         rate_embeddings_in_window,
     ),
     "consensus": Job(
-        lambda project, _: studio.consensus(project, SOURCES, "fused"),
+        lambda project, _: studio.consensus(project, SOURCES, "fused", processes=True),
         [f"consensus --layer {' --layer '.join(SOURCES)} --into fused"],
         lambda app: app.layers.fuse(SOURCES, "fused", None),
     ),

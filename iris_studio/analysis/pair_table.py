@@ -16,6 +16,8 @@ from iris_studio.recognition.pairs.listed import ListedPairs
 from iris_studio.recognition.pairs.protocol import GENUINE, IMPOSTER, NO_PAIR
 from iris_studio.recognition.pairs.reducers import Block
 
+MOST_LISTED = 100_000_000
+"""Making a table of so many pairs takes about 7 GB."""
 _KINDS = {
     "all": (GENUINE, IMPOSTER),
     "genuine": (GENUINE,),
@@ -42,6 +44,8 @@ def scored_pairs(
     """Some of the protocol's pairs, a block at a time. `threshold` is a level, and `which` as for `pair_table`."""
     if which not in _KINDS:
         raise StudioError(f"There are no “{which}” pairs. Choose from: {', '.join(_KINDS)}; or list them by name.")
+    if _KINDS[which] == (GENUINE,):
+        side = _restricted(side, side.protocol.genuine_pairs())
     protocol, scale = side.protocol, matcher.scale
 
     def wanted(kinds: np.ndarray, accepted: np.ndarray) -> np.ndarray:
@@ -74,6 +78,11 @@ def pair_table(
 ) -> dict[str, np.ndarray]:
     """See `Verification.pairs`. `names` are the images'."""
     if isinstance(which, str):
+        if which in ("all", "imposter") and (count := side.protocol.pair_counts()[1]) > MOST_LISTED:
+            raise StudioError(
+                f"{count:,} imposter pairs are too many for a table in memory, which holds {MOST_LISTED:,}. "
+                "`save_scores` writes any number to a file."
+            )
         found = _joined(scored_pairs(matcher, side, threshold, which))
         order = np.lexsort((found.second, found.first))
         found = ScoredPairs(*(column[order] for column in found))
@@ -97,12 +106,17 @@ def _named_pairs(matcher: Matcher, side: Side, names: Sequence[str], threshold: 
         raise StudioError(
             "{} with {} is not among the pairs that were compared.".format(*np.take(asked.names, lacking[0]))
         )
-    listed = side.protocol.restricted(ListedPairs(pairs, len(names)))
-    found = _joined(scored_pairs(matcher, Side(listed, side.images, side.templates).within(listed.paired), threshold))
+    found = _joined(scored_pairs(matcher, _restricted(side, pairs), threshold))
     own, wanted = (np.sort(each) @ np.array([len(names), 1]) for each in (np.column_stack(found[:2]), pairs))
     order = np.argsort(own)
     rows = order[np.searchsorted(own, wanted, sorter=order)]
     return ScoredPairs(pairs[:, 0], pairs[:, 1], found.genuine[rows], found.values[rows], found.accepted[rows])
+
+
+def _restricted(side: Side, pairs: np.ndarray) -> Side:
+    """So that no other pair is matched."""
+    listed = side.protocol.restricted(ListedPairs(pairs, len(side.protocol.eyes)))
+    return Side(listed, side.images, side.templates).within(listed.paired)
 
 
 def _joined(parts: Iterable[ScoredPairs]) -> ScoredPairs:

@@ -105,7 +105,7 @@ def consensus(
 
     with opened(path, write=True) as project:
         with progress_bar("Fusing") as progress:
-            consensus(project, layer, into, by=by, progress=progress)
+            consensus(project, layer, into, by=by, processes=True, progress=progress)
         _say_coverage(project, into)
 
 

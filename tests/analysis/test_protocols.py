@@ -169,3 +169,14 @@ def test_a_feature_may_be_an_object_whose_state_is_never_cached(small):
     assert verify(small, "rough", feature=own).matched.auc == 0.5
     with pytest.raises(StudioError, match="cannot serve as a feature"):
         verify(small, "rough", feature=len)
+
+
+def test_genuine_pairs_are_listed_without_matching_the_imposters(small, monkeypatch):
+    found, compared, compare = verify(small, "rough", feature="lg"), [], Matcher.compare
+    whole = found.pairs("all")
+    monkeypatch.setattr(Matcher, "compare", lambda *sides: compared.append(len(sides[2])) or compare(*sides))
+    monkeypatch.setattr("iris_studio.analysis.pair_table.MOST_LISTED", found.rates.imposter - 1)
+    np.testing.assert_equal(found.pairs(), {name: column[whole["genuine"]] for name, column in whole.items()})
+    assert sum(compared) == found.matched.genuine
+    with pytest.raises(StudioError, match="too many for a table"):
+        found.pairs("all")

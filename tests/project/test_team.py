@@ -219,3 +219,11 @@ def test_clicked_lids_fuse_to_the_middle_one_at_any_tilt(tilt):
 
     fused = fuse_curves([eye(-50), eye(-25), eye(-35)], [False] * 3)
     assert agreement(iris_region(fused, (200, 200)), iris_region(eye(-35), (200, 200))).f > 0.997
+
+
+def test_worker_processes_fuse_as_threads_do(small, monkeypatch):
+    for name, value in {"_WORTH_PROCESSES": 1, "_BATCH": 7, "cores": lambda: 2}.items():
+        monkeypatch.setattr(f"iris_studio.project.consensus.{name}", value)
+    studio.consensus(small, ["truth", "rough"], "threads")
+    studio.consensus(small, ["truth", "rough"], "processes", processes=True)
+    assert all(small.entries("threads")) and small.entries("processes") == small.entries("threads")

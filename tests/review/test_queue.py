@@ -271,3 +271,13 @@ def test_no_reason_contradicts_a_high_f_or_praises_a_wrong_layer(project, truth,
     add_layer("found", {5: Distortion(shift_x=0.3).apply(truth[5])})
     keep_only(project, "cut", "found")
     assert not of_kind(review_queue(project, "found"), "disagreement")
+
+
+def test_a_first_queue_reads_most_images_once(project, truth, add_layer, monkeypatch):
+    add_layer("first", {5: CUT.apply(truth[5])})
+    add_layer("second", {17: CUT.apply(truth[17])})
+    reads, pixels = Counter(), project.store.pixels
+    monkeypatch.setattr(project.store, "pixels", lambda *asked: reads.update(asked[1:]) or pixels(*asked))
+    monkeypatch.setattr("iris_studio.review.rules.duplicates._PATIENCE", 1)
+    review_queue(project, "first")
+    assert len(reads) == 48 and Counter(reads.values())[1] > 24

@@ -60,7 +60,7 @@ class LayerActions:
         self._project.check_new_name(into)
         if len(layers) < 2:
             raise StudioError("Choose two or more layers to fuse.")
-        work = partial(fused_layer, self._project, layers, into, by)
+        work = partial(fused_layer, self._project, layers, into, by, processes=True)
         self._viewer.tasks.run("fuse", "Fusing the layers", work, partial(self._add, text=f"Fuse {into}"))
 
     def adjudicate(self, layers: Sequence[str], into: str) -> None:

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from iris_studio.base.parallel import Progress, part_of
+from iris_studio.base.parallel import Progress, map_threads, part_of
 from iris_studio.geometry.segmentation import failure_reason
 from iris_studio.recognition.rubber_sheet import COLUMNS
 from iris_studio.review.diagnosis.flaws import CLEAR, SLIGHT, Flaws
@@ -28,18 +28,24 @@ class Rejects:
 
     def explain(self, pairs: list[Pair], progress: Progress) -> dict[Pair, Explanation]:
         """Segmenting takes the time, so it is kept for the images that are in most of the pairs, and then the rest."""
-        trials, explained = self._trials, {}
+        trials = self._trials
+        explained: dict[Pair, Explanation] = {}
 
         def waiting() -> list[Pair]:
             return [pair for pair in pairs if pair not in explained]
 
         def settle(start: float, end: float, *tests: Callable[[int, int], Explanation | None]) -> None:
-            for done, pair in enumerate(todo := waiting()):
-                part_of(progress, start, end)(done, len(todo))
-                if found := next(filter(None, (test(*pair) for test in tests)), None):
-                    explained[pair] = found
+            def first_found(pair: Pair) -> Explanation | None:
+                return next(filter(None, (test(*pair) for test in tests)), None)
 
-        settle(0, 0.1, self._untried, partial(self._rotation, least=DECISIVE))
+            found = map_threads(first_found, todo := waiting(), part_of(progress, start, end), chunk=8)
+            explained.update((pair, each) for pair, each in zip(todo, found, strict=True) if each)
+
+        failed = {image for pair in pairs for image in pair if self._failure(image)}
+        trials.segment(
+            (image for image in failed if trials.readable(image) and self._blur(image)), part_of(progress, 0, 0.05)
+        )
+        settle(0.05, 0.1, self._untried, partial(self._rotation, least=DECISIVE))
         likeliest = dict(culprits(np.array(waiting(), int), np.zeros(len(trials.contents.images))))
         trials.segment(likeliest, part_of(progress, 0.1, 0.5))
         repeated = partial(self._blur, among={image for image, rows in likeliest.items() if len(rows) > 1})
@@ -55,20 +61,23 @@ class Rejects:
 
     def _untried(self, *pair: int) -> Explanation | None:
         trials = self._trials
-        entries = {image: trials.contents.entry(trials.layer, image) for image in pair if not trials.can_try(image)}
-        causes = {image: cause for image, entry in entries.items() if entry and (cause := failure_reason(entry))}
+        lacking = [image for image in pair if not trials.can_try(image)]
+        causes = {image: cause for image in lacking if (cause := self._failure(image))}
         for image in filter(trials.readable, causes):
             if (blurred := self._blur(image)) and not self._rescued(image):
                 return blurred
         if causes:
             return Explanation("boundaries", {image: f"Failed: {text.rstrip('.')}." for image, text in causes.items()})
         text = "No cure could be tried, as its boundaries or its file are missing."
-        return Explanation("unknown", dict.fromkeys(entries, text)) if entries else None
+        return Explanation("unknown", dict.fromkeys(lacking, text)) if lacking else None
+
+    def _failure(self, image: int) -> str | None:
+        entry = self._trials.contents.entry(self._trials.layer, image)
+        return failure_reason(entry) if entry else None
 
     def _rescued(self, image: int) -> bool:
         """Whether other boundaries make a failed image match its eye."""
         trials = self._trials
-        trials.segment([image])
         mates = trials.mates(image) if trials.choice(image) else []
         tried = (trials.compare(image, mate, trials.turning, (Boundaries.OTHER, Boundaries.OWN)) for mate in mates)
         return any(each.likeness >= DECISIVE for each in tried)

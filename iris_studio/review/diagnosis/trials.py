@@ -66,6 +66,7 @@ class Trials:
         self._captures = gallery.protocol.captures()
         self._choices: dict[int, Choice | None] = {}
         self._template, self._imposters = cache(self._encode), cache(self._imposter_level)
+        self._score, self._shift = cache(self._compared), cache(self._best_shift)
         self.readable, self.kin = cache(self._is_readable), cache(self._matching_mates)
         self._entry = cache(lambda image: usable(contents.entry(layer, image)))
         own = gallery.matcher
@@ -147,8 +148,8 @@ class Trials:
         versions: tuple[Boundaries, Boundaries] = (Boundaries.OWN, Boundaries.OWN),
     ) -> TriedScore:
         matcher = matcher or self.matcher
-        probe, other = (self._of(*side, matcher) for side in zip((first, second), versions, strict=True))
-        return self._trial(float(matcher.compare(probe, other[None])[0]), matcher)
+        sides = map(self._version, (first, second), versions)
+        return self._trial(self._score(first, second, *sides, matcher), matcher)
 
     def match(self, image: int, others: list[int], matcher: Matcher) -> TriedScore | None:
         """The image's middle score against some others, if it leaves no doubt that they show its eye."""
@@ -160,7 +161,7 @@ class Trials:
 
     def turn(self, first: int, second: int, version: Boundaries = Boundaries.OWN) -> int:
         """The columns by which the second is turned from the first."""
-        return self.turning.best_shift(*(self._of(image, version, self.turning) for image in (first, second)))
+        return self._shift(first, second, self._version(first, version), self._version(second, version))
 
     def accepts(self, trial: TriedScore) -> bool:
         """Whether the threshold would. A stand-in's score cannot tell."""
@@ -198,8 +199,17 @@ class Trials:
         offers += islice((found for found in from_segmenters(pixels, own) if not own or found.entry != own.entry), 1)
         return choose(pixels, own, offers)
 
+    def _version(self, image: int, wanted: Boundaries) -> Boundaries:
+        return wanted if self.choice(image) else Boundaries.OWN
+
+    def _compared(self, first: int, second: int, one: Boundaries, other: Boundaries, matcher: Matcher) -> float:
+        return float(matcher.compare(self._of(first, one, matcher), self._of(second, other, matcher)[None])[0])
+
+    def _best_shift(self, first: int, second: int, one: Boundaries, other: Boundaries) -> int:
+        return self.turning.best_shift(self._of(first, one, self.turning), self._of(second, other, self.turning))
+
     def _of(self, image: int, version: Boundaries, matcher: Matcher) -> np.ndarray:
-        return self._template(image, version if self.choice(image) else Boundaries.OWN, matcher.encoder)
+        return self._template(image, version, matcher.encoder)
 
     def _own(self, images: list[int], matcher: Matcher) -> np.ndarray:
         return np.array([self._of(image, Boundaries.OWN, matcher) for image in images])
