@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from iris_studio.base.errors import StudioError
 from iris_studio.recognition.feature import NEUTRAL, ONE, ZERO
 from iris_studio.recognition.features.sift import MOST_KEYPOINTS
-from iris_studio.recognition.kernels import elastic, hamming
+from iris_studio.recognition.kernels import elastic, hamming, spectra
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.rubber_sheet import Texture
 
@@ -43,35 +44,87 @@ def sector_costs(fixed, turned, shift, rings=0):
     return costs[:, ::4].reshape(16, 8, 16).sum(axis=(0, 2))
 
 
-@given(randoms, st.sampled_from([0, 4, -12, 24]), st.floats(0.1, 1))
-def test_elastic_distance(random, shift, share):
-    fixed = random.random((5, 16, 512)) < np.array([0.5, 0.5, 0.5, 0.5, share])[:, None, None]
+def smooth_bits(random, share=1.0):
+    """Five planes with runs of equal bits, as a code has."""
+    noise = cv2.blur(random.standard_normal((80, 512)), (9, 1), borderType=cv2.BORDER_REFLECT).reshape(5, 16, 512)
+    return np.r_[noise[:4] > 0, noise[4:] <= np.quantile(noise[4], share)]
+
+
+def spectral_correlations(probe, other, shifts):
+    """By NumPy's transforms, in floating point: with the probe turned right by −shifts … +shifts."""
+    spectra = []
+    for bits in (probe, other):
+        signs = np.where(bits[:2], 1, -1) * bits[4]
+        spectrum = np.fft.fft(signs[0] - 1j * signs[1])[:, 1:49]
+        spectrum /= np.linalg.norm(spectrum, axis=0) ** 0.7
+        spectra.append(1.01 * spectrum / np.linalg.norm(spectrum) * min(bits[4].mean() / 0.4, 1) ** 0.25)
+    turns = np.arange(-shifts, shifts + 1)
+    around = np.fft.fft(np.r_[0, (spectra[0] * spectra[1].conj()).sum(axis=0)], 512).real
+    return around[turns] - 0.003 * np.minimum(abs(turns), 24)
+
+
+@given(randoms, st.integers(0, 256), st.integers(-60, 60), st.floats(0.1, 1))
+def test_spectra_correlate_as_numpy_says(random, shifts, turn, share):
+    probe, other = smooth_bits(random, share), smooth_bits(random, share)
+    other[..., :200] = np.roll(probe, turn, axis=2)[..., :200]
+    found = elastic.rigid_profile(studio_template(probe), studio_template(other), shifts)
+    assert 1 - 2 * found / elastic.LEVELS == pytest.approx(spectral_correlations(probe, other, shifts), abs=0.008)
+
+
+@given(randoms, st.integers(-45, 45), st.floats(0.15, 1))
+def test_a_close_pair_is_compared_elastically_too(random, shift, share):
+    fixed = smooth_bits(random, share)
     turned = fixed ^ (random.random(fixed.shape) < 0.05)
     turned[..., 100:170] = np.roll(turned, (1, 2), axis=(1, 2))[..., 100:170]
     turned = np.roll(turned, -shift, axis=2)
-    fixed[0, :, 0], turned[0, :, 0] = False, True  # The order that decides which one is held still.
+    if studio_template(turned).tolist() < studio_template(fixed).tolist():
+        fixed, turned, shift = turned, fixed, -shift
+    first, second = studio_template(fixed), studio_template(turned)
     slips = [sector_costs(fixed, turned, shift + by, rings) + 4 * bool(by) for by in (-2, 0, 2) for rings in (-1, 0, 1)]
     common = (fixed[4] & np.roll(turned[4], shift, axis=1))[:, ::4].mean()
-    cost = np.min(slips, axis=0).sum() + 4 * abs(shift)
-    distance = 0.5 + (cost / 8192 - 0.5) / common * min(1, np.sqrt(common / 0.4))
-    expected = elastic.LEVELS * (max(distance, 0) if common >= 0.05 else 1)
-    first, second = studio_template(fixed), studio_template(turned)
-    assert Matcher.of().compare(first, second[None])[0] == pytest.approx(expected, abs=0.501)
-    assert Matcher.of().compare(second, first[None])[0] == pytest.approx(expected, abs=0.501)
+    slipping = (1 - 2 * np.min(slips, axis=0).sum() / 8192) / common * min(1, np.sqrt(common / 0.4))
+    slipping = (slipping - 0.0013 * min(abs(shift), 24) - 0.013) / (1 - 0.013)
+    expected = 0.3 * elastic.rigid_profile(first, second, 45).min() + 0.7 * elastic.LEVELS * (1 - slipping) / 2
+    assert Matcher.of().compare(first, second[None])[0] == pytest.approx(expected, abs=0.7)
+    assert Matcher.of().compare(second, first[None])[0] == pytest.approx(expected, abs=0.7)
 
 
-def test_an_inverted_code_does_not_overflow_the_counts():
-    bits = np.random.default_rng(0).random((5, 16, 512)) < 0.5
-    bits[4] = True
-    inverted = np.r_[~bits[:4], bits[4:]]
-    assert elastic.rigid_profile(studio_template(bits), studio_template(inverted), 0)[0] > 0.99 * elastic.LEVELS
+@given(randoms, st.integers(1, 40), st.lists(st.integers(0, 256), min_size=1, max_size=3, unique=True))
+def test_studio_scores_a_pair_alike_in_any_company(random, count, ranges):
+    codes = [smooth_bits(random, random.random()) for _ in range(count)]
+    for code in codes[1::2]:
+        width = random.integers(200)
+        code[..., :width] = np.roll(codes[0], random.integers(-50, 50), axis=2)[..., :width]
+    templates = np.array([studio_template(code) for code in codes])
+    scores = elastic.search(templates, templates, np.sort(ranges))
+    assert (scores == scores.swapaxes(1, 2)).all()
+    for shifts, alone in zip(sorted(ranges), scores[:, 0], strict=True):
+        assert alone.tolist() == [Matcher.of(shifts=shifts).compare(row, templates[:1])[0] for row in templates]
+
+
+def test_a_far_pair_has_the_distance_of_its_spectra():
+    bits = smooth_bits(np.random.default_rng(0))
+    first, inverted = studio_template(bits), studio_template(np.r_[~bits[:4], bits[4:]])
+    assert Matcher.of(shifts=0).compare(first, np.array([first, inverted])).tolist() == [0, elastic.LEVELS]
+    other = studio_template(smooth_bits(np.random.default_rng(1)))
+    score = Matcher.of().compare(first, other[None])[0]
+    assert score == elastic.rigid_profile(first, other, 45).min() > elastic.LEVELS * (1 - elastic.CLOSE) / 2
+
+
+def test_studio_refuses_what_its_kernels_would_overrun():
+    short = np.zeros(spectra.WORDS, np.uint16)
+    with pytest.raises(StudioError, match="not made with"):
+        Matcher.of().compare(short, short[None])
+    for pixels in (np.zeros((32, 512), np.uint8), np.full((64, 512), 1000)):
+        with pytest.raises(StudioError, match="64 × 512"):
+            Matcher.of().encode(Texture(pixels))
 
 
 def test_studio_forgives_a_limbus_that_is_a_little_off(texture_of):
     texture = texture_of(0, 0)
     stretched = Texture(cv2.resize(texture.pixels, (512, 70))[:64])
     first, second = (Matcher.of(masks=False).encode(each) for each in (texture, stretched))
-    assert Matcher.of().compare(first, second[None])[0] < 0.9 * elastic.rigid_profile(first, second, 0)[0]
+    assert Matcher.of().compare(first, second[None])[0] < elastic.rigid_profile(first, second, 0)[0]
 
 
 def test_ko_labels_and_their_distance():

@@ -1,4 +1,4 @@
-"""The default feature: the signs of four filters, along the rings and across them, compared elastically."""
+"""The default feature: the signs of four filters, along the rings and across them."""
 
 import cv2
 import numpy as np
@@ -6,59 +6,54 @@ import numpy as np
 from iris_studio.recognition.feature import Feature, paint
 from iris_studio.recognition.features.lg import log_gabor
 from iris_studio.recognition.kernels import elastic
-from iris_studio.recognition.kernels.elastic import PLANES, RINGS
+from iris_studio.recognition.kernels.elastic import PLANES
+from iris_studio.recognition.kernels.four_filters import WIDTH, ring_signals, take_signs
+from iris_studio.recognition.kernels.spectra import RINGS
 from iris_studio.recognition.rubber_sheet import COLUMNS, ROWS, Texture
 
-FIRST_ROW, LAST_ROW = 3.5, 48
-"""The first and last ring. Further out, an iris has little pattern and many lashes."""
-RING_WIDTH = 1.3
-"""The deviation of a ring's Gaussian weights, in rows."""
-DARKEST, BRIGHTEST = 2.5, 3.5
-"""Pixels more deviations than this from the iris's median grey are lashes or reflections."""
-LEAST_COVER = 0.7
-"""A bit is valid if this much of its ring's weight falls on clear pixels."""
 
-_WIDTH = COLUMNS // 2
-
-
-def _filters() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each ring's weights, then per plane the factors of a separable filter: by row, and by angular frequency."""
-    away = (np.arange(ROWS) - np.linspace(FIRST_ROW, LAST_ROW, RINGS)[:, None]) / RING_WIDTH
-    ring = np.exp(-(away**2) / 2)
-    ring /= ring.sum(axis=1, keepdims=True)
-    edge = ring * (away - (ring * away).sum(axis=1, keepdims=True))
+def _filters() -> np.ndarray:
+    """The gains at 1 to 127 cycles around the iris: two filters for the rings, and two for the edges across them."""
+    cycles = np.arange(1, WIDTH // 2)
     # The short wavelength tells sharp irises apart; the long ones outlast blur.
-    fine, coarse, middle = (log_gabor(wavelength, 0.42)[: _WIDTH // 2 + 1] for wavelength in (16, 40, 30))
-    smooth = np.exp(-2 * (2 * np.pi * np.arange(len(fine)) / COLUMNS) ** 2)
-    smooth[0] = 0  # Whole rings grow lighter outwards in most irises alike.
-    across, along = np.concatenate([ring, ring, edge, edge]), np.array([fine, 1j * coarse, middle, smooth])
-    return ring.astype(np.float32), across.astype(np.float32), along[:, None].astype(np.complex64)
+    fine, coarse, middle = (log_gabor(wavelength, 0.42)[cycles] for wavelength in (16, 40, 30))
+    smooth = np.exp(-2 * (2 * np.pi * cycles / COLUMNS) ** 2)
+    return np.array([[fine, 1j * coarse], [middle, smooth]], np.complex64)[:, :, None]
 
 
-_RING, _ACROSS, _ALONG = _filters()
+_FILTERS = _filters()
 _RING_BITS = (1 << np.arange(RINGS, dtype=np.uint16))[:, None]
+_ALL_USABLE = np.ones((ROWS, COLUMNS), bool)
 
 
 class FourFilters(Feature):
     title = "Studio: four filters, elastic matching"
     levels = elastic.LEVELS
-    version = 5
-    default_shifts = 24
+    version = 6
+    default_shifts = 45
     default_masks = True
 
+    @property
+    def many_at_once(self) -> bool:
+        return True
+
     def encode(self, texture: Texture) -> np.ndarray:
-        detail, clear = _detail(texture)
-        spectra = np.fft.rfft(_ACROSS @ detail).reshape(PLANES, RINGS, -1)
-        bits = np.empty((PLANES + 1, RINGS, COLUMNS), bool)
-        bits[:PLANES] = np.fft.irfft(spectra * _ALONG, COLUMNS) > 0
-        bits[PLANES] = (_RING @ clear > LEAST_COVER).repeat(2, axis=1)
-        return elastic.to_template((bits * _RING_BITS).sum(axis=1, dtype=np.uint16))
+        signals, cover = ring_signals(texture.pixels, _ALL_USABLE if texture.usable is None else texture.usable)
+        # In OpenCV's packed transforms, the first and the last number are real, and stand for no wave that is used.
+        spectra = cv2.dft(signals, flags=cv2.DFT_ROWS).reshape(2, 1, RINGS, WIDTH)[..., 1:-1].view(np.complex64)
+        filtered = np.zeros((PLANES * RINGS, COLUMNS), np.float32)
+        np.multiply(spectra, _FILTERS, out=filtered.reshape(2, 2, RINGS, -1)[..., 1 : WIDTH - 1].view(np.complex64))
+        cv2.dft(filtered, filtered, cv2.DFT_ROWS | cv2.DFT_INVERSE)
+        return elastic.to_template(take_signs(filtered, cover))
 
     def compare(self, probe: np.ndarray, gallery: np.ndarray, *, shifts: int, masks: bool) -> np.ndarray:
         return self.compare_ranges(probe, gallery, np.array([shifts]), masks=masks)[0]
 
     def compare_ranges(self, probe: np.ndarray, gallery: np.ndarray, ranges: np.ndarray, *, masks: bool) -> np.ndarray:
-        return elastic.search(probe, np.ascontiguousarray(gallery), ranges)
+        return self.compare_many(probe[None], gallery, ranges, masks=masks)[:, 0]
+
+    def compare_many(self, probes: np.ndarray, gallery: np.ndarray, ranges: np.ndarray, *, masks: bool) -> np.ndarray:
+        return elastic.search(probes, gallery, ranges)
 
     def profile(self, probe: np.ndarray, other: np.ndarray, *, shifts: int, masks: bool) -> np.ndarray:
         """Slipping would blur the best shift, so this is the rigid curve, lowered until it touches the score."""
@@ -77,28 +72,6 @@ class FourFilters(Feature):
     def exported(self, template: np.ndarray, *, masks: bool) -> tuple[np.ndarray, np.ndarray | None]:
         code, valid = _planes(template)
         return np.packbits(code), np.packbits(valid)
-
-
-def _detail(texture: Texture) -> tuple[np.ndarray, np.ndarray]:
-    """At half the width: the texture less its shading, with 0 where it is hidden; and 1 where it is not."""
-    grey = cv2.resize(texture.pixels.astype(np.float32), (_WIDTH, ROWS), interpolation=cv2.INTER_AREA)
-    usable = np.ones(grey.shape, bool) if texture.usable is None else texture.usable[:, ::2] & texture.usable[:, 1::2]
-    sample = np.sort(grey[::2, ::2][usable[::2, ::2]])
-    if not len(sample) or sample[0] == sample[-1]:
-        return np.zeros_like(grey), np.zeros_like(grey)
-    low, median, high = sample[len(sample) * np.arange(1, 4) // 4]
-    deviation = (high - low) / 1.35 + 1
-    clear = (usable & (grey > median - DARKEST * deviation) & (grey < median + BRIGHTEST * deviation)).astype(
-        np.float32
-    )
-    shading = _blur(grey * clear) / (_blur(clear) + 1e-3)
-    return (grey - cv2.resize(shading, (_WIDTH, ROWS))) * clear, clear
-
-
-def _blur(plane: np.ndarray) -> np.ndarray:
-    small = cv2.resize(plane, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
-    wrapped = cv2.copyMakeBorder(small, 0, 0, 9, 9, cv2.BORDER_WRAP)
-    return cv2.GaussianBlur(wrapped, (0, 0), 3, sigmaY=1.5)[:, 9:-9]
 
 
 def _planes(template: np.ndarray, shift: int = 0) -> tuple[np.ndarray, np.ndarray]:

@@ -1,65 +1,96 @@
-"""The comparator of `studio`: find the rotation, then let each of eight sectors slip a little, around and outwards.
+"""The comparator of `studio`: find the rotation from the spectra, then let a close pair's sectors slip a little.
 
-A code is 5 × 512 uint16 words: four planes and their mask, one word per texture column, one bit per ring. Every fourth
-column is compared, so a template groups the columns by their remainder, and repeats the start of each group after its
-end. A sector of one plane, at any rotation, is then one vector.
+A code is 5 × 512 uint16 words: four planes and their mask, one word per texture column, one bit per ring. A template
+is its spectrum, whether it is blank, and then the code. Every fourth column is compared, so the columns are grouped by
+their remainder, and the start of each group is repeated after its end. A sector of one plane, at any rotation, is
+then one vector.
 """
 
 from typing import Any
 
 import numpy as np
 
+from iris_studio.base.errors import StudioError
 from iris_studio.base.kernels import kernel
 from iris_studio.recognition.kernels.hamming import FEWEST_VALID
 from iris_studio.recognition.kernels.intrinsics import (
-    add_capped,
     count_bits,
+    larger,
+    largest,
     load,
+    load_wide,
     prefetch,
+    repeat,
     shift_down,
     shift_up,
     total,
     zeros,
 )
+from iris_studio.recognition.kernels.spectra import (
+    FREQUENCIES,
+    LANES,
+    ONE,
+    RINGS,
+    WORDS,
+    correlate,
+    cross_spectra,
+    prepared,
+    spectrum_of,
+    waves,
+)
 from iris_studio.recognition.rubber_sheet import COLUMNS
 
-PLANES, RINGS, STEP = 4, 16, 4
+PLANES, STEP = 4, 4
 LEVELS = 4096
 SLIP = 2
 """How far a sector may slip around the iris, in columns. Outwards and inwards it is one ring."""
 SLIP_COST = 4
 """In bits, so that a sector does not slip for a chance gain."""
-TURN_COST, COSTLY_TURN = 4, 24
-"""In bits a column, up to that many columns: most heads are nearly upright, so a large turn needs more evidence."""
+CHANCE_GAIN = 0.013
+"""What slipping adds to the correlation of different eyes. Left in, it would put a notch in the distributions."""
+TURN_COST, ELASTIC_TURN_COST, COSTLY_TURN = 0.003, 0.0013, 24
+"""What each of the first 24 columns takes from the two correlations. Most heads are nearly upright, so a large turn
+needs more evidence."""
+CLOSE, VERY_CLOSE, ELASTIC_WEIGHT = 0.065, 0.115, 0.7
+"""Between these correlations of the spectra, the elastic comparison's part in the score rises from 0 to its weight."""
 ENOUGH = 0.4
-"""With a smaller share of the bits valid in common, a distance is drawn towards 0.5, as Daugman's is."""
+"""With a smaller share of the bits valid, a distance is drawn towards 0.5, as Daugman's is."""
 
+_BLANK, _CODE = WORDS, WORDS + 16
+"""Where these stand in a template."""
 _SAMPLES, _SECTOR = COLUMNS // STEP, 16
 _STRIDE = _SAMPLES + _SECTOR
-_CACHE_LINE = 32
+_LENGTH = _CODE + STEP * (PLANES + 1) * _STRIDE
 _BITS = PLANES * RINGS * _SAMPLES
+_CACHE_LINE = 32
+_TILE = 16
+"""So many of the gallery's templates stay in the processor's cache while all probes meet them."""
 _COLUMN_OF = (np.arange(STEP)[:, None, None] + STEP * np.arange(_STRIDE)) % COLUMNS
 _WORD_OF = (np.arange(PLANES + 1)[:, None] * COLUMNS + _COLUMN_OF).ravel()
 
 
 def to_template(code: np.ndarray) -> np.ndarray:
-    return code.take(_WORD_OF)
+    share, template = np.bitwise_count(code[PLANES]).sum() / (RINGS * COLUMNS), np.zeros(_LENGTH, np.uint16)
+    template[:WORDS] = spectrum_of(code[:2], code[PLANES], min(share / ENOUGH, 1.0) ** 0.25)
+    template[_BLANK] = share < FEWEST_VALID
+    template[_CODE:] = code.take(_WORD_OF)
+    return template
 
 
 def to_code(template: np.ndarray) -> np.ndarray:
-    return template.reshape(STEP, -1, _STRIDE)[..., :_SAMPLES].transpose(1, 2, 0).reshape(-1, COLUMNS)
+    return template[_CODE:].reshape(STEP, -1, _STRIDE)[..., :_SAMPLES].transpose(1, 2, 0).reshape(-1, COLUMNS)
 
 
 @kernel
-def _sector(template: np.ndarray, column: int) -> Any:
+def _sector(templates: np.ndarray, row: int, column: int) -> Any:
     """The four planes and the mask from one column on."""
-    at = (column & (STEP - 1)) * (PLANES + 1) * _STRIDE + (column & (COLUMNS - 1)) // STEP
+    at = row * _LENGTH + _CODE + (column & (STEP - 1)) * (PLANES + 1) * _STRIDE + (column & (COLUMNS - 1)) // STEP
     return (
-        load(template, at),
-        load(template, at + _STRIDE),
-        load(template, at + 2 * _STRIDE),
-        load(template, at + 3 * _STRIDE),
-        load(template, at + 4 * _STRIDE),
+        load(templates, at),
+        load(templates, at + _STRIDE),
+        load(templates, at + 2 * _STRIDE),
+        load(templates, at + 3 * _STRIDE),
+        load(templates, at + 4 * _STRIDE),
     )
 
 
@@ -72,108 +103,114 @@ def _cost(a: Any, b: Any) -> Any:
 
 
 @kernel
-def _turn_cost(shift: int) -> int:
-    return TURN_COST * min(abs(shift), COSTLY_TURN)
-
-
-@kernel
-def _rigid_cost(fixed: np.ndarray, turned: np.ndarray, shift: int) -> int:
-    cost = zeros()
+def _elastic_correlation(fixed: np.ndarray, row: int, turned: np.ndarray, other: int, shift: int) -> float:
+    """1 less twice the share of differing bits, with each sector at its best. −∞ with too few valid in common."""
+    cost, common = 0, zeros()
     for column in range(0, COLUMNS, STEP * _SECTOR):
-        cost = add_capped(cost, _cost(_sector(fixed, column), _sector(turned, column - shift)))
-    return total(cost) + _turn_cost(shift)
-
-
-@kernel
-def _elastic_cost(fixed: np.ndarray, turned: np.ndarray, shift: int) -> int:
-    cost = _turn_cost(shift)
-    for column in range(0, COLUMNS, STEP * _SECTOR):
-        a = _sector(fixed, column)
+        a = _sector(fixed, row, column)
         outer = shift_up(a[0]), shift_up(a[1]), shift_up(a[2]), shift_up(a[3]), shift_up(a[4])
         inner = shift_down(a[0]), shift_down(a[1]), shift_down(a[2]), shift_down(a[3]), shift_down(a[4])
+        common = common + count_bits(a[4] & _sector(turned, other, column - shift)[4])
         best = _BITS
         for slip in (-SLIP, 0, SLIP):
-            b = _sector(turned, column - shift - slip)
+            b = _sector(turned, other, column - shift - slip)
             least = min(total(_cost(a, b)), total(_cost(outer, b)), total(_cost(inner, b)))
             best = min(best, least + (SLIP_COST if slip else 0))
         cost += best
-    return cost
-
-
-@kernel
-def _distance(fixed: np.ndarray, turned: np.ndarray, shift: int, cost: int) -> int:
-    """A cost as a share of the bits valid in common, in levels."""
-    common = zeros()
-    for column in range(0, COLUMNS, STEP * _SECTOR):
-        common = common + count_bits(_sector(fixed, column)[4] & _sector(turned, column - shift)[4])
     share = PLANES * total(common) / _BITS
     if share < FEWEST_VALID:
-        return LEVELS
-    distance = 0.5 + (cost / _BITS - 0.5) / np.sqrt(share * max(share, ENOUGH))
-    return int(min(max(distance, 0.0), 1.0) * LEVELS + 0.5)
+        return -np.inf
+    turn_cost = ELASTIC_TURN_COST * min(abs(shift), COSTLY_TURN)
+    correlation = (1 - 2 * cost / _BITS) / np.sqrt(share * max(share, ENOUGH)) - turn_cost
+    return (correlation - CHANCE_GAIN) / (1 - CHANCE_GAIN)
 
 
 @kernel
-def _precedes(first: np.ndarray, second: np.ndarray) -> bool:
+def _blended(rigid: float, elastic: float) -> float:
+    closeness = min((rigid - CLOSE) / (VERY_CLOSE - CLOSE), 1.0)
+    return rigid + ELASTIC_WEIGHT * closeness**2 * (3 - 2 * closeness) * (elastic - rigid)
+
+
+@kernel
+def _precedes(probes: np.ndarray, probe: int, gallery: np.ndarray, other: int) -> bool:
     """An order of templates. The earlier one of a pair stays fixed, which makes scores exactly symmetric."""
-    for at in range(len(first)):
-        if first[at] != second[at]:
-            return first[at] < second[at]
-    return False
+    at = 0
+    while at < _LENGTH - 1 and probes[probe, at] == gallery[other, at]:
+        at += 1
+    return probes[probe, at] < gallery[other, at]
 
 
 @kernel
-def _best_of(
-    fixed: np.ndarray, turned: np.ndarray, shift: int, cost: int, centre: int, step: int, limit: int
-) -> tuple[int, int]:
-    """The best shift and its cost, of the one so far and those within the limit a step from the centre."""
-    for rival in (centre - step, centre + step):
-        if abs(rival) <= limit:
-            rival_cost = _rigid_cost(fixed, turned, rival)
-            if rival_cost < cost:
-                shift, cost = rival, rival_cost
-    return shift, cost
+def _search(
+    probes: np.ndarray, spectra: np.ndarray, gallery: np.ndarray, table: np.ndarray, costs: np.ndarray, out: np.ndarray
+) -> None:
+    """`spectra` are the probes', prepared. Nothing is sliced, lest threads fight over a reference count."""
+    shifts = costs.shape[1]
+    crosses = np.empty((_TILE, FREQUENCIES), np.int32)
+    even, odd = np.empty((_TILE, shifts), np.int32), np.empty((_TILE, shifts), np.int32)
+    for start in range(0, len(gallery), _TILE):
+        stop = min(start + _TILE, len(gallery))
+        for probe in range(len(probes)):
+            cross_spectra(spectra, probe, gallery, start, stop, crosses)
+            correlate(crosses, stop - start, table, even, odd)
+            for row in range(stop - start):
+                other, scored, score = start + row, 2 * ONE, LEVELS
+                if probe == len(probes) - 1:
+                    for at in range(0, _CODE, _CACHE_LINE):
+                        prefetch(gallery, (other + _TILE) * _LENGTH + at)
+                for limit in range(len(costs)):
+                    highest = repeat(np.int32(-2 * ONE))
+                    for shift in range(0, shifts, LANES):
+                        peaks = load_wide(even, row * shifts + shift) + abs(load_wide(odd, row * shifts + shift))
+                        highest = larger(highest, peaks - load_wide(costs, limit * shifts + shift))
+                    best = largest(highest)
+                    if best != scored and not (probes[probe, _BLANK] or gallery[other, _BLANK]):
+                        scored, correlation = best, best / ONE
+                        if correlation > CLOSE:
+                            turn = 0
+                            while (
+                                turn < shifts - 1 and even[row, turn] + abs(odd[row, turn]) - costs[limit, turn] != best
+                            ):
+                                turn += 1
+                            if _precedes(probes, probe, gallery, other):
+                                turn = -turn if odd[row, turn] > 0 else turn
+                                elastic = _elastic_correlation(probes, probe, gallery, other, turn)
+                            else:
+                                turn = -turn if odd[row, turn] < 0 else turn
+                                elastic = _elastic_correlation(gallery, other, probes, probe, turn)
+                            correlation = _blended(correlation, elastic)
+                        score = int(min(max(0.5 - correlation / 2, 0.0), 1.0) * LEVELS + 0.5)
+                    out[limit, probe, other] = score
 
 
-@kernel
-def _fetch_next(template: np.ndarray, part: int) -> None:
-    """Ask for a sixth of the gallery's next template. In small parts, the wait for memory hides behind the search."""
-    size = len(template) // 6
-    for at in range(part * size, min((part + 1) * size, len(template)), _CACHE_LINE):
-        prefetch(template, len(template) + at)
+def _turn_costs(ranges: np.ndarray) -> np.ndarray:
+    """(ranges, shifts from 0, in whole vectors). Beyond a range, the cost is more than any correlation."""
+    turns = np.arange((ranges.max() // LANES + 1) * LANES, dtype=np.int32)
+    return np.where(turns <= ranges[:, None], round(TURN_COST * ONE) * np.minimum(turns, COSTLY_TURN), 3 * ONE)
 
 
-@kernel
-def search(probe: np.ndarray, gallery: np.ndarray, ranges: np.ndarray) -> np.ndarray:
-    """The scores for each of the ascending shift ranges, as (ranges, gallery)."""
-    scores = np.empty((len(ranges), len(gallery)), np.uint16)
-    for index in range(len(gallery)):
-        other = gallery[index]
-        fixed, turned = (probe, other) if _precedes(probe, other) else (other, probe)
-        coarse, cost, reach = 0, _rigid_cost(fixed, turned, 0), STEP
-        scored, score = COLUMNS, 0
-        for row, limit in enumerate(ranges):
-            while reach <= limit:
-                coarse, cost = _best_of(fixed, turned, coarse, cost, 0, reach, limit)
-                _fetch_next(other, reach // STEP - 1)
-                reach += STEP
-            fine, fine_cost = coarse, cost
-            if limit % STEP > STEP // 2:
-                # The ends of this range are too far from the last coarse step to be noticed from there.
-                fine, fine_cost = _best_of(fixed, turned, fine, fine_cost, 0, limit, limit)
-            for step in (2, 1):
-                fine, fine_cost = _best_of(fixed, turned, fine, fine_cost, fine, step, limit)
-            if fine != scored:
-                scored, score = fine, _distance(fixed, turned, fine, _elastic_cost(fixed, turned, fine))
-            scores[row, index] = score
+def _checked(templates: np.ndarray) -> np.ndarray:
+    """The kernels check no bounds."""
+    if templates.shape[1:] != (_LENGTH,) or templates.dtype != np.uint16:
+        raise StudioError("These templates were not made with the feature “studio”.")
+    return np.ascontiguousarray(templates)
+
+
+def search(probes: np.ndarray, gallery: np.ndarray, ranges: np.ndarray) -> np.ndarray:
+    """The scores for each range of shifts, as (ranges, probes, gallery)."""
+    scores = np.empty((len(ranges), len(probes), len(gallery)), np.uint16)
+    if not scores.size:
+        return scores
+    probes, gallery = _checked(probes), _checked(gallery)
+    _search(probes, prepared(probes[:, :WORDS]), gallery, waves(), _turn_costs(ranges), scores)
     return scores
 
 
-@kernel
 def rigid_profile(probe: np.ndarray, other: np.ndarray, shifts: int) -> np.ndarray:
-    """The distance at each shift of the probe, with no slipping."""
-    scores = np.empty(2 * shifts + 1, np.int64)
-    fixed, turned, sign = (probe, other, -1) if _precedes(probe, other) else (other, probe, 1)
-    for shift in range(-shifts, shifts + 1):
-        scores[shift + shifts] = _distance(fixed, turned, sign * shift, _rigid_cost(fixed, turned, sign * shift))
-    return scores
+    """The distance of the spectra alone, in levels, at each shift of the probe."""
+    crosses, costs = np.empty((2, FREQUENCIES), np.int32), _turn_costs(np.array([shifts]))[0]
+    even, odd = np.empty((2, 2, len(costs)), np.int32)
+    cross_spectra(prepared(_checked(probe[None])[:, :WORDS]), 0, _checked(other[None]), 0, 1, crosses)
+    correlate(crosses, 1, waves(), even, odd)
+    correlations = np.r_[(even[0] - odd[0] - costs)[shifts:0:-1], (even[0] + odd[0] - costs)[: shifts + 1]] / ONE
+    return np.rint(LEVELS * (0.5 - correlations / 2)).astype(np.int64)

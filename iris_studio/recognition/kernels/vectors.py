@@ -1,6 +1,7 @@
-"""256-bit vectors for kernels, with `^`, `&`, `|`, `~` and a bytewise `+`. LLVM fits them to the processor.
+"""Vectors for kernels, which LLVM fits to the processor.
 
-Numba's own vectoriser widens every bit count to 64 bits before adding. Counting in bytes saves that work.
+A plain vector is 32 bytes, with `^`, `&`, `|`, `~` and a bytewise `+`. A wide one is 16 lanes, each an int32 or a pair
+of int16, with `+`, `-` and `abs` on the int32. Numba's own vectoriser would widen every count and product to 64 bits.
 """
 
 import operator
@@ -16,14 +17,15 @@ from numba.extending import lower_builtin, models, register_model
 intrinsic: Any = extending.intrinsic
 
 _BYTES, _SHORTS, _INTS = (ir.VectorType(ir.IntType(bits), lanes) for bits, lanes in ((8, 32), (16, 16), (32, 32)))
+_LANES, _PAIRS = ir.VectorType(ir.IntType(32), 16), ir.VectorType(ir.IntType(16), 32)
 
 
 class _Vector(types.Type):
     pass
 
 
-_VECTOR = _Vector("Vector256")
-register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _BYTES))
+_VECTOR, _WIDE = _Vector("Vector256"), _Vector("Vector512")
+register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _LANES if kind == _WIDE else _BYTES))
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -59,22 +61,27 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
     return types.void(array, types.intp), build
 
 
-@intrinsic
-def load(typing: Any, array: Any, at: Any) -> Any:
-    """The 32 bytes from `at` elements into a C-contiguous array. Nothing checks the bounds."""
+def _loader(vector: Any) -> Any:
+    @intrinsic
+    def load(typing: Any, array: Any, at: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.load(_address(context, builder, array, arguments, context.get_value_type(vector)), align=1)
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, array, arguments, _BYTES), align=1)
+        return (vector(array, types.intp), build) if array.layout == "C" else None
 
-    return (_VECTOR(array, types.intp), build) if array.layout == "C" else None
+    return load
+
+
+# The vector that starts `at` elements into a C-contiguous array. Nothing checks the bounds.
+load, load_wide = _loader(_VECTOR), _loader(_WIDE)
 
 
 @intrinsic
 def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
-    """The reverse of `load`."""
+    """The reverse of `load` and `load_wide`."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, array, arguments, _BYTES), align=1)
+        builder.store(arguments[2], _address(context, builder, array, arguments, arguments[2].type), align=1)
 
     return types.void(array, types.intp, vector), build
 
@@ -83,16 +90,6 @@ def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
 def count_bits(typing: Any, vector: Any) -> Any:
     """The number of set bits in each byte."""
     return vector(vector), lambda context, builder, _, arguments: _call(builder, "llvm.ctpop.v32i8", _BYTES, *arguments)
-
-
-@intrinsic
-def add_capped(typing: Any, first: Any, second: Any) -> Any:
-    """Byte by byte, stopping at 255."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, "llvm.uadd.sat.v32i8", _BYTES, *arguments)
-
-    return first(first, second), build
 
 
 @intrinsic
@@ -122,16 +119,74 @@ def _shifter(instruction: str) -> Any:
 shift_up, shift_down = _shifter("shl"), _shifter("lshr")
 
 
-def _define(symbol: Any, instruction: str, *operands: Any) -> None:
+@intrinsic
+def widen(typing: Any, vector: Any) -> Any:
+    """32 signed bytes as 16 pairs."""
+    return _WIDE(vector), lambda context, builder, _, given: builder.bitcast(builder.sext(given[0], _PAIRS), _LANES)
+
+
+@intrinsic
+def narrow(typing: Any, wide: Any) -> Any:
+    """A sixteenth of each lane, rounded towards zero, as a plain vector of int16."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(builder.trunc(builder.sdiv(arguments[0], _LANES([16] * 16)), _SHORTS), _BYTES)
+
+    return _VECTOR(wide), build
+
+
+@intrinsic
+def repeat(typing: Any, lane: Any) -> Any:
+    """A wide vector with one int32 in every lane."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_LANES(None), arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, _LANES(None))
+
+    return _WIDE(types.int32), build
+
+
+@intrinsic
+def dot_pairs(typing: Any, first: Any, second: Any) -> Any:
+    """Lane by lane, the dot product of two pairs. In this form it is one instruction on x86."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        products = builder.mul(*(builder.sext(builder.bitcast(wide, _PAIRS), _INTS) for wide in arguments))
+        even, odd = (builder.shuffle_vector(products, products, _LANES(list(range(at, 32, 2)))) for at in (0, 1))
+        return builder.add(even, odd)
+
+    return first(first, second), build
+
+
+@intrinsic
+def larger(typing: Any, first: Any, second: Any) -> Any:
+    """Lane by lane."""
+    return first(first, second), lambda context, builder, _, given: _call(builder, "llvm.smax.v16i32", _LANES, *given)
+
+
+@intrinsic
+def largest(typing: Any, wide: Any) -> Any:
+    """Of all lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, "llvm.vector.reduce.smax.v16i32", ir.IntType(32), *arguments)
+
+    return types.int32(wide), build
+
+
+def _define(symbol: Any, emit: Any, *operands: Any) -> None:
     @infer_global(symbol)
     class Typing(ConcreteTemplate):
-        cases = (_VECTOR(*operands),)
+        cases = (operands[0](*operands),)
 
-    lower_builtin(symbol, *operands)(lambda context, builder, _, arguments: getattr(builder, instruction)(*arguments))
+    lower_builtin(symbol, *operands)(lambda context, builder, _, arguments: emit(builder, *arguments))
 
 
-_define(operator.add, "add", _VECTOR, _VECTOR)
-_define(operator.xor, "xor", _VECTOR, _VECTOR)
-_define(operator.and_, "and_", _VECTOR, _VECTOR)
-_define(operator.or_, "or_", _VECTOR, _VECTOR)
-_define(operator.invert, "not_", _VECTOR)
+_define(operator.add, ir.IRBuilder.add, _VECTOR, _VECTOR)
+_define(operator.xor, ir.IRBuilder.xor, _VECTOR, _VECTOR)
+_define(operator.and_, ir.IRBuilder.and_, _VECTOR, _VECTOR)
+_define(operator.or_, ir.IRBuilder.or_, _VECTOR, _VECTOR)
+_define(operator.invert, ir.IRBuilder.not_, _VECTOR)
+_define(operator.add, ir.IRBuilder.add, _WIDE, _WIDE)
+_define(operator.sub, ir.IRBuilder.sub, _WIDE, _WIDE)
+_define(abs, lambda builder, wide: _call(builder, "llvm.abs.v16i32", _LANES, wide, cgutils.false_bit), _WIDE)
