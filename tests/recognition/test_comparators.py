@@ -120,11 +120,11 @@ def test_studio_refuses_what_its_kernels_would_overrun():
             Matcher.of().encode(Texture(pixels))
 
 
-def test_studio_forgives_a_limbus_that_is_a_little_off(texture_of):
+def test_studio_forgives_boundaries_that_are_a_ring_off(texture_of):
     texture = texture_of(0, 0)
-    stretched = Texture(cv2.resize(texture.pixels, (512, 70))[:64])
-    first, second = (Matcher.of(masks=False).encode(each) for each in (texture, stretched))
-    assert Matcher.of().compare(first, second[None])[0] < elastic.rigid_profile(first, second, 0)[0]
+    moved = Texture(np.roll(texture.pixels, -3, axis=0))
+    first, second = (Matcher.of(masks=False).encode(each) for each in (texture, moved))
+    assert Matcher.of().compare(first, second[None])[0] < 0.9 * elastic.rigid_profile(first, second, 0)[0]
 
 
 def test_ko_labels_and_their_distance():

@@ -56,7 +56,7 @@ class FourFilters(Feature):
         return elastic.search(probes, gallery, ranges)
 
     def profile(self, probe: np.ndarray, other: np.ndarray, *, shifts: int, masks: bool) -> np.ndarray:
-        """Slipping would blur the best shift, so this is the rigid curve, lowered until it touches the score."""
+        """Slipping would blur the best shift, so this is the spectra's curve, moved until it touches the score."""
         rigid = elastic.rigid_profile(probe, other, shifts)
         score = int(self.compare(probe, other[None], shifts=shifts, masks=masks)[0])
         return np.minimum(rigid - rigid.min() + score, self.levels).astype(np.uint16)
