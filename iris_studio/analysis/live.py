@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache, lru_cache, partial
-from itertools import islice
 from queue import SimpleQueue
 
 import numpy as np
@@ -30,7 +29,6 @@ from iris_studio.recognition.matcher import Encoder, Matcher
 
 # More stale rows than this many comparisons' worth go to the background, so that no frame is long.
 _COMPARISONS_PER_FRAME = 40_000
-_LOOK_AHEAD = 30
 
 
 def warm_up(matcher: Matcher) -> None:
@@ -111,7 +109,7 @@ class Live:
     def request(self, scenario: Scenario, meanwhile: Callable[[], object] = lambda: None) -> None:
         """Show another layer, matcher, distortion or drag position. The newest request wins.
 
-        `meanwhile` is called once, if it can be while other cores match. It may use `sample` and `scores`.
+        `meanwhile` is called once, if it can be while other cores match. It may use `sample`, `template` and `scores`.
         """
         before, self.scenario = self.scenario, scenario
         once = cache(meanwhile)
@@ -178,21 +176,31 @@ class Live:
         except _Unreadable:
             return None
 
+    def template(self, image: int) -> np.ndarray | None:
+        """That of `sample`, but from the gallery where that is up to date, which spares reading the image."""
+        scored, stale = self._scored, self._stale
+        idle = self._job is None and self._images is self.project.images and self.scenario.scores is None
+        if idle and scored and stale is not None and image not in stale and scored.gallery.encoded[image]:
+            return scored.gallery.templates[image]
+        sample = self.sample(image)
+        return sample.template if sample else None
+
     def scores(self, image: int, others: Iterable[int]) -> dict[int, int]:
         """The image's scores against those of the others that have a template. Outside ones wait for the gallery."""
         if self.scenario.scores is not None:
             return self.gallery.scores(image, others) if self.gallery else {}
-        probe = self.sample(image)
-        samples = {other: sample for other in others if probe and other != image and (sample := self.sample(other))}
-        if probe is None or not samples:
+        probe = self.template(image)
+        found = {other: self.template(other) for other in others if probe is not None and other != image}
+        mates = {other: template for other, template in found.items() if template is not None}
+        if probe is None or not mates:
             return {}
-        templates = np.array([sample.template for sample in samples.values()])
-        return dict(zip(samples, self.scenario.matcher.compare(probe.template, templates).tolist(), strict=True))
+        scores = self.scenario.matcher.compare(probe, np.array(list(mates.values())))
+        return dict(zip(mates, scores.tolist(), strict=True))
 
-    def look_ahead(self, images: Iterable[int]) -> None:
-        """Make these images' samples on an idle core, as they are likely to be asked for next."""
+    def look_ahead(self, image: int) -> None:
+        """Make this image's sample on an idle core, as it is likely to be asked for next."""
         if self._job is None and self._ahead.done() and not self.scenario.matcher.feature.slow:
-            self._ahead = self._worker.submit(lambda: [self.sample(image) for image in islice(images, _LOOK_AHEAD)])
+            self._ahead = self._worker.submit(self.sample, image)
 
     def close(self) -> None:
         self.project.listeners.remove(self._changed)

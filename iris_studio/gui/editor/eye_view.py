@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QWidget
 
 from iris_studio.geometry.boundaries import Boundary, Ellipse, Point, Spline, lid_height
@@ -13,6 +22,7 @@ from iris_studio.geometry.editing import LIDS, RIMS, Part
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.gui.widgets import theme
 from iris_studio.gui.widgets.builders import CENTRED
+from iris_studio.gui.widgets.hairlines import draw_as_hairlines
 from iris_studio.gui.widgets.pictures import polygon, qimage
 from iris_studio.project.project import Project
 
@@ -41,7 +51,7 @@ def curve_points(segmentation: Segmentation, part: Part) -> np.ndarray:
     curve = getattr(segmentation, part)
     if part in RIMS:
         points = curve.sample(72) if isinstance(curve, Ellipse) else curve.outline()
-        return np.vstack([points, points[:1]])
+        return np.concatenate([points, points[:1]])
     if curve is None:
         return np.empty((0, 2))
     if isinstance(curve, Spline):
@@ -141,14 +151,17 @@ class EyeView(QWidget):
     def stroke(
         self, painter: QPainter, points: np.ndarray, colour: str, width: float, dash: tuple[float, ...] = ()
     ) -> None:
+        if len(points) < 2:
+            return
         # Qt walks a dashed line along its whole length, however far off the screen it goes.
         line = polygon(self.to_screen(points).clip(-20_000, 20_000))
-        pen = QPen(QColor(colour), width, c=Qt.PenCapStyle.FlatCap)
-        if dash:
-            pen.setDashPattern(list(dash))
         # A dark edge keeps the line readable on a white sclera.
-        for each in (QPen(theme.translucent(theme.STAGE, 0.3 if dash else 0.45), width + (0.8 if dash else 1.8)), pen):
-            painter.setPen(each)
+        if dash:
+            draw_as_hairlines(painter, line, theme.STAGE, 0.2, width + 0.8)
+            draw_as_hairlines(painter, line, colour, 1, width, dash)
+        else:
+            draw_as_hairlines(painter, line, theme.STAGE, 0.4, width + 1.6)
+            painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.FlatCap))
             painter.drawPolyline(line)
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -42,6 +42,12 @@ class Panel(QWidget):
     def refresh(self, news: News) -> None:
         self.update()
 
+    def catch_up(self) -> None:
+        """Refresh with the news that it has missed, even while hidden."""
+        if missed := self._missed:
+            self._missed = News(0)
+            self.refresh(missed)
+
     def setVisible(self, visible: bool) -> None:
         """A panel that blind annotation does not allow stays hidden, and appears when that ends."""
         self._withheld = visible and not self.allowed(self.opened)
@@ -75,5 +81,4 @@ class Panel(QWidget):
             # Blind annotation has ended or begun. A window of its own stays closed.
             self.setVisible(not self.isWindow())
         if self._missed and self.isVisible():
-            missed, self._missed = self._missed, News(0)
-            self.refresh(missed)
+            self.catch_up()

@@ -8,7 +8,7 @@ from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import CENTRED, scaled_font, scrolling
+from iris_studio.gui.widgets.builders import CENTRED, scaled_font, scrolling, signed
 from iris_studio.gui.widgets.commands import Commands
 
 _PICTURE_HEIGHT, _GAP = 56, 6
@@ -29,7 +29,7 @@ class Captures(Panel):
         area = self.area = self._area = scrolling(self)
         area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         area.setFixedHeight(_PICTURE_HEIGHT + 2 * self._line + 14)
-        self._thumbnails.arrived.connect(self.update)
+        self._thumbnails.arrived.connect(self._show_thumbnail)
 
     def refresh(self, news: News) -> None:
         if self.viewer.dragging and not news & News.FRAME:
@@ -69,17 +69,20 @@ class Captures(Panel):
                 painter.setPen(QColor(colour))
                 painter.drawText(self.cell(image).adjusted(0, _PICTURE_HEIGHT + self._line, 0, 0), CENTRED, text)
 
+    def _show_thumbnail(self, image: int) -> None:
+        if image in self._images:
+            self.update(self.cell(image))
+
     def _paint_picture(self, painter: QPainter, image: int) -> None:
         viewer, cell, colours = self.viewer, self.cell(image), theme.current
         box = QRectF(cell.x(), cell.y(), cell.width(), _PICTURE_HEIGHT)
-        sample = viewer.live.sample(image) if viewer.ready else None
-        entry = sample.segmentation if sample else None
+        entry = viewer.live.scenario.segmentation(self.project.contents, image)
         self._thumbnails.paint(painter, box, image, entry, style_of(self.project, viewer.layer)[0])
         if image == viewer.image or image == viewer.capture:
             painter.setPen(QPen(QColor(colours.accent if image == viewer.image else theme.EXTRA), 2))
             painter.drawRect(box)
         turn = self.assessment.rotations.get(image)
-        name = viewer.name(image) + ("" if turn is None else f" {turn:+.0f}°")
+        name = viewer.name(image) + ("" if turn is None else f" {signed(turn, '.0f')}°")
         painter.setPen(QColor(colours.muted))
         name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideLeft, cell.width())
         painter.drawText(QRect(cell.x(), cell.y() + _PICTURE_HEIGHT + 2, cell.width(), self._line), CENTRED, name)

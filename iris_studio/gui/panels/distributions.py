@@ -204,12 +204,19 @@ class Distributions(Panel):
         self.plot.set_key(key, right=self.viewer.scale.higher_is_alike)
 
     def refresh(self, news: News) -> None:
-        viewer, estimate, before = self.viewer, self.viewer.estimate, self.viewer.before.figures
+        viewer, estimate = self.viewer, self.viewer.estimate
         if viewer.dragging and not news & News.FIGURES:
             return  # The figures of this frame follow at once.
         if news & News.SETTINGS or estimate:
             self._band.hide()
         figures = estimate or viewer.live.figures
+        if news & (News.FIGURES | News.SETTINGS):
+            self._show_figures(figures)
+        if figures and not self.plot.message:
+            self._show_ticks(figures)
+
+    def _show_figures(self, figures: Verification | Estimate | None) -> None:
+        viewer, estimate, before = self.viewer, self.viewer.estimate, self.viewer.before.figures
         self.plot.say("" if estimate else why_no_figures(viewer))
         self.plot.mark_estimate(f"Estimate {estimate.basis}" if estimate else "")
         if self.plot.message or figures is None:
@@ -227,6 +234,9 @@ class Distributions(Panel):
             self.plot.show_scores(now, None, None, current=viewer.live.estimate_holds)
         else:
             self.plot.show_scores(now, ghost, figures.rates.threshold, current=viewer.live.exact)
+
+    def _show_ticks(self, figures: Verification | Estimate) -> None:
+        viewer = self.viewer
         own = [Tick((viewer.image, other), score) for other, score in viewer.inspection.scores.items()]
         ticks = own if self._group_ticks is None else self._group_ticks
         if viewer.pairing and ticks and (gallery := viewer.live.gallery):

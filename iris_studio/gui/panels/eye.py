@@ -47,7 +47,7 @@ class EyePanel(Panel):
         self.setProperty("picture", True)
         self.setToolTip("Click a score to see the pair, or a name to edit that capture")
         self.area = scrolling(self)
-        self._thumbnails.arrived.connect(self.update)
+        self._thumbnails.arrived.connect(self._show_thumbnail)
 
     def refresh(self, news: News) -> None:
         viewer = self.viewer
@@ -103,6 +103,10 @@ class EyePanel(Panel):
                 end = start + len(members) - 1
                 painter.drawRect(self.cell(start, start).united(self.cell(end, end)).adjusted(0, 0, -1, -1))
                 start = end + 1
+
+    def _show_thumbnail(self, image: int) -> None:
+        if image in self._order:
+            self.update(self.cell(self._order.index(image), -1).toAlignedRect())
 
     def _paint_row(self, painter: QPainter, row: int, letter: str) -> None:
         viewer, colours, image, name = self.viewer, theme.current, self._order[row], self.cell(row, -1)

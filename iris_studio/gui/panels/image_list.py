@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from PySide6.QtCore import QAbstractListModel, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPainter
+from PySide6.QtCore import QAbstractListModel, QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from iris_studio.gui.editor.eye_view import style_of
@@ -30,12 +30,25 @@ class ImageList(QListView):
         self.setItemDelegate(_Painter(self, opened))
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        opened.thumbnails.arrived.connect(self.viewport().update)
+        # Qt then scrolls the rows that are painted already, and asks only for the new ones.
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        opened.thumbnails.arrived.connect(self._show_thumbnail)
 
     def fill(self, images: list[int]) -> None:
         self.content.beginResetModel()
         self.content.images = images
         self.content.endResetModel()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), QColor(theme.current.surface))
+        super().paintEvent(event)
+
+    def _show_thumbnail(self, image: int) -> None:
+        first, area = max(self.indexAt(QPoint(0, 0)).row(), 0), self.viewport()
+        shown = self.content.images[first : first + area.height() // max(self.sizeHintForRow(first), 1) + 2]
+        if image in shown:
+            self.update(self.content.index(first + shown.index(image)))
 
 
 class _Images(QAbstractListModel):

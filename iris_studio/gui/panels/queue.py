@@ -15,7 +15,7 @@ from iris_studio.gui.panels.queue_choices import HARM, NAME, PICKED, Filters, So
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import Index, chooser, column, described, offer, row
+from iris_studio.gui.widgets.builders import Index, chooser, column, described, offer, row, signed
 from iris_studio.gui.widgets.commands import Commands
 from iris_studio.gui.widgets.glossary import explained
 from iris_studio.gui.widgets.line import Line
@@ -107,12 +107,12 @@ class Queue(Panel):
 
     def step(self, direction: int) -> None:
         """From the current image's row or, if it is not listed, from the last one that was."""
-        self._catch_up()
+        self.catch_up()  # These keys work on pages that do not show the queue.
         if self.content.images:
             self.viewer.show(self.content.images[min(max(self._row + direction, 0), len(self.content.images) - 1)])
 
     def go_to_worst(self) -> None:
-        self._catch_up()
+        self.catch_up()
         if self.order.currentData() == NAME:
             self.order.setCurrentIndex(0)
             self._sort()
@@ -158,13 +158,9 @@ class Queue(Panel):
             self._noted = viewer.image
             self.note.setText(viewer.verdict(viewer.image).note)
         self.note.setEnabled(not self.project.read_only and viewer.layer is not None)
-        self._count()
-        self.list.viewport().update()
-
-    def _catch_up(self) -> None:
-        """The keys that move through the queue work on pages that do not show it."""
-        if not self.isVisible():
-            self.refresh(News.IMAGE | News.SETTINGS)
+        if news & ~(News.IMAGE | News.FRAME):
+            self._count()
+            self.list.viewport().update()
 
     def _begin(self) -> None:
         """A project opens on its worst image, unless work on another has begun."""
@@ -223,7 +219,7 @@ class Queue(Panel):
             return [""], colours.muted
         z = assessment.outliers.z[image]
         colour = colours.worse if z < -LIMIT or f < POOR_F else colours.muted
-        badges = [f"F {f:.2f}  z {z:+.1f}".replace("-", "−"), f"F {f:.2f}"]
+        badges = [f"F {f:.2f}  z {signed(z, '.1f')}", f"F {f:.2f}"]
         return badges, colour if assessment.accuracy_exact else colours.faint
 
     def _count(self) -> None:
@@ -268,7 +264,7 @@ class Queue(Panel):
             self.list.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self.list.scrollTo(index)
         for following in self.content.images[self._row + 1 : self._row + 2]:
-            self.viewer.live.look_ahead(self.project.captures(following))
+            self.viewer.live.look_ahead(following)
 
     def _choose(self, index: Index) -> None:
         if index.isValid() and (image := self.content.images[index.row()]) != self.viewer.image:

@@ -8,7 +8,7 @@ from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import column
+from iris_studio.gui.widgets.builders import column, signed
 from iris_studio.gui.widgets.commands import Commands
 from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.pictures import code_image, texture_image
@@ -102,12 +102,12 @@ class Strips(Panel):
             )
         self.texture.show_image(texture_image(texture.picture, usable))
         capture = viewer.capture
-        if capture is not None and (other := viewer.live.sample(capture)):
-            shift = matcher.best_shift(template, other.template)
-            picture = matcher.feature.picture(template, masks=matcher.masks, other=other.template, shift=shift)
+        if capture is not None and (other := viewer.live.template(capture)) is not None:
+            shift = matcher.best_shift(template, other)
+            picture = matcher.feature.picture(template, masks=matcher.masks, other=other, shift=shift)
             self._titles[1].say(
                 f"Code · orange differs from {viewer.name(capture)}"
-                + (f" at shift {shift:+}" if matcher.shifts else "")
+                + (f" at shift {signed(shift)}" if matcher.shifts else "")
             )
         else:
             picture = matcher.feature.picture(template, masks=matcher.masks)

@@ -37,7 +37,7 @@ class VersionsPanel(Panel):
         self.list.currentRowChanged.connect(self._choose)
         self.list.activated.connect(self._restore)
         self.restore = button("Restore this version", self._restore, "This is an edit too, so no version is lost")
-        opened.thumbnails.arrived.connect(self.list.viewport().update)
+        opened.thumbnails.arrived.connect(self._show_thumbnail)
         self.setLayout(column((self.list, 1), self.restore, spacing=4))
 
     def refresh(self, news: News) -> None:
@@ -49,6 +49,10 @@ class VersionsPanel(Panel):
             self.list.item(place).setToolTip(as_tip(text))
         self.list.setCurrentRow(0)
         self._choose(0)
+
+    def _show_thumbnail(self, image: int) -> None:
+        if image == self.viewer.image:
+            self.list.viewport().update()
 
     def _choose(self, place: int) -> None:
         self.restore.setEnabled(place > 0 and not self.project.read_only)

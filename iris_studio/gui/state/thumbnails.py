@@ -22,7 +22,7 @@ _WAITING = 80
 
 
 class Thumbnails(QObject):
-    arrived = Signal()
+    arrived = Signal(int)
     _made = Signal(int, object)
 
     def __init__(self, project: Project) -> None:
@@ -87,4 +87,4 @@ class Thumbnails(QObject):
         self._kept[image] = picture
         if len(self._kept) > _KEPT:
             self._kept.popitem(last=False)
-        self.arrived.emit()
+        self.arrived.emit(image)

@@ -76,6 +76,11 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def signed(number: float, style: str = ",") -> str:
+    """With a plus or a true minus, and never as −0."""
+    return format(number, "+" + "z" * style.endswith("f") + style).replace("-", "−")
+
+
 def as_tip(text: str) -> str:
     return text and "<p>" + html.escape(text).replace("\n", "<br>") + "</p>"
 
