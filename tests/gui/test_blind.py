@@ -1,5 +1,7 @@
 from PySide6.QtWidgets import QWidget
 
+from iris_studio.analysis.exporting import export
+from iris_studio.formats.exporting import SCORE_FORMATS
 from iris_studio.gui.app import menus
 from iris_studio.gui.pages.desk import DeskColumn
 from iris_studio.gui.pages.table import PAGES, Page
@@ -80,3 +82,16 @@ def test_the_history_records_whether_scores_were_in_view(app):
     app.key("Ctrl+B", "Left")
     assert "scores in view" in app.project.provenance("rough edited")
     assert [row[4] for row in app.tab("History").table.content.rows] == ["in view", "hidden"]
+
+
+def test_only_the_own_layer_and_no_scores_can_be_exported(app, tmp_path):
+    app.key("Ctrl+B", "Left", "Ctrl+E")
+    dialog = app.dialog
+    offered = [{box.itemData(at) for at in range(box.count())} for box in (dialog.layer, dialog.format)]
+    assert offered[0] == {"rough edited"}
+    assert "masks" in offered[1] and not offered[1] & {"table", *SCORE_FORMATS}
+    dialog.dest.set_path(tmp_path / "mine.csv")
+    app.press("Export")
+    app.settle()
+    (expected,) = export(app.project, tmp_path / "expected.csv", layer="rough edited", format="csv")
+    assert (tmp_path / "mine.csv").read_bytes() == expected.read_bytes()

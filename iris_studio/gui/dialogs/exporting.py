@@ -17,17 +17,19 @@ from iris_studio.gui.widgets.builders import chooser, described, having, label, 
 from iris_studio.project.layers import ACCEPTED
 
 _PAIRED = ("table", *SCORE_FORMATS)
-"""The formats that follow the window's protocol. Boundaries and masks are written for all images."""
+"""The formats that hold scores, and so follow the window's protocol. Blind annotation does not offer them."""
 
 
 class ExportDialog(Form):
     def __init__(self, parent: QWidget, opened: OpenProject) -> None:
         super().__init__(parent, "Export a layer", "Export", self._export, width=580)
         viewer = self._viewer = opened.viewer
-        self._parent = parent
-        self.layer = chooser("Layer", {name: name for name in viewer.project.layers}, lambda _: self._suggest())
+        self._parent, self._folder = parent, opened.folder
+        layers = [name for name in viewer.project.layers if name == viewer.layer or not viewer.blind]
+        formats = {name: title for name, title in export_formats().items() if not (viewer.blind and name in _PAIRED)}
+        self.layer = chooser("Layer", {name: name for name in layers}, lambda _: self._suggest())
         self.layer.setCurrentText(viewer.layer or "")
-        self.format = chooser("Format", export_formats(), lambda _: self._suggest())
+        self.format = chooser("Format", formats, lambda _: self._suggest())
         self.dest, self._about = PathField("Destination", None, "new file", "folder"), label("", "muted", wrap=True)
         self.only_accepted, self.with_images = QCheckBox(), QCheckBox("With the images")
         self.split = QCheckBox("Split by subject")
@@ -82,7 +84,7 @@ class ExportDialog(Form):
         suffix = None if _ticked(self.split) else export_suffix(format)
         if not keep_typed or self.dest.text.text() == self._suggested:
             name = re.sub(r"\W+", "-", f"{project.path.stem} {layer} {format}") + (suffix or "")
-            self._suggested = str(project.path.with_name(name))
+            self._suggested = str(self._folder / name)
             self.dest.set_path(self._suggested)
         self.dest.buttons[0].setVisible(bool(suffix))
         self.dest.buttons[1].setVisible(not suffix)

@@ -11,14 +11,14 @@ from iris_studio.gui.widgets.saving import ask_to_save
 
 
 def ask_copy(parent: QWidget, opened: OpenProject) -> None:
-    start = opened.project.path.with_stem(f"{opened.project.path.stem} copy")
+    start = opened.folder / f"{opened.project.path.stem} copy{opened.project.path.suffix}"
     options = QFileDialog.Option.DontConfirmOverwrite
     if path := QFileDialog.getSaveFileName(parent, "Save a copy", str(start), PROJECT_FILTER, options=options)[0]:
         opened.batches.save_copy(Path(path))
 
 
 def ask_relink(parent: QWidget, opened: OpenProject) -> None:
-    if folder := ask_folder(parent, "The folder that the images are in now", opened.project.path.parent):
+    if folder := ask_folder(parent, "The folder that the images are in now", opened.folder):
         opened.batches.relink(folder)
 
 
@@ -28,8 +28,6 @@ def ask_view(window: QWidget, opened: OpenProject) -> None:
         if widget.isVisible() and widget.property("picture"):
             views[widget.accessibleName()] = widget
     which = chooser("View", {name: name for name in views})
-    form = Form(
-        window, "Save a view", "Save…", lambda: ask_to_save(views[which.currentData()], opened.project.path.parent)
-    )
+    form = Form(window, "Save a view", "Save…", lambda: ask_to_save(views[which.currentData()], opened.folder))
     form.fields.addRow("View", which)
     form.open()

@@ -68,7 +68,7 @@ def ask_to_add(
         _fill(form, source, found.skipped)
 
     project.require_writer()
-    if folder := folder or ask_folder(parent, "A folder of more eye images", project.path.parent):
+    if folder := folder or ask_folder(parent, "A folder of more eye images", opened.folder):
         opened.viewer.tasks.run("scan", "Reading the images", partial(scan, folder), offer)
 
 

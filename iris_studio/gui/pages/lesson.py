@@ -188,7 +188,7 @@ class Lesson(Panel):
 
     def _save(self) -> None:
         demo, cut = self.demo, self.cut.value() / _CUT_STEPS
-        if demo and (path := ask_file(self, self.project.path.with_name("Consistency"), DRAWINGS)):
+        if demo and (path := ask_file(self, self.opened.folder / "Consistency", DRAWINGS)):
 
             def done(steps: list[Step]) -> None:
                 save_lesson(

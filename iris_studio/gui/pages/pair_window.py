@@ -15,7 +15,7 @@ from iris_studio.gui.panels.strips import Strip
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import button, card, column, row
+from iris_studio.gui.widgets.builders import button, card, column, row, signed
 from iris_studio.gui.widgets.commands import Commands
 from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.pictures import code_image, texture_image
@@ -110,20 +110,12 @@ class PairWindow(Panel):
         if outside and gallery:
             source = gallery.matcher
             (value,) = pair_values(source, gallery.templates, np.array([[*self.pair, score]]))
-        identities = [self.project.identities[image] for image in self.pair]
-        kind = (
-            "Pair of unknown kind"
-            if None in identities
-            else "Genuine pair"
-            if identities[0] == identities[1]
-            else "Imposter pair"
-        )
-        threshold = viewer.threshold
-        decision = (
-            ""
-            if threshold is None
-            else f", {'accepted' if score <= threshold else 'rejected'} at {scale.text(threshold)}"
-        )
+        first, second = (self.project.identities[image] for image in self.pair)
+        kind = ("Genuine pair" if first == second else "Imposter pair") if first and second else "Pair of unknown kind"
+        decision = ""
+        if (threshold := viewer.threshold) is not None:
+            limit = scale.value_text(scale.values[max(threshold, 0)], 4)
+            decision = f", {'accepted' if score <= threshold else 'rejected'} (the threshold is {limit})"
         return f"{kind}: {scale.title.lower()} {scale.value_text(value, 4)}{decision}  ·  {source}"
 
     def _compare(self, first: Sample, second: Sample) -> None:
@@ -134,7 +126,7 @@ class PairWindow(Panel):
         self._captions[1].say(f"Codes of {Path(matcher.name).name} · orange differs, blue is masked")
         self._captions[0].say(
             "Textures"
-            + (f", the second turned by {-shift:+} columns ({-shift * 360 / COLUMNS:+.1f}°)" if shift else "")
+            + (f", aligned at shift {signed(shift)} ({signed(shift * 360 / COLUMNS, '.1f')}°)" if shift else "")
         )
         self.textures[0].show_image(_turned(first.texture, 0))
         self.textures[1].show_image(_turned(second.texture, -shift))

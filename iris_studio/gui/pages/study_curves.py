@@ -66,7 +66,7 @@ class StudyCurves(QObject):
                         item.setOpacity(0.3 if any(point.stale for point in points) else 1)
                     self._points[name] += [(curve, point) for point in points]
             plot.set_key(key)
-            plot.say("" if key else "No points yet. Tick this experiment and press Run.")
+            plot.say("" if key else "No points yet. They come when you press Run with this experiment ticked.")
             if key:
                 x, y = _coordinates([point for _, point in self._points[name]])
                 plot.setRange(

@@ -291,7 +291,7 @@ class StudyPage(Panel):
         self._follow_run()
 
     def _choose_folder(self) -> None:
-        if folder := ask_folder(self, "A folder for the report", self.project.path.parent):
+        if folder := ask_folder(self, "A folder for the report", self.opened.folder):
             self.write_report(folder)
 
     def write_report(self, folder: Path) -> None:

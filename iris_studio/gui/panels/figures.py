@@ -14,7 +14,7 @@ from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import button, column, framed, label, row
+from iris_studio.gui.widgets.builders import button, column, framed, label, row, signed
 from iris_studio.gui.widgets.commands import Commands
 from iris_studio.gui.widgets.glossary import explained
 from iris_studio.gui.widgets.line import Line
@@ -112,7 +112,10 @@ class Figures(Panel):
             self._show_estimate(viewer.estimate)
             return
         errors = self._errors(now, before) if now else ""
-        self.errors.say_best([errors, errors.replace("false ", "")], colours.text if live.exact else colours.faint)
+        shorter = errors.replace("At the threshold", "Threshold")
+        self.errors.say_best(
+            [errors, shorter, shorter.replace("false ", "")], colours.text if live.exact else colours.faint
+        )
         faded = colours.muted if live.exact else colours.faint
         self.coverage.say(f"O{str(now.coverage)[1:]}" if now else "", faded)
         pairs = f"{now.rates.genuine:,} genuine and {now.rates.imposter:,} imposter pairs" if now else ""
@@ -168,10 +171,10 @@ class Figures(Panel):
         counts = now.errors(threshold)
         old = before.errors(threshold) if before and before.matcher == now.matcher else counts
         parts = [
-            counted(count, f"false {kind}") + f" ({count - was:+,})".replace("-", "−") * (count != was)
+            counted(count, f"false {kind}") + f" ({signed(count - was)})" * (count != was)
             for count, was, kind in zip(counts, old, ("reject", "accept"), strict=True)
         ]
-        return f"At {now.matcher.scale.text(threshold)}: {', '.join(parts)}"
+        return f"At the threshold {now.matcher.scale.text(threshold)}: {', '.join(parts)}"
 
     def _show_settings(self, now: Verification | None) -> None:
         viewer = self.viewer

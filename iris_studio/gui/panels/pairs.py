@@ -103,7 +103,7 @@ class PairsPanel(Panel):
         rejects, accepts = self._listed.errors(threshold)
         unlisted = [f"{failed:,} with a failed image" for failed in self._listed.failed_pairs[:1] if failed]
         shortened = ["the worst are listed"] * (len(self.pairs) < found.genuine_count + found.imposter_count)
-        where = f"At {scale.text(threshold)}" + ", where you clicked" * bool(self._ranges)
+        where = f"At the threshold {scale.text(threshold)}" + ", where you clicked" * bool(self._ranges)
         rejected = counted(rejects, "false reject") + "".join(f" ({text})" for text in unlisted)
         self.summary.say("; ".join([f"{where}: {rejected}, {counted(accepts, 'false accept')}", *shortened]))
 

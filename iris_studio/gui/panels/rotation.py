@@ -10,7 +10,7 @@ from iris_studio.gui.panels.base import Panel
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
-from iris_studio.gui.widgets.builders import button, column, row
+from iris_studio.gui.widgets.builders import button, column, row, signed
 from iris_studio.gui.widgets.commands import Commands
 from iris_studio.gui.widgets.line import Line
 from iris_studio.gui.widgets.plots import Plot
@@ -49,7 +49,7 @@ class RotationPanel(Panel):
         can_shift = can_shift and viewer.scores is None
         self.measure.setEnabled(can_shift and viewer.live.exact and bool(figures and figures.rates.eer is not None))
         turn, stale = assessment.rotations.get(viewer.image), self._measured != self._inputs()
-        known = "" if turn is None else f"This capture is turned {turn:+.1f}° from its eye's others"
+        known = "" if turn is None else f"This capture is turned {signed(turn, '.1f')}° from its eye's others"
         self.facts[0].say("Out of date. Press Measure again." if stale and self._measured else known)
         share = assessment.at_limit
         self.facts[1].say("" if share is None else f"{share:.1%} of genuine pairs match best at the last shift")

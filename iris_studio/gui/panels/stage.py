@@ -1,7 +1,7 @@
 """The eye, with the image's name and accuracy above it, the tools beside it and the layers' legend below."""
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QFormLayout, QSizePolicy, QSlider, QToolButton, QWidget
 
@@ -17,10 +17,12 @@ from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets import theme
 from iris_studio.gui.widgets.builders import (
     RIGHT,
+    LateTip,
     button,
     column,
     described,
     drop_down,
+    framed,
     having,
     literal,
     row,
@@ -178,17 +180,18 @@ class Stage(Panel):
             if entry.region or (isinstance(entry, Segmentation) and entry.noise)
         ]
         if rebuild:
-            chips = QWidget()
-            chips.setLayout(row(*map(self._chip, viewer.layers), None, spacing=0))
-            self._legend.setWidget(chips)
+            chips = {name: self._chip(name) for name in viewer.layers}
+            self._legend.setWidget(framed(row(*chips.values(), None, spacing=0)))
+            if current := chips.get(viewer.layer or ""):
+                QTimer.singleShot(0, current, lambda: self._legend.ensureWidgetVisible(current))
 
     def _chip(self, layer: str) -> QWidget:
         number, active = list(self.project.layers).index(layer) + 1, layer == self.viewer.layer
-        tip = self.project.provenance(layer)
-        if not active:
-            tip += "\nClick to show or hide." + f" Key {number} takes its boundaries." * (number < 10)
+        advice = "\nClick to show or hide." + f" Key {number} takes its boundaries." * (number < 10)
         short = self.fontMetrics().elidedText(layer, Qt.TextElideMode.ElideMiddle, 130)
-        chip = button(literal(f"{number} {short}"), lambda: self._toggle(layer), tip, "chip", checkable=not active)
+        chip = button(literal(f"{number} {short}"), lambda: self._toggle(layer), role="chip", checkable=not active)
+        # A layer's provenance takes a pass over all its entries.
+        LateTip(chip, lambda: self.project.provenance(layer) + advice * (not active))
         chip.setChecked(layer not in self._hidden)
         colour, dash = style_of(self.project, layer)
         swatch = QPixmap(40, 24)

@@ -1,7 +1,9 @@
 """One open project, as the window's widgets see it."""
 
 from collections.abc import Callable
+from pathlib import Path
 
+from iris_studio.base.folders import user_folder
 from iris_studio.gui.state.assessment import Assessment
 from iris_studio.gui.state.batches import Batches
 from iris_studio.gui.state.edits import Edits
@@ -33,6 +35,12 @@ class OpenProject:
         self.batches = Batches(self.viewer, self.assessment, self.thumbnails)
         self.layers = LayerActions(self.viewer, self.edits)
         self.batches.check_images()
+
+    @property
+    def folder(self) -> Path:
+        """Where files are proposed: beside the project, unless that lies where nobody would look, as the demo does."""
+        beside = self.project.path.parent
+        return Path.home() if beside == user_folder("data").resolve() else beside
 
     def set_author(self, name: str) -> None:
         """Who signs the edits from now on, here and in later projects."""

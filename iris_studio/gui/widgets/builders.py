@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -83,6 +83,20 @@ def signed(number: float, style: str = ",") -> str:
 
 def as_tip(text: str) -> str:
     return text and "<p>" + html.escape(text).replace("\n", "<br>") + "</p>"
+
+
+class LateTip(QObject):
+    """Gives a widget a tooltip whose text is worked out only when it is about to show."""
+
+    def __init__(self, widget: QWidget, text: Callable[[], str]) -> None:
+        super().__init__(widget)
+        self._text = text
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip and isinstance(watched, QWidget):
+            watched.setToolTip(as_tip(self._text()))
+        return False
 
 
 def described(widget: Widget, name: str, tip: str = "") -> Widget:

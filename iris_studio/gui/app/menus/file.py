@@ -11,7 +11,7 @@ from iris_studio.gui.dialogs.importing import ImportDialog
 from iris_studio.gui.dialogs.scores import ScoresDialog, ask_scores_removal
 from iris_studio.gui.widgets.commands import Command, Handler
 
-BLIND_SAFE = {"save", "save as", "add images", "relink", "keep", "import", "import attributes", "picture"}
+BLIND_SAFE = {"save", "save as", "add images", "relink", "keep", "import", "import attributes", "export", "picture"}
 
 
 # fmt: off
