@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import update_wrapper
+from functools import partial, update_wrapper
 from pkgutil import resolve_name
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -39,10 +39,11 @@ class _Kernel:
         with _PREPARING:
             if self._dispatcher is None:
                 _define_intrinsics(self.py_func.__globals__)
-                dispatcher = numba.njit(nogil=True, error_model="numpy", fastmath=self._fastmath)(self.py_func)
+                dispatcher: Any = numba.njit(nogil=True, error_model="numpy", fastmath=self._fastmath)(self.py_func)
                 # With neither the code's folder nor the user's home writable, there is nowhere to cache.
                 with suppress(RuntimeError):
                     dispatcher.enable_caching()
+                    dispatcher._cache.load_overload = partial(_load_compiled, dispatcher._cache)
                 self._dispatcher = dispatcher
         return self._dispatcher
 
@@ -55,6 +56,15 @@ def kernel(function: Function) -> Function:
 def fast_kernel(function: Function) -> Function:
     """Like `kernel`, but sums may be reordered so that they vectorise. NaN and infinity keep their meaning."""
     return cast(Function, _Kernel(function, fastmath={"reassoc", "contract", "arcp", "nsz"}))
+
+
+def _load_compiled(cache: Any, signature: Any, context: Any) -> Any:
+    """Numba's own way first imports all of its compiler and SciPy's BLAS, though only its run time is needed."""
+    from numba.core.runtime import rtsys
+
+    rtsys.initialize(context)
+    with cache._guard_against_spurious_io_errors():
+        return cache._load_overload(signature, context)
 
 
 def _define_intrinsics(names: dict[str, Any]) -> None:
