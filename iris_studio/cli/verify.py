@@ -75,6 +75,7 @@ def verify(
     if save_scores and save_scores.exists():
         raise StudioError(f"{save_scores} already exists. Choose another name for the scores.")
     with opened(path, check=False) as project:
+        project.store.memory_bytes = 0  # Each image is read once.
         with progress_bar("Matching") as progress:
             result = scoring.verify(
                 project,

@@ -58,12 +58,16 @@ def open_picture(data: bytes) -> Image.Image | np.ndarray:
 def read_samples(data: bytes) -> np.ndarray:
     """The upright samples in the file's own depth: (height, width) if they are grey, else (height, width, 3) RGB."""
     samples = open_picture(data)
-    if not isinstance(samples, np.ndarray):
-        samples.info.pop("transparency", None)
-        samples = np.array(samples.convert("L" if samples.mode in ("1", "L", "LA") else "RGB"))
-    if samples.ndim == 3 and (samples[..., 0] == samples[..., 1]).all() and (samples[..., 0] == samples[..., 2]).all():
-        return np.ascontiguousarray(samples[..., 0])
-    return samples
+    if isinstance(samples, np.ndarray):
+        grey = samples.ndim == 3 and (samples[..., :1] == samples[..., 1:]).all()
+        return np.ascontiguousarray(samples[..., 0]) if grey else samples
+    samples.info.pop("transparency", None)
+    mode = "L" if samples.mode in ("1", "L", "LA") else "RGB"
+    picture = samples if samples.mode == mode else samples.convert(mode)
+    first, *others = (band.tobytes() for band in (picture.split() if mode == "RGB" else [picture]))
+    if any(other != first for other in others):
+        return np.array(picture)
+    return np.frombuffer(bytearray(first), np.uint8).reshape(picture.height, picture.width)
 
 
 def orientation_of(data: bytes) -> int:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 import threading
 from collections import OrderedDict
 from pathlib import Path
@@ -22,11 +23,16 @@ _LARGEST_FILE = 16 * MAX_PIXELS
 def file_bytes(path: Path) -> bytes:
     """An image file's content. The path may come from a stranger's project, and name a device or a pipe."""
     try:
-        if not path.is_file():
+        try:
+            status = path.stat()
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            status = None
+        if not (status and stat.S_ISREG(status.st_mode)):
             raise StudioError(f"{path}: the image is missing. If it has moved, relink the project.")
-        if path.stat().st_size > _LARGEST_FILE:
+        if status.st_size > _LARGEST_FILE:
             raise StudioError(f"{path}: too large to be an eye image.")
-        return path.read_bytes()
+        with path.open("rb", buffering=0) as file:
+            return file.readall()
     except OSError as error:
         raise StudioError(f"{path}: cannot be read ({error.strerror}).") from error
 
@@ -44,6 +50,8 @@ class ImageStore:
         """An attachment's description, and what its reader made of it."""
         self.paused = threading.Lock()
         """While this is held, the project file is not open here. Windows cannot replace a file that is."""
+        self.memory_bytes = MEMORY_BYTES
+        """How much of the recent images is kept."""
         self._lock = threading.Lock()
         self._recent: OrderedDict[tuple[str, float], np.ndarray] = OrderedDict()
         self._held = 0
@@ -64,7 +72,7 @@ class ImageStore:
         with self._lock:
             if self._recent.setdefault(key, image) is image:
                 self._held += image.nbytes
-            while self._held > MEMORY_BYTES:
+            while self._held > self.memory_bytes:
                 self._held -= self._recent.popitem(last=False)[1].nbytes
         return image
 
