@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from iris_studio.formats.folders import Skipped
 from iris_studio.formats.images import ImageInfo
 from iris_studio.formats.reading import Unreadable
@@ -80,7 +82,15 @@ def _with_curves(parts: Parts, hole: Mask | None) -> Entry:
             return Failure(f"the {name} has no size", region)
     if not missing:
         return Segmentation(**parts)
-    if region:
+    fitted = fit_mask(region if region and not hole and "pupil" not in parts else _ring(parts, hole, missing))
+    if isinstance(fitted, Failure):
+        return fitted
+    return replace(fitted, **{**parts, "region": region and fitted.region})
+
+
+def _ring(parts: Parts, hole: Mask | None, missing: list[str]) -> np.ndarray:
+    """The region, or else the limbus's inside, less the pupil."""
+    if region := parts.get("region"):
         pixels = region.pixels()
     elif hole and "limbus" in parts:
         pixels = fill(parts["limbus"], (hole.height, hole.width))
@@ -90,10 +100,7 @@ def _with_curves(parts: Parts, hole: Mask | None) -> Entry:
         pixels &= ~hole.pixels()
     if "pupil" in parts:
         pixels &= ~fill(parts["pupil"], (pixels.shape[0], pixels.shape[1]))
-    fitted = fit_mask(pixels)
-    if isinstance(fitted, Failure):
-        return fitted
-    return replace(fitted, **{**parts, "region": region and fitted.region})
+    return pixels
 
 
 def _cut_to(entry: Segmentation, opening: Mask) -> Segmentation:

@@ -85,7 +85,7 @@ def read_levels(data: bytes, shape: Shape, orientation: int = 1) -> Levels:
     if isinstance(picture, np.ndarray):
         values = picture if picture.ndim == 2 else _flattened(cv2.cvtColor(eight_bits(picture), cv2.COLOR_RGB2RGBA))
     elif picture.mode in ("1", "L"):
-        values = np.asarray(picture.convert("L"))
+        values = np.asarray(picture.convert("L") if picture.mode == "1" else picture)
     else:
         levels = _levels(np.asarray(picture), ordered=False) if picture.mode == "P" else None
         values = levels.values if levels else _flattened(np.asarray(picture.convert("RGBA")))
