@@ -2,13 +2,15 @@
 
 import re
 import shlex
-import subprocess
-import sys
+import shutil
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import iris_studio
+from iris_studio.cli import app
+from iris_studio.gui.widgets.glossary import GLOSSARY
 
 TOP = Path(__file__).parents[1]
 
@@ -19,12 +21,18 @@ def blocks(page, language):
 
 def test_the_tutorial_and_the_examples_on_its_project_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    Path("docs").mkdir()
+    shutil.copy(TOP / "docs/practice.csv", "docs")
+    printed = ""
     for line in "".join(blocks("tutorial.md", "sh")).splitlines():
-        done = subprocess.run(
-            [sys.executable, "-m", "iris_studio", *shlex.split(line)[1:]], capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
-    assert "mine" in Path("report/report.html").read_text(encoding="utf-8")
+        done = CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        printed += done.stdout
+    before, after = map(float, re.findall(r"^EER +([\d.]+)%", printed, re.MULTILINE))
+    assert before > 2 and after < 1
+    assert re.search(r"G005L0[24].png +boundaries", printed)
+    exec(blocks("diagnosis.md", "python")[0], {})
+    assert "The EER falls" in capsys.readouterr().out
     exec(blocks("project-file.md", "python")[0], {})
     assert capsys.readouterr().out.startswith("G001/L/G001L01.png 1")
 
@@ -47,18 +55,27 @@ def test_the_examples_of_the_measures_run(tmp_path, monkeypatch, capsys):
     assert float(capsys.readouterr().out.split()[0]) > 0.85
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    for page in (TOP / "README.md", *TOP.glob("docs/*.md")):
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    for page in (*TOP.glob("*.md"), *TOP.glob("docs/*.md")):
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
+
+
+def test_the_glossary_says_what_the_window_says():
+    page = (TOP / "docs/glossary.md").read_text(encoding="utf-8").replace(" ★", "")
+    assert [word for word, meaning in GLOSSARY.items() if f"| {word} | {meaning}" not in page] == []
 
 
 def test_the_examples_of_the_study_and_of_auto_run(small_path, monkeypatch):
     monkeypatch.chdir(small_path.parent)
     small_path.rename("casia.h5")
-    with iris_studio.Project.open("casia.h5") as project:
-        iris_studio.rename_layer(project, "rough", "auto")
-        project.apply(project.edit_of("auto", {0: project.entry("truth", 0)}, "Mend"))
     exec("".join(blocks("study.md", "python")), {})
     assert Path("report/figures/limbus.pdf").is_file()
     segmenting, generating = blocks("auto.md", "python")
