@@ -7,17 +7,15 @@ import cv2
 import numpy as np
 
 from iris_studio.geometry.boundaries import (
-    TAU,
     Boundary,
     Contour,
     Ellipse,
-    Lid,
     Spline,
     crossed_edges,
     edge_x,
     lid_height,
-    lid_line,
 )
+from iris_studio.geometry.flow import moved_with_curves
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.segmentation import Entry, Failure, Segmentation
 
@@ -27,8 +25,6 @@ Window = tuple[slice, slice]
 """Rows and columns of an image."""
 BACKGROUND, IRIS, PUPIL, NOISE = range(4)
 """The values of a class map."""
-
-_FLOW_CELLS = 28
 
 
 def fill(boundary: Boundary, shape: Shape) -> np.ndarray:
@@ -112,49 +108,8 @@ def _carried(region: Mask, before: Segmentation, after: Segmentation) -> np.ndar
     The new curves give the bulk of the region. Whatever the mask added to the old curves, or took from them,
     travels with the curves that it lies nearest to.
     """
-    height, width, correction = region.height, region.width, _corrections(region, before)
-    x, y = np.meshgrid(*((np.arange(_FLOW_CELLS) + 0.5) * size / _FLOW_CELLS - 0.5 for size in (width, height)))
-    flow = _flow_back(np.column_stack([x.ravel(), y.ravel()]), before, after)
-    source_x, source_y = (cv2.resize(axis, (width, height)) for axis in flow.T.reshape(2, *x.shape).astype(np.float32))
-    source_x += np.arange(width, dtype=np.float32)
-    source_y += np.arange(height, dtype=np.float32)[:, None]
-    moved = cv2.remap(correction.view(np.uint8), source_x, source_y, cv2.INTER_NEAREST).view(np.int8)
-    return ring_less_lids(after, (height, width)).view(np.int8) + moved > 0
-
-
-def _flow_back(points: np.ndarray, before: Segmentation, after: Segmentation) -> np.ndarray:
-    """Each point's way back to the old curves: a blend of the curves' own moves, by inverse square distance."""
-    moves, distances = [], []
-    for old, new in ((before.pupil, after.pupil), (before.limbus, after.limbus)):
-        offsets = points - new.centre
-        nearest = np.rint(np.arctan2(offsets[:, 1], offsets[:, 0]) * (128 / TAU)).astype(int) % 128
-        rim = new.sample(128)
-        moves.append((old.sample(128) - rim)[nearest])
-        distances.append(np.hypot(*(points - rim[nearest]).T))
-    for was, now, upper in ((before.upper_lid, after.upper_lid, True), (before.lower_lid, after.lower_lid, False)):
-        if was and now and Spline in (type(was), type(now)):
-            places, back = _spline_moves(was, now, after.limbus, upper=upper)
-            gaps = _gaps(points, places)
-            moves.append(back[gaps.argmin(axis=1)])
-            distances.append(gaps.min(axis=1))
-        elif was and now:
-            old_y, new_y = (lid_height(lid, points[:, 0], upper=upper).clip(-1e6, 1e6) for lid in (was, now))
-            moves.append(np.column_stack([np.zeros(len(points)), old_y - new_y]))
-            distances.append(np.abs(points[:, 1] - new_y))
-    weights = 1 / (np.square(distances) + 1)
-    return np.einsum("cp,cpd->pd", weights / weights.sum(axis=0), moves)
-
-
-def _spline_moves(was: Lid, now: Lid, limbus: Boundary, *, upper: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Points along the new lid, and each one's way back: to its own old place, or else to the nearest."""
-    if isinstance(was, Spline) and isinstance(now, Spline) and len(was.points) == len(now.points):
-        return now.line, was.line - now.line
-    old, new = (lid_line(lid, limbus, 256, upper=upper) for lid in (was, now))
-    return new, old[_gaps(new, old).argmin(axis=1)] - new
-
-
-def _gaps(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.hypot(points[:, :1] - others[:, 0], points[:, 1:] - others[:, 1])
+    moved = moved_with_curves(_corrections(region, before).view(np.uint8), before, after).view(np.int8)
+    return ring_less_lids(after, (region.height, region.width)).view(np.int8) + moved > 0
 
 
 def _fill_ellipse(ellipse: Ellipse, shape: Shape) -> np.ndarray:
