@@ -31,6 +31,7 @@ def name_of(contents: Contents, scenario: Scenario) -> str | None:
         return None
     return key(
         __name__,
+        contents.id,
         matcher,
         ",".join([image.digest for image in contents.images]),
         np.array([image.white for image in contents.images], float),
