@@ -159,9 +159,9 @@ def quantile(histogram: np.ndarray, share: float) -> float:
 
 def rank_histograms(genuine: np.ndarray, imposter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Histograms by rank of two flat arrays of distances, which leaves every rate as it is."""
-    values, ranks = np.unique(np.concatenate([genuine, imposter]), return_inverse=True)
-    first, second = (np.bincount(part, minlength=len(values)) for part in np.split(ranks, [len(genuine)]))
-    return first, second
+    values, counts = np.unique(np.concatenate([genuine, imposter]), return_counts=True)
+    first = np.bincount(np.searchsorted(values, np.sort(genuine)), minlength=len(values))
+    return first, counts - first
 
 
 def percent(rate: float | None) -> str:

@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 
@@ -164,6 +166,7 @@ def load(columns: Columns, score_role: str | None) -> tuple[np.ndarray, dict[str
     cells = {role: Cells() for role in columns.chosen if role != score_role}
     scores, faulty = [np.zeros(0)], []
     codes = {role: [each.codes] for role, each in cells.items()}
+    places: dict[str, dict[str, int]] = {role: defaultdict(count().__next__) for role in cells}
     for block in columns.table.blocks(pad=False):
         given = block.columns[columns.chosen[score_role]] if score_role else ["0"] * len(block.lines)
         values, kept = cell_numbers(given)
@@ -172,15 +175,13 @@ def load(columns: Columns, score_role: str | None) -> tuple[np.ndarray, dict[str
             Row(block.lines[row], (), f"“{given[row][:40]}” is no score") for row in np.flatnonzero(~kept).tolist()
         ]
         scores.append(values[kept])
-        for role, each in cells.items():
+        for role in cells:
             texts = block.columns[columns.chosen[role]]
-            for text in dict.fromkeys(texts):
-                each.texts.setdefault(text, len(each.texts))
-            codes[role].append(np.fromiter(map(each.texts.__getitem__, texts), np.int32, len(texts))[kept])
+            codes[role].append(np.fromiter(map(places[role].__getitem__, texts), np.int32, len(texts))[kept])
         if len(faulty) > max(1000, sum(map(len, scores))):
             break
     for role, each in cells.items():
-        each.codes = np.concatenate(codes.pop(role))
+        each.texts, each.codes = dict(places[role]), np.concatenate(codes.pop(role))
     values, notes = np.concatenate(scores), []
     if faulty:
         first = min(faulty, key=lambda row: row.line)
