@@ -28,8 +28,6 @@ SUSPECT_EER = 0.2
 """Two eyes under each name give an EER of a third, or more."""
 
 _SAMPLE, _FEWEST_EYES, _RUN = 200, 16, 3
-WIDE_SHIFTS = 40
-"""A search so wide that rotation explains no poor score."""
 SURE = 5.5
 """Standard deviations under the imposters' median at which two captures surely show one eye."""
 _VOUCHED = 2 / 3
@@ -73,7 +71,7 @@ def identity_doubt(
     found = {image: usable(contents.entry(layer, image)) for image in np.flatnonzero(eyes != OUT).tolist()}
     keys = [content_key(contents.images[image], shape) if shape else None for image, shape in found.items()]
     infos = [contents.images[image] for image in found]
-    name = key(__name__, _matcher(), eyes, keys, [(info.digest, info.white) for info in infos])
+    name = key(__name__, Matcher.of(), eyes, keys, [(info.digest, info.white) for info in infos])
     if (known := load_arrays(name, {"evidence": (np.int64, ())})) is not None:
         evidence = int(known["evidence"])
     else:
@@ -85,10 +83,6 @@ def identity_doubt(
         f"No error rates: the identities were guessed from the images' paths, and the scores contradict them. "
         f"{_MESSAGES[Evidence(evidence)]} State the identities with a naming scheme, a pattern or a table."
     )
-
-
-def _matcher() -> Matcher:
-    return Matcher.of(shifts=WIDE_SHIFTS)
 
 
 def _sampled(protocol: Protocol) -> np.ndarray:
@@ -127,7 +121,7 @@ def _segmented(read: Reader, images: list[int], progress: Progress) -> dict[int,
 
 
 def _evidence(read: Reader, entries: Mapping[int, Entry | None], eyes: np.ndarray, progress: Progress) -> Evidence:
-    matcher = _matcher()
+    matcher = Matcher.of()
     templates = encode_entries(read, entries, [matcher.encoder], progress=progress).templates[matcher.encoder]
     if len(templates) <= len(entries) / 2:
         return Evidence.UNCLEAR

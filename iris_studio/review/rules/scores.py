@@ -6,11 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from iris_studio.analysis.identity_check import STRANGERS, SURE, WIDE_SHIFTS
+from iris_studio.analysis.identity_check import STRANGERS, SURE
 from iris_studio.base.parallel import Progress
 from iris_studio.evaluation.rates import quantile
 from iris_studio.project.contents import Contents
 from iris_studio.recognition.gallery import Gallery
+from iris_studio.recognition.matcher import MAX_SHIFTS
 from iris_studio.recognition.pairs.protocol import linked_sets
 from iris_studio.recognition.rubber_sheet import COLUMNS
 from iris_studio.review.rules.reasons import FIRST, FURTHER, MOST_RELATED, Finding, Reason, Suspicion, short_name
@@ -18,6 +19,8 @@ from iris_studio.review.rules.reasons import FIRST, FURTHER, MOST_RELATED, Findi
 _MOST_CAPTURES = 8
 """Of one eye, in a check of its identity."""
 _FEWEST_IMPOSTERS = 10
+_FURTHER_SHIFTS = 33
+"""So much wider is the search that tells whether rotation explains a poor score."""
 _MISFILED = FIRST + 1.5
 """The strength of matching an eye of another name, which causes false accepts that no threshold stops."""
 _NO_MATCH, _SUSPECT, _LUCK = 3.5, 4.5, 3.0
@@ -37,7 +40,7 @@ class ScoreRules:
         matcher = gallery.matcher
         self._levels = matcher.feature.levels
         turns = matcher.feature.default_shifts is not None
-        self._wide = replace(matcher, shifts=max(matcher.shifts, WIDE_SHIFTS)) if turns else matcher
+        self._wide = replace(matcher, shifts=min(matcher.shifts + _FURTHER_SHIFTS, MAX_SHIFTS)) if turns else matcher
         self._eyes, self._captures = gallery.matched.eyes, gallery.matched.captures()
         self._genuine = quantile(self._tally.genuine, 0.5) if self._tally.genuine.any() else np.nan
         self._imposter = self._sigma = np.nan
