@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from iris_studio.analysis.accuracy import Accuracy, measured
-from iris_studio.analysis.agreement import other_layers
 from iris_studio.analysis.pairing import ALL_PAIRS, Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.scored import Scored, score
@@ -17,7 +16,6 @@ from iris_studio.base.wording import counted
 from iris_studio.evaluation.outliers import LIMIT, find_outliers
 from iris_studio.geometry.segmentation import failure_reason
 from iris_studio.project.contents import Contents
-from iris_studio.project.layers import Role
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.review.harm import culprits, most_harmful, rejected_pairs
@@ -25,7 +23,7 @@ from iris_studio.review.rules import appearance
 from iris_studio.review.rules.duplicates import duplicate_findings
 from iris_studio.review.rules.measures import LayerMeasures
 from iris_studio.review.rules.misplaced import misplaced_findings
-from iris_studio.review.rules.other_layers import disagreement_suspicion
+from iris_studio.review.rules.other_layers import disagreement_suspicions, measures_beside_others
 from iris_studio.review.rules.reasons import KINDS, MOST_RELATED, Finding, Reason, Suspicion
 from iris_studio.review.rules.scores import ScoreRules
 
@@ -86,7 +84,7 @@ def review_queue(
     contents = checked_contents(project)
     layer, truth = layer and project.layer(layer).name, truth and project.layer(truth).name
     scenario = Scenario(layer, matcher or Matcher.of(), pairing=pairing, scores=scores)
-    own = LayerMeasures(project.store, contents, layer) if layer else None
+    own = measures_beside_others(project.store, contents, layer, truth) if layer else None
     scored = score(
         project, scenario, contents=contents, read=own.read if own else None, progress=part_of(progress, 0, 0.4)
     )
@@ -131,7 +129,7 @@ def _suspicions(
         *appearance.occlusion_suspicions(measures),
         appearance.confidence_suspicion(measures),
         Suspicion.of(count, misplaced),
-        *_disagreements(project, contents, layer, truth, measures, part_of(progress, 0.55, 0.9)),
+        *disagreement_suspicions(own, measures, part_of(progress, 0.55, 0.9)),
     ]
     if accuracy is not None:
         # The ground truth knows better than any estimate, unless the boundaries are its own.
@@ -151,19 +149,6 @@ def _suspicions(
     )
     suspicions = [*estimates, *(Suspicion.of(count, each) for each in findings)]
     return suspicions + [by_scores.genuine_suspicion()] * (not stands_in), ~sound | (scored.keys == FAILED)
-
-
-def _disagreements(
-    project: Project, contents: Contents, layer: str, truth: str | None, measures: np.recarray, progress: Progress
-) -> list[Suspicion]:
-    """A ground truth has a say on a result only where it is asked for."""
-    roles = (Role.RESULT, contents.layers[layer].role)
-    others = [name for name in other_layers(contents, layer, truth) if contents.layers[name].role in roles]
-    found = []
-    for done, name in enumerate(others):
-        step = part_of(progress, done / len(others), (done + 1) / len(others))
-        found.append(disagreement_suspicion(measures, name, LayerMeasures(project.store, contents, name), step))
-    return [Suspicion.strongest(*found)] if found else []
 
 
 def _by_suspicion(suspicions: list[Suspicion]) -> list[QueueItem]:

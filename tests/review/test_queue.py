@@ -280,4 +280,4 @@ def test_a_first_queue_reads_most_images_once(project, truth, add_layer, monkeyp
     monkeypatch.setattr(project.store, "pixels", lambda *asked: reads.update(asked[1:]) or pixels(*asked))
     monkeypatch.setattr("iris_studio.review.rules.duplicates._PATIENCE", 1)
     review_queue(project, "first")
-    assert len(reads) == 48 and Counter(reads.values())[1] > 24
+    assert len(reads) == 48 and Counter(reads.values())[1] > 24 and reads[17] == 1

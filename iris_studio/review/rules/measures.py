@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple, cast
 
 import cv2
@@ -78,14 +79,8 @@ def measure(image: np.ndarray, segmentation: Segmentation) -> Measures:
     whole = replace(segmentation, noise=None) if segmentation.noise else segmentation
     kept = usable_samples(whole, (grey.shape[0], grey.shape[1]), *points[:, : len(_RINGS)])
     contrast = max(float(cv2.meanStdDev(grey[:: max(len(grey) // 64, 1)])[1][0, 0]), 1)
-    return Measures(
-        *circles,
-        ovality,
-        *_filling(levels[: len(_RINGS)], kept, contrast),
-        _pupil_edge(levels[len(_RINGS) : _RIM_ROWS]) / contrast,
-        *_limbus_edges(levels[_RIM_ROWS:].ravel(), circles, contrast),
-        math.nan if segmentation.confidence is None else segmentation.confidence,
-    )
+    confidence = math.nan if segmentation.confidence is None else segmentation.confidence
+    return Measures(*circles, ovality, *_looks(levels, kept, circles, contrast), confidence)
 
 
 def circles_of(segmentation: Segmentation) -> Circles:
@@ -98,25 +93,32 @@ class LayerMeasures:
     """The `Measures` of a layer's images in one state of a project. They are cached, image by image."""
 
     def __init__(self, store: ImageStore, contents: Contents, layer: str) -> None:
-        self._store, self._contents, self._layer = store, contents, layer
+        self.layer, self._store, self._contents = layer, store, contents
+        self.wanted = np.ones(len(contents.images), bool)
+        """The images that `table` is to have."""
+        self.beside: list[LayerMeasures] = []
+        """Other layers, which are measured on the pixels that this one reads."""
         self._entries = [contents.entry(layer, image) for image in range(len(contents.images))]
         self._met: dict[int, Sequence[float]] = {}
 
     def read(self, image: int) -> np.ndarray:
         """An image's pixels for other work. It is measured on the way, and so need not be decoded again."""
-        pixels, entry = self._store.pixels(self._contents, image), usable(self._entries[image])
-        self._met[image] = measure(pixels, entry) if entry else _MISSING
+        pixels = self._store.pixels(self._contents, image)
+        for each in (self, *self.beside):
+            if each.wanted[image]:
+                each._met[image] = measure(pixels, entry) if (entry := usable(each._entries[image])) else _MISSING
         return pixels
 
+    @cached_property
     def circles(self) -> np.recarray:
         """The columns of `circles_of`; NaN where there are no boundaries."""
         rows = [circles_of(entry) if isinstance(entry, Segmentation) else _MISSING[:6] for entry in self._entries]
         return _columns(np.array(rows))
 
-    def table(self, progress: Progress = silent, among: np.ndarray | None = None) -> np.recarray:
-        """Columns, of all images or of those that a bool array marks. NaN where there are no boundaries or pixels."""
+    def table(self, progress: Progress = silent) -> np.recarray:
+        """The `Measures` as columns; NaN where an image is not wanted, or has no boundaries or no pixels."""
         contents, keys = self._contents, np.zeros(len(self._entries), np.uint64)
-        for image in range(len(keys)) if among is None else np.flatnonzero(among).tolist():
+        for image in np.flatnonzero(self.wanted).tolist():
             if isinstance(entry := self._entries[image], Segmentation):
                 keys[image] = content_key(contents.images[image], entry)
 
@@ -125,7 +127,7 @@ class LayerMeasures:
                 self.read(image)
             return self._met.pop(image)
 
-        name = key(__name__, __version__, _VERSION, contents.id, contents.root(self._layer))
+        name = key(__name__, __version__, _VERSION, contents.id, contents.root(self.layer))
         return _columns(cached_rows(name, keys, len(Measures._fields), row, progress))
 
 
@@ -159,6 +161,16 @@ def _points(inner: np.ndarray, outer: np.ndarray, circles: Circles) -> tuple[np.
         diameter = math.hypot(outer[ray, 0] - outer[opposite, 0], outer[ray, 1] - outer[opposite, 1])
         longest, shortest = max(longest, diameter), min(shortest, diameter)
     return points, longest / max(shortest, 1e-9)
+
+
+@kernel
+def _looks(
+    levels: np.ndarray, kept: np.ndarray, circles: Circles, contrast: float
+) -> tuple[float, float, float, float, float, float]:
+    """From `coverage` to `best_scale`, given the grey levels at `_points`."""
+    coverage, foreign = _filling(levels[: len(_RINGS)], kept, contrast)
+    own, best, scale = _limbus_edges(levels[_RIM_ROWS:].ravel(), circles, contrast)
+    return coverage, foreign, _pupil_edge(levels[len(_RINGS) : _RIM_ROWS]) / contrast, own, best, scale
 
 
 @kernel

@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from iris_studio.base.parallel import Progress
+from iris_studio.analysis.agreement import other_layers
+from iris_studio.base.parallel import Progress, part_of
+from iris_studio.project.contents import Contents
+from iris_studio.project.layers import Role
+from iris_studio.project.store.image_store import ImageStore
 from iris_studio.review.rules.measures import LayerMeasures
 from iris_studio.review.rules.reasons import Reason, Suspicion, median_and_spread
 
@@ -17,15 +21,36 @@ _ODD_SIZE = 0.15
 """The natural logarithm of a ratio of radii."""
 
 
-def disagreement_suspicion(own: np.recarray, name: str, other: LayerMeasures, progress: Progress) -> Suspicion:
+def measures_beside_others(store: ImageStore, contents: Contents, layer: str, truth: str | None) -> LayerMeasures:
+    """A layer's, with the other layers' where they lie elsewhere. A ground truth has no say on a result."""
+    own = LayerMeasures(store, contents, layer)
+    for name in other_layers(contents, layer, truth):
+        if contents.layers[name].role in (Role.RESULT, contents.layers[layer].role):
+            other = LayerMeasures(store, contents, name)
+            other.wanted = _remoteness(own.circles, other.circles) >= _WORTH_A_LOOK
+            own.beside.append(other)
+    return own
+
+
+def disagreement_suspicions(layer: LayerMeasures, measures: np.recarray, progress: Progress) -> list[Suspicion]:
     """Where another layer's boundaries lie elsewhere, on clearly better edges, and look right themselves."""
-    circles = other.circles()
-    limbus, pupil = _gaps(own, circles)
-    gap = np.maximum(limbus, pupil)
-    relative = gap / np.maximum(own.limbus, circles.limbus)
+    found, count = [], len(layer.beside)
+    for done, other in enumerate(layer.beside):
+        theirs = other.table(part_of(progress, done / count, (done + 1) / count))
+        found.append(_suspicion(measures, other.layer, theirs, _remoteness(layer.circles, other.circles)))
+    return [Suspicion.strongest(*found)] if found else []
+
+
+def _remoteness(own: np.recarray, theirs: np.recarray) -> np.ndarray:
+    """How far two layers' boundaries lie apart, as a share of the limit."""
+    relative = np.maximum(*_gaps(own, theirs)) / np.maximum(own.limbus, theirs.limbus)
     middle, spread = median_and_spread(relative)
-    strength = relative / np.maximum(middle + 4 * spread, _LEAST_GAP)
-    theirs = other.table(progress, among=strength >= _WORTH_A_LOOK)
+    return relative / np.maximum(middle + 4 * spread, _LEAST_GAP)
+
+
+def _suspicion(own: np.recarray, name: str, theirs: np.recarray, strength: np.ndarray) -> Suspicion:
+    limbus, pupil = _gaps(own, theirs)
+    gap = np.maximum(limbus, pupil)
     edges = median_and_spread(own.pupil_edge)[0], median_and_spread(own.best_edge)[0]
     better = _support(theirs, *edges) - _support(own, *edges) > _CLEARLY_BETTER
     on_edges = (theirs.pupil_edge > _GOOD_EDGE * edges[0]) & (theirs.limbus_edge > _GOOD_EDGE * theirs.best_edge)
