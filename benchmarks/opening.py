@@ -32,7 +32,7 @@ def window(path: Path, layer: str, identifier: str) -> None:
         change()
         print(title)
         while not live.exact:
-            app.until(lambda shown=shown: live.exact or (live.estimate_holds and live.estimate is not shown))
+            app.until(lambda shown=shown: live.exact or (live.estimate_holds and live.estimate is not shown), 3600)
             app.pump()
             shown, taken = (
                 live.estimate,
@@ -40,7 +40,7 @@ def window(path: Path, layer: str, identifier: str) -> None:
             )
             print(f"  {taken}  EER {app.figures.values['eer'].text} {shown.basis if shown else ''}", flush=True)
         for _ in range(2):
-            app.until(lambda: memory.append(process.memory_info().rss) or app.window.tasks.idle)
+            app.until(lambda: memory.append(process.memory_info().rss) or app.window.tasks.idle, 3600)
             app.pump()
 
     app.window.opener.open(path)

@@ -10,6 +10,7 @@ from iris_studio.analysis.live import Live
 from iris_studio.analysis.templates import Sample
 from iris_studio.base.errors import StudioError
 from iris_studio.evaluation.accuracy import Agreement, agreement
+from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.raster import iris_region
 from iris_studio.geometry.segmentation import Entry, Segmentation, failure_reason
 
@@ -30,19 +31,25 @@ class Inspection:
     region: np.ndarray | None = None
     truth: np.ndarray | None = None
     agreement: Agreement | None = None
+    source: ImageInfo | None = None
+    """What `pixels` were read from."""
 
     @property
     def segmentation(self) -> Segmentation | None:
         return self.entry if isinstance(self.entry, Segmentation) else None
 
 
-def inspect(live: Live, image: int, truth: np.ndarray | None, *, matching: bool = True) -> Inspection:
-    """`truth` is the ground truth's (height, width) bool region. With `matching` off, no kernel is needed."""
-    project, scenario = live.project, live.scenario
+def inspect(live: Live, last: Inspection, truth: np.ndarray | None, *, matching: bool = True) -> Inspection:
+    """Look at the image of `last` again. Its pixels stay the very same array, by which views know to keep their zoom.
+
+    `truth` is the ground truth's (height, width) bool region. With `matching` off, no kernel is needed.
+    """
+    project, scenario, image = live.project, live.scenario, last.image
     entry = scenario.entry(project.contents, image)
     shown = scenario.distortion_of(image).apply(entry) if isinstance(entry, Segmentation) else entry
+    source = project.images[image]
     try:
-        pixels = project.pixels(image)
+        pixels = last.pixels if last.pixels is not None and last.source == source else project.pixels(image)
     except StudioError as error:
         return Inspection(image, None, entry, shown, str(error))
     region = None if truth is None else iris_region(shown, (pixels.shape[0], pixels.shape[1]))
@@ -57,4 +64,5 @@ def inspect(live: Live, image: int, truth: np.ndarray | None, *, matching: bool 
         region,
         truth,
         None if truth is None or shown is None else agreement(region, truth),
+        source,
     )

@@ -16,6 +16,7 @@ from iris_studio.analysis.scored import Scored, score, template_key
 from iris_studio.analysis.templates import UNCOVERED, UNREADABLE, Sample, encode_image, find_unreadable, reader
 from iris_studio.analysis.verification import Verification, doubt_about
 from iris_studio.base.errors import Cancelled, StudioError
+from iris_studio.base.memory import release_freed_memory
 from iris_studio.base.parallel import Progress
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.boundaries import Ellipse
@@ -152,6 +153,8 @@ class Live:
                 if not isinstance(error, StudioError):
                     raise
             self._advance()
+            if self._job is None:
+                self._worker.submit(release_freed_memory)
         elif self._images is not self.project.images:
             self._advance()
 

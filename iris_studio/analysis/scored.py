@@ -177,7 +177,9 @@ def _score_outside(project: Project, contents: Contents, name: str, pairing: Pai
 
 
 def _matched(matcher: Matcher, templates: list[np.ndarray | None], protocol: Protocol, progress: Progress) -> Gallery:
-    return Gallery(matcher, templates, protocol, *tally_and_rank(matcher, Side.of(templates, protocol), progress))
+    side = Side.of(templates, protocol)
+    stacked = side.templates if len(side) == len(templates) else None
+    return Gallery(matcher, templates, protocol, *tally_and_rank(matcher, side, progress), stacked=stacked)
 
 
 def _unchanged(keys: np.ndarray, known: np.ndarray, templates: np.ndarray) -> dict[int, np.ndarray]:

@@ -88,7 +88,7 @@ def load(contents: Contents, scenario: Scenario) -> CachedScores | None:
     lists = counted["genuine_pairs"], counted["closest"]
     tally = Tally(counted["genuine"], counted["imposter"], *lists, int(counted["cutoff"]))
     rows = [row if made_from > FAILED else None for made_from, row in zip(keys.tolist(), templates, strict=True)]
-    gallery = Gallery(matcher, rows, counted["eyes"], tally)
+    gallery = Gallery(matcher, rows, counted["eyes"], tally, stacked=templates)
     numbers = {label: number for number, label in enumerate(counted["labels"].tolist())}
     sound = (
         len(numbers) == len(counted["labels"])

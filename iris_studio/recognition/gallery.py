@@ -29,16 +29,21 @@ class Gallery:
         protocol: Protocol | np.ndarray,
         tally: Tally,
         ranking: Ranking | None = None,
+        *,
+        stacked: np.ndarray | None = None,
     ) -> None:
-        """`templates` and `protocol` are as `Side.of` takes them. It takes over their tally and their ranking."""
+        """`templates` and `protocol` are as `Side.of` takes them. It takes over their tally and their ranking.
+
+        It takes over `stacked` too, if the caller has the same templates as one (images, length) array.
+        """
         self.matcher = matcher
         self.encoded = np.array([template is not None for template in templates], bool)
         protocol = protocol if isinstance(protocol, Protocol) else Protocol(protocol)
         self.protocol = replace(protocol, eyes=np.array(protocol.eyes, np.int32))
         """Updates change it in place."""
         self._images = np.arange(len(templates), dtype=np.int32)
-        self.templates = np.empty((len(templates), 0), np.uint64)
-        for index, template in enumerate(templates):
+        self.templates = np.empty((len(templates), 0), np.uint64) if stacked is None else stacked
+        for index, template in enumerate(templates if stacked is None else ()):
             if template is not None:
                 self._store(index, template)
         self._tally = tally
@@ -82,11 +87,10 @@ class Gallery:
     def template(self, image: int) -> np.ndarray | None:
         return self.templates[image] if self.encoded[image] else None
 
-    def side(self) -> Side:
-        """A copy of what takes part in the pairs, for work on another thread."""
-        return Side(replace(self.protocol, eyes=self.protocol.eyes.copy()), self._images, self.templates)[
-            self.matched.paired
-        ]
+    def side(self, among: np.ndarray | None = None) -> Side:
+        """A copy of what takes part in the pairs, for work on another thread. An (images,) bool array may narrow it."""
+        chosen = self.protocol.paired if among is None else among
+        return Side(self.protocol.within(chosen), self._images, self.templates)[self.matched.paired & chosen]
 
     def update(
         self, image: int, template: np.ndarray | None, eye: int, meanwhile: Callable[[], object] = lambda: None

@@ -62,6 +62,7 @@ def wander(driver, dice):
     driver.key(f"Ctrl+{dice.randint(1, len(PAGES))}")
     for _ in range(dice.randint(2, 12)):
         if dice.random() < 0.3:
+            driver.viewer.tasks.cancel("study")  # It would take minutes.
             driver.settle()
         pages = driver.window.pages
         point = _somewhere(dice, pages)

@@ -13,6 +13,7 @@ from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.gui.editor.handles import handles
 from iris_studio.project.catalogue import create_project
 from iris_studio.project.project import Project
+from iris_studio.project.store.image_store import ImageStore
 from iris_studio.recognition.registry import feature_names
 from iris_studio.recognition.rubber_sheet import sample_points
 from tests.analysis.oracle import assert_exact
@@ -237,3 +238,10 @@ def test_a_colour_texture_shows_in_colour_under_its_veil(launch, tmp_path):
     below, under_the_lid = shown.pixelColor(128, 60), shown.pixelColor(384, 60)
     assert below.getRgb()[:3] == (150, 90, 40)
     assert under_the_lid.blue() > under_the_lid.red()
+
+
+def test_the_zoom_stays_when_other_work_has_pushed_the_image_out_of_memory(app):
+    app.key("Ctrl+=")
+    scale, app.project.store = app.canvas.scale, ImageStore(app.project.path)
+    app.key("Left")
+    assert app.canvas.scale == scale

@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QTimer
 
 from iris_studio.analysis.accuracy import Accuracy, measured, remeasured
+from iris_studio.analysis.estimate import sampled
 from iris_studio.analysis.verification import Verification
 from iris_studio.base.parallel import Progress
 from iris_studio.evaluation.outliers import Outliers, find_outliers
@@ -19,6 +20,7 @@ from iris_studio.review.harm import rejected_pairs
 from iris_studio.review.queue import QueueItem, review_queue
 
 _REMEASURED_AT_ONCE, _PAUSE_MS = 40, 1500
+_MOST_FOR_LIMIT = 3000
 
 
 class _Comparison(NamedTuple):
@@ -254,7 +256,9 @@ class Assessment:
         if viewer.dragging:
             self._pause.start()
         elif gallery is not None and gallery.matcher.shifts and self._limit_checked:
-            matcher, side = gallery.matcher, gallery.side()
+            # A copy of all the templates of a large set would hold the window up.
+            large = len(self._project) > _MOST_FOR_LIMIT
+            matcher, side = gallery.matcher, gallery.side(sampled(gallery.matched, _MOST_FOR_LIMIT) if large else None)
             viewer.tasks.run("limit", "", lambda _: share_at_limit(matcher, side), self._set_limit)
 
     def _set_limit(self, share: float | None) -> None:

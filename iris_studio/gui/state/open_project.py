@@ -14,9 +14,11 @@ from iris_studio.gui.state.thumbnails import Thumbnails
 from iris_studio.gui.state.viewer import Viewer
 from iris_studio.gui.widgets import preferences
 from iris_studio.project.project import Project
+from iris_studio.project.store.image_store import MEMORY_BYTES
 
 Restart = Callable[[Callable[[], str]], "OpenProject"]
 """Stops all work on the project, makes a change that returns a message, and shows the project afresh."""
+_RECENT_IMAGES = 500
 
 
 class OpenProject:
@@ -29,6 +31,7 @@ class OpenProject:
             project.notices.insert(
                 0, f"This view is read-only, because {project.read_only}. File ▸ Save a copy makes one to edit."
             )
+        project.store.memory_bytes = _image_memory(project)
         self.project, self.viewer = project, Viewer(project, tasks)
         self.edits, self.sketches = Edits(self.viewer), Sketches(project)
         self.assessment, self.thumbnails = Assessment(self.viewer), Thumbnails(project)
@@ -52,3 +55,9 @@ class OpenProject:
         for model in (self.edits, self.batches, self.assessment, self.thumbnails, self.viewer):
             model.close()
         self.project.listeners.clear()
+
+
+def _image_memory(project: Project) -> int:
+    """Bytes. If not all images fit, a pass over them pushes each out before its next use, so few are worth keeping."""
+    total = sum(image.width * image.height for image in project.images)
+    return MEMORY_BYTES if total <= MEMORY_BYTES else min(MEMORY_BYTES, _RECENT_IMAGES * total // len(project))

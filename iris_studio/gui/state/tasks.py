@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from iris_studio.base.errors import Cancelled, StudioError
+from iris_studio.base.memory import release_freed_memory
 from iris_studio.base.parallel import Progress
 
 Result = TypeVar("Result")
+_LONG_SECONDS = 0.5
 
 
 @dataclass(eq=False)
@@ -73,6 +75,8 @@ class Tasks(QObject):
                 self._finished.emit(task, [work(progress)], None)
             except Exception as error:
                 self._finished.emit(task, None, error)
+            if time.monotonic() - task.started > _LONG_SECONDS:
+                release_freed_memory()
 
         task.thread = threading.Thread(target=body, name=key)
         self._alive.append(task)

@@ -274,9 +274,9 @@ class Viewer(QObject):
             region = iris_region(self.project.contents.entry(self.truth, image), (info.height, info.width))
             self._truth_region = region if region is not None and region.any() else None
         if self.blind:
-            self.inspection = replace(inspect(self.live, image, None, matching=self.ready), scores={})
+            self.inspection = replace(inspect(self.live, self.inspection, None, matching=self.ready), scores={})
         else:
-            self.inspection = inspect(self.live, image, self._truth_region, matching=self.ready)
+            self.inspection = inspect(self.live, self.inspection, self._truth_region, matching=self.ready)
         self.changed.emit(news | News.FRAME)
 
     def keep_state(self) -> None:

@@ -1,13 +1,12 @@
 """Templates and histograms on disk: bounded, readable only by the user, and safe to delete."""
 
 import hashlib
-import io
 import os
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -15,21 +14,18 @@ from iris_studio.base import keys
 from iris_studio.base.folders import user_folder
 
 MAX_BYTES = 2 << 30
-_SEAL_BYTES = 32
+_SEAL_BYTES, _PIECE_BYTES = 32, 1 << 20
 
 
 def load(key: str) -> dict[str, np.ndarray] | None:
     """What was stored under the key, or None if it is gone or damaged."""
-    try:
-        path = _path(key)
-        data = path.read_bytes()
+    with suppress(OSError), (path := _path(key)).open("rb") as file:
         os.utime(path)
-    except OSError:
-        return None
-    if _seal(key, memoryview(data)[:-_SEAL_BYTES]) != data[-_SEAL_BYTES:]:
-        return None
-    with np.load(io.BytesIO(data), allow_pickle=False) as stored:
-        return dict(stored)
+        if _seal(key, file, os.fstat(file.fileno()).st_size - _SEAL_BYTES) == file.read():
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as stored:
+                return dict(stored)
+    return None
 
 
 def holds(key: str) -> bool:
@@ -41,13 +37,12 @@ def holds(key: str) -> bool:
 
 def store(key: str, arrays: Mapping[str, Any]) -> None:
     """Keep arrays if there is room, and drop those that were used longest ago."""
-    np.savez(buffer := io.BytesIO(), **arrays)
     with suppress(OSError):
         path = _path(key)
         # Named like the others, so that it is dropped in its turn if this process is killed.
         with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".npz", delete=False) as partial:
-            partial.write(buffer.getbuffer())
-            partial.write(_seal(key, buffer.getbuffer()))
+            np.savez(partial, **arrays)
+            partial.write(_seal(key, partial, partial.tell()))
         Path(partial.name).replace(path)
         total = 0
         for file in sorted(path.parent.glob("*.npz"), key=lambda file: -file.stat().st_mtime_ns):
@@ -56,10 +51,12 @@ def store(key: str, arrays: Mapping[str, Any]) -> None:
                 file.unlink()
 
 
-def _seal(key: str, data: memoryview) -> bytes:
-    """Checked before anything parses the file, which so never meets damage."""
+def _seal(key: str, file: IO[bytes], size: int) -> bytes:
+    """Of a file's first bytes. It is checked before anything parses the file, which so never meets damage."""
     digest = hashlib.sha256(ascii(key).encode())
-    digest.update(data)
+    file.seek(0)
+    for start in range(0, size, _PIECE_BYTES):
+        digest.update(file.read(min(_PIECE_BYTES, size - start)))
     return digest.digest()
 
 
