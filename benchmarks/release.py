@@ -39,6 +39,7 @@ SHAPES = {
     "rates-two-files": ("{score!r}\n", None),
     "rates-labelled": ("{label} {score!r}\n", "usecols=(0, 1)"),
     "rates-named": ("{first},{second},{label},{score:.6f}\n", "usecols=(2, 3), delimiter=','"),
+    "rates-paths": ("a/long/folder/{first}\ta/long/folder/{second}\t{label}\t{score!r}\n", "usecols=(2, 3)"),
     "rates-names-only": ("{first} {second} {score:.6f}\n", "names"),
 }
 _PYEER = """

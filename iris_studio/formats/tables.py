@@ -25,7 +25,8 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAMPLED_LINES = 200
 _FURTHER_SAMPLES = 16
 _SAMPLE_BYTES = 1 << 12
-_BLOCK_CHARACTERS = 1 << 18
+_BLOCK_CHARACTERS = 1 << 16
+"""So few that a block's cells stay in the processor's cache."""
 _DECIMAL = re.compile(r"-?(\d+)([.,])(\d+)")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _LIST_MARKS = str.maketrans('[]();|"', " " * 7)
@@ -79,7 +80,7 @@ class Table:
         for _ in range(line - 1):
             stream.readline()
         while text := stream.read(characters) + stream.readline():
-            for _ in range(LINES_IN_A_CELL if text.count('"') % 2 else 0):
+            for _ in range(LINES_IN_A_CELL if '"' in text and text.count('"') % 2 else 0):
                 text += (more := stream.readline())
                 if more.count('"') % 2:
                     break
@@ -107,7 +108,7 @@ class Table:
         if cells[width : end : width + 1].count("\0") != count:
             return None
         columns = [cells[column : end : width + 1] for column in range(width)]
-        if mark != " " and (" " in text or "\t" in text or not text.isascii()):
+        if mark != " " and (" " in text or (mark != "\t" and "\t" in text) or not text.isascii()):
             columns = [list(map(str.strip, column)) for column in columns]
         blank = all("" in column for column in columns)
         summed = is_remark([column[-1] for column in columns], width)
