@@ -13,7 +13,7 @@ from iris_studio.analysis.identity_check import suspect
 from iris_studio.analysis.outside_scores import outside_protocol, outside_side
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.scored import Scored, template_key
-from iris_studio.analysis.templates import encode_entries, reader
+from iris_studio.analysis.templates import encode_entries, find_unreadable, reader
 from iris_studio.base.parallel import Progress, silent
 from iris_studio.evaluation.rates import rates
 from iris_studio.project.contents import Contents
@@ -120,12 +120,12 @@ class Estimator:
         return Estimate(matcher, tally.genuine, tally.imposter, pairs, images, images - len(side), self._among, eer)
 
     def _side(self, protocol: Protocol, known: Mapping[int, np.ndarray], progress: Progress) -> Side:
-        contents, encoder = self._contents, self._scenario.matcher.encoder
+        contents, encoder, read = self._contents, self._scenario.matcher.encoder, reader(self._project, self._contents)
         images, readable = np.flatnonzero(protocol.paired).tolist(), protocol.paired
         lacking = {image: self._scenario.segmentation(contents, image) for image in images if image not in known}
-        encoded = encode_entries(reader(self._project, contents), lacking, [encoder], progress=progress)
-        self.templates |= encoded.templates[encoder]
-        readable[list(encoded.unreadable)] = False
+        # Reading comes first, so that it goes on while the kernels are still being loaded.
+        readable[list(find_unreadable(read, lacking, progress))] = False
+        self.templates |= encode_entries(read, lacking, [encoder], progress=progress).templates[encoder]
         rows = [known.get(image, self.templates.get(image)) for image in range(len(readable))]
         return Side.of(rows, protocol.within(readable))
 
