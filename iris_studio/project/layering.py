@@ -46,7 +46,8 @@ class Lacking:
     def __str__(self) -> str:
         """A sentence for the user, or nothing if the import is whole."""
         told = [
-            f"It has nothing usable for {counted(len(images), 'image')}, which {fate}; `--missing {other}` {undoing}."
+            f"It has nothing usable for {counted(len(images), 'image')}. Such images {fate}; "
+            f"`--missing {other}` {undoing}."
             for images, fate, other, undoing in (
                 (self.failed, "count as failed", "uncovered", "leaves out those that it does not name"),
                 (self.uncovered, "stay uncovered and out of every figure", "failed", "counts them as failures"),

@@ -6,6 +6,7 @@ their remainder, and the start of each group is repeated after its end. A sector
 then one vector.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -183,10 +184,14 @@ def _search(
                     out[limit, probe, other] = score
 
 
-def _turn_costs(ranges: np.ndarray) -> np.ndarray:
+@lru_cache(maxsize=64)
+def _turn_costs(*ranges: int) -> np.ndarray:
     """(ranges, shifts from 0, in whole vectors). Beyond a range, the cost is more than any correlation."""
-    turns = np.arange((ranges.max() // LANES + 1) * LANES, dtype=np.int32)
-    return np.where(turns <= ranges[:, None], round(TURN_COST * ONE) * np.minimum(turns, COSTLY_TURN), 3 * ONE)
+    if not 0 <= min(ranges) <= max(ranges) <= COLUMNS // 2:
+        raise StudioError(f"Shifts must be from 0 to {COLUMNS // 2} columns.")
+    turns = np.arange((max(ranges) // LANES + 1) * LANES, dtype=np.int32)
+    costs = round(TURN_COST * ONE) * np.minimum(turns, COSTLY_TURN)
+    return np.where(turns <= np.array(ranges)[:, None], costs, 3 * ONE)
 
 
 def _checked(templates: np.ndarray) -> np.ndarray:
@@ -202,13 +207,13 @@ def search(probes: np.ndarray, gallery: np.ndarray, ranges: np.ndarray) -> np.nd
     if not scores.size:
         return scores
     probes, gallery = _checked(probes), _checked(gallery)
-    _search(probes, prepared(probes[:, :WORDS]), gallery, waves(), _turn_costs(ranges), scores)
+    _search(probes, prepared(probes[:, :WORDS]), gallery, waves(), _turn_costs(*ranges.tolist()), scores)
     return scores
 
 
 def rigid_profile(probe: np.ndarray, other: np.ndarray, shifts: int) -> np.ndarray:
     """The distance of the spectra alone, in levels, at each shift of the probe."""
-    crosses, costs = np.empty((2, FREQUENCIES), np.int32), _turn_costs(np.array([shifts]))[0]
+    crosses, costs = np.empty((2, FREQUENCIES), np.int32), _turn_costs(shifts)[0]
     even, odd = np.empty((2, 2, len(costs)), np.int32)
     cross_spectra(prepared(_checked(probe[None])[:, :WORDS]), 0, _checked(other[None]), 0, 1, crosses)
     correlate(crosses, 1, waves(), even, odd)
