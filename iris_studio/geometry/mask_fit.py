@@ -30,6 +30,8 @@ _FLATNESS_COST = 1.5
 _MOST_ARCHED, _MOST_SAGGING = -1.0, 0.3
 """The range of a lid's x² coefficient, in mean radii. The limbus itself has −0.5."""
 _ROUNDS = 14
+_SETTLED = 0.05
+"""A fit has ended when no coefficient moves by this share of the finest tolerance."""
 _NEVER = math.inf
 _GRID = 24
 """The points per limbic radius at which the curves are compared with the mask."""
@@ -87,7 +89,7 @@ def _without_specks(pixels: np.ndarray) -> np.ndarray:
 def _largest_hole(pixels: np.ndarray) -> Point:
     """The point inside the mask's convex hull that lies deepest in a hole. The hull closes a pupil that is cut open."""
     left, top, width, height = cv2.boundingRect(pixels)
-    step = 1 + max(width, height) // 128
+    step = 1 + max(width, height) // 80
     small = cv2.copyMakeBorder(
         pixels[top : top + height : step, left : left + width : step], 1, 1, 1, 1, cv2.BORDER_CONSTANT
     )
@@ -286,6 +288,7 @@ def _settle(
     system, weights, own_weights = np.zeros((5, 6)), np.ones(count), np.ones(count)
     tolerance = 0.05
     for turn in range(_ROUNDS):
+        moved = 0.0
         for curve in range(curves):
             members = 0
             for point in range(count):
@@ -308,6 +311,7 @@ def _settle(
                 system[i, i] += _STIFFNESS * tolerance**2 if i < 2 else 1e-9
             _eliminate(system)
             for i in range(5):
+                moved = max(moved, abs(system[i, 5] - coefficients[curve, i]))
                 coefficients[curve, i] = system[i, 5]
             used[curve] = curve == 0 or turn < _ROUNDS // 2 or _MOST_ARCHED < coefficients[curve, 2] < _MOST_SAGGING
         misses[:] = -np.inf
@@ -321,6 +325,8 @@ def _settle(
                     )
                     owners[point] = curve if outside > misses[point] else owners[point]
                     misses[point] = outside if outside > misses[point] else misses[point]
+        if turn >= _ROUNDS // 2 and moved < _SETTLED * finest:
+            break
         spread = 0.0
         for point in range(count):
             doubt = 1 + misses[point] * misses[point] / (4 * tolerance * tolerance)
