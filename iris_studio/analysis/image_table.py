@@ -65,6 +65,8 @@ class ImageTable:
             self.contents, others, against=layer, earlier=earlier._others if earlier else None
         )
         self._values: dict[str, np.ndarray] = {}
+        self._distances_too = False
+        """Whether they will be wanted, so that one pass over the regions serves all of accuracy."""
         self._scored: tuple[Gallery, int | None] | None = None
         absent = [Group.ACCURACY] * (truth is None) + [Group.LAYERS] * (not others)
         self.columns = {name: column for name, column in COLUMNS.items() if column.group not in absent}
@@ -94,6 +96,7 @@ class ImageTable:
         names = list(self.columns if names is None else names)
         for name in names:
             self._require(name)
+        self._distances_too |= any(name in DISTANCE_COLUMNS for name in names)
         return {
             name: self.column(name, part_of(progress, done / len(names), (done + 1) / len(names))).copy()
             for done, name in enumerate(names)
@@ -174,16 +177,17 @@ class ImageTable:
         return self._rows((Group.QUALITY, hash(tuple(self.contents.locations))), [self.layer], compute)
 
     def _accuracy(self, name: str, progress: Progress) -> np.ndarray:
-        contents, layer, truth, in_pixels = self.contents, self.layer, str(self.truth), name in DISTANCE_COLUMNS
+        contents, layer, truth = self.contents, self.layer, str(self.truth)
+        in_pixels = self._distances_too or name in DISTANCE_COLUMNS
         if name == "copied":
             copies = shared_entries(contents, layer, truth)
             return np.isin(np.arange(len(contents.images)), copies) & ~np.isnan(self.column("f", progress))
 
         def compute(images: list[int]) -> np.ndarray:
             result = measured(contents, layer, truth, progress, images=images, distances=in_pixels)
-            return (result.distances() if in_pixels else result.table)[images]
+            return np.hstack([result.table, result.known_distances])[images]
 
-        place = Distances._fields.index(DISTANCE_COLUMNS[name]) if in_pixels else Agreement._fields.index(name)
+        place = (Agreement._fields + Distances._fields).index(DISTANCE_COLUMNS.get(name, name))
         return self._rows((Group.ACCURACY, in_pixels), [layer, truth], compute)[:, place]
 
     def _scores(self, progress: Progress) -> tuple[Gallery, int | None]:

@@ -116,19 +116,25 @@ def _fill_ellipse(ellipse: Ellipse, shape: Shape) -> np.ndarray:
     height, width = shape
     cos, sin = math.cos(ellipse.tilt), math.sin(ellipse.tilt)
     extent = ellipse.b**2 + (ellipse.a**2 - ellipse.b**2) * sin * sin
-    pixels = np.zeros(shape, bool)
     if not extent > 0:
-        return pixels
+        return np.zeros(shape, bool)
     reach = math.sqrt(extent) + 1e-9
     rows = slice(*(int(min(max(row, 0), height)) for row in (math.ceil(ellipse.y - reach), ellipse.y + reach + 1)))
-    dy = np.arange(rows.start, rows.stop) - ellipse.y
+    lines = np.arange(rows.start, rows.stop)
+    dy = lines - ellipse.y
     middle = ellipse.x + dy * ((ellipse.a**2 - ellipse.b**2) * cos * sin / extent)
     # The margin keeps pixel centres that lie exactly on the curve, as they do on whole-numbered circles.
     half = np.sqrt(np.abs(extent - dy * dy)) * (ellipse.a * ellipse.b / extent) + 1e-9
-    left, right = _whole(np.ceil(middle - half), width)[:, None], _whole(np.floor(middle + half), width)[:, None]
-    columns = np.arange(width, dtype=np.int16)
-    np.logical_and(columns >= left, columns <= right, out=pixels[rows])
-    return pixels
+    ends = np.empty((len(lines), 2))
+    ends[:, 0], ends[:, 1] = np.ceil(middle - half), np.floor(middle + half) + 1
+    return _runs((np.minimum(np.maximum(ends, 0), width).astype(np.intp) + width * lines[:, None]).ravel(), shape)
+
+
+def _runs(toggles: np.ndarray, shape: Shape) -> np.ndarray:
+    """The image that starts out, and goes in or out at each of these ascending places in the order of its pixels."""
+    lengths = np.append(toggles, shape[0] * shape[1])
+    lengths[1:] -= toggles
+    return np.repeat(np.arange(len(lengths)) & 1 == 1, lengths).reshape(shape)
 
 
 def _whole(places: np.ndarray, size: int) -> np.ndarray:
@@ -142,5 +148,4 @@ def _fill_contour(contour: Contour, shape: Shape) -> np.ndarray:
     row, edge = crossed_edges(start, np.arange(height, dtype=float))
     crossings = np.ceil(edge_x(start[edge], end[edge], row)).clip(0, width).astype(np.intp)
     # Each row is crossed an even number of times, so in the order of the pixels the runs are out and in by turns.
-    runs = np.diff(np.sort(row * width + crossings), prepend=0, append=height * width)
-    return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(shape)
+    return _runs(np.sort(row * width + crossings), shape)
