@@ -89,7 +89,7 @@ def _without_specks(pixels: np.ndarray) -> np.ndarray:
 def _largest_hole(pixels: np.ndarray) -> Point:
     """The point inside the mask's convex hull that lies deepest in a hole. The hull closes a pupil that is cut open."""
     left, top, width, height = cv2.boundingRect(pixels)
-    step = 1 + max(width, height) // 80
+    step = 1 + max(width, height) // 128
     small = cv2.copyMakeBorder(
         pixels[top : top + height : step, left : left + width : step], 1, 1, 1, 1, cv2.BORDER_CONSTANT
     )

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from tokenize import TokenError
 
 import cv2
@@ -62,10 +63,14 @@ class Levels:
         border = np.concatenate(
             [values[0], values[-1], values[:, 0], values[:, -1], values[[0, 0, -1, -1], [0, -1] * 2]]
         )
-        nearest = np.abs(border[:, None].astype(np.int64) - self.classes).argmin(axis=1)
+        nearest = np.searchsorted([(low + high) / 2 for low, high in pairwise(self.classes)], border)
         most = int(np.bincount(nearest).argmax())
         held = nearest == most
-        return self.classes[most] if held.mean() >= (0.4 if held[-4:].all() else _CLEAR_BORDER) else None
+        return (
+            self.classes[most]
+            if np.count_nonzero(held) / len(held) >= (0.4 if held[-4:].all() else _CLEAR_BORDER)
+            else None
+        )
 
 
 def read_levels(data: bytes, shape: Shape, orientation: int = 1) -> Levels:
