@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from workplace import run_measured, scratch
 
-from iris_studio.formats.identities import Identity, IdentityRule
+from iris_studio.formats.identity_types import Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
 from iris_studio.project.contents import Contents, Location
 from iris_studio.project.project import Project

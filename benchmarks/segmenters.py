@@ -17,7 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from iris_studio.evaluation.accuracy import agreement
 from iris_studio.evaluation.rates import rates
-from iris_studio.formats.identities import Identity, identify
+from iris_studio.formats.identities import identify
+from iris_studio.formats.identity_types import Identity
 from iris_studio.formats.images import decode_image, scan_images
 from iris_studio.formats.importing import plan_import
 from iris_studio.geometry.mask_fit import fit_mask

@@ -6,7 +6,7 @@ import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.formats.file_names import folded
-from iris_studio.formats.identities import Attribute
+from iris_studio.formats.identity_types import Attribute
 from iris_studio.formats.reading import is_number, number
 from iris_studio.formats.sides import side_of
 from iris_studio.project.contents import Contents

@@ -28,7 +28,8 @@ def new(
     embed: Annotated[bool, Option("--embed", help="Keep copies of the images inside the project.")] = False,
 ) -> None:
     """Make a project from a folder of images."""
-    from iris_studio.project.catalogue import create_project, describe_identities
+    from iris_studio.formats.identity_types import describe_identities
+    from iris_studio.project.catalogue import create_project
 
     with progress_bar("Reading images") as progress:
         project = create_project(

@@ -57,7 +57,7 @@ def relink(
 
 def info(path: ProjectArgument, as_json: JsonOption = False) -> None:
     """Say what a project holds."""
-    from iris_studio.project.catalogue import describe_identities
+    from iris_studio.formats.identity_types import describe_identities
     from iris_studio.project.image_files import check_images
 
     with opened(path, check=False) as project:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from iris_studio.formats.columns import Columns, match_rows
 from iris_studio.formats.file_names import Match, closest, folded
-from iris_studio.formats.identities import Attribute, Identity, attribute_values
+from iris_studio.formats.identities import attribute_values
+from iris_studio.formats.identity_types import Attribute, Identity
 from iris_studio.formats.label_table import some_of
 from iris_studio.formats.reading import Unreadable
 from iris_studio.formats.sides import side_of

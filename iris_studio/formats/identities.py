@@ -1,7 +1,6 @@
 """Which eye each image shows: from a naming scheme, the folders, a regular expression or a table."""
 
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,47 +12,17 @@ import numpy as np
 from iris_studio.base.errors import StudioError
 from iris_studio.base.resources import resource
 from iris_studio.formats.columns import StatedColumns
+from iris_studio.formats.identity_types import Attribute, Identity, IdentityRule
 from iris_studio.formats.label_table import label_columns, read_labels, some_of
 from iris_studio.formats.reading import BLANKS, is_no_value, is_number, naming, number, read_file
 from iris_studio.formats.sides import side_of, sides_in
 from iris_studio.formats.tables import heading
 from iris_studio.recognition.pairs.protocol import OUT, Protocol
 
-_SIDED = re.compile(r"(.*\d)([LR])", re.DOTALL)
 _SIDE_AT_END = re.compile(r"(.*\d|.+(?=[-_ :/]))[-_ :/]*([^\W\d_]+)", re.DOTALL)
 _MANY_FOLDERS = 20
 """Nobody sorts images into this many conditions or devices."""
 _ADVICE = "State it with a regular expression (--identity) or a table (--labels)."
-
-
-@dataclass(frozen=True, order=True, slots=True)
-class Identity:
-    subject: str
-    eye: str
-    """`L`, `R`, another name, or empty where `subject` is one eye already."""
-
-    @property
-    def label(self) -> str:
-        joined = self.subject + self.eye
-        reads_back = self.eye in ("L", "R") if _SIDED.fullmatch(joined) else not self.eye
-        return joined if reads_back else f"{self.subject}:{self.eye}"
-
-
-Attribute = str | float | None
-"""What is known of an image besides its identity, such as its session. None where it is not known."""
-
-
-@dataclass(frozen=True)
-class IdentityRule:
-    """How a project's identities were found, so that images added later get theirs alike. Fields are JSON values."""
-
-    preset: str | None = None
-    pattern: str | None = None
-    guessed: bool = True
-    """True unless the user stated the rule. Guessed identities are tested against the scores."""
-    table: str | None = None
-    """An absolute path."""
-    columns: dict[str, str | int] | None = None
 
 
 @dataclass(frozen=True)
@@ -150,6 +119,8 @@ def attribute_values(values: Sequence[Attribute]) -> list[Attribute]:
 
 @cache
 def _presets() -> dict:
+    import tomllib
+
     return tomllib.loads(resource("presets.toml").read_text(encoding="utf-8"))
 
 

@@ -6,7 +6,6 @@ import io
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from statistics import median
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -121,7 +120,7 @@ def common_whites(peaks: Sequence[float], *, floats: bool) -> list[float]:
     many = max(2, min(len(peaks) / 4, 20))
     depths: list[float] = []
     for white in sorted(by_white, reverse=True):
-        apart = not depths or median(by_white[depths[-1]]) > _OTHER_DEPTH * median(by_white[white])
+        apart = not depths or np.median(by_white[depths[-1]]) > _OTHER_DEPTH * np.median(by_white[white])
         if len(by_white[white]) >= many and apart:
             depths.append(white)
     depths = depths or [max(needed)]

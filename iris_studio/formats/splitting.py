@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from iris_studio.base.errors import StudioError
 from iris_studio.base.wording import counted
 from iris_studio.formats.folders import and_more
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.formats.images import ImageInfo
 
 SUBSETS = ("train", "validation", "test")

@@ -18,7 +18,7 @@ import numpy as np
 from iris_studio.base.errors import StudioError, WouldOverwrite
 from iris_studio.base.parallel import Progress, map_threads, silent
 from iris_studio.formats.file_names import folded
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry
 from iris_studio.recognition.pairs.protocol import Protocol

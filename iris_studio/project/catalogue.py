@@ -7,17 +7,10 @@ from pathlib import Path
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, silent
-from iris_studio.base.wording import counted
 from iris_studio.formats.columns import StatedColumns
 from iris_studio.formats.folders import Skipped
-from iris_studio.formats.identities import (
-    Identification,
-    Identity,
-    IdentityRule,
-    attribute_values,
-    identify,
-    identify_again,
-)
+from iris_studio.formats.identities import Identification, attribute_values, identify, identify_again
+from iris_studio.formats.identity_types import IdentityRule
 from iris_studio.formats.images import MAX_IMAGES, ImageInfo, scan_images
 from iris_studio.formats.label_table import some_of
 from iris_studio.project.contents import Contents, Location
@@ -195,8 +188,3 @@ def _without_added_folders(names: list[str]) -> list[str]:
             name = rest
         bare.append(name)
     return bare
-
-
-def describe_identities(identities: list[Identity | None]) -> str:
-    unknown = f", {count:,} of unknown identity" if (count := identities.count(None)) else ""
-    return f"{counted(len(identities), 'image')} of {counted(len(set(identities) - {None}), 'eye')}{unknown}"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from iris_studio.formats.identities import Attribute, Identity, IdentityRule
+from iris_studio.formats.identity_types import Attribute, Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry
 from iris_studio.project.layers import Layer, Role, Verdict

@@ -9,7 +9,7 @@ import cv2
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, map_threads, part_of, silent
-from iris_studio.formats.identities import Identity, IdentityRule
+from iris_studio.formats.identity_types import Identity, IdentityRule
 from iris_studio.formats.images import MAX_IMAGES
 from iris_studio.geometry.segmentation import Segmentation
 from iris_studio.project.catalogue import scan

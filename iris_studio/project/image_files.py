@@ -31,10 +31,10 @@ def check_images(project: Project, progress: Progress = silent) -> ImageCheck:
     are set aside, which leaves it uncovered until it is segmented or drawn again.
     """
     contents, folder = project.contents, project.path.parent
-    missing, touched = [], []
+    missing, touched, start = [], [], str(folder)
     for index, location in enumerate([] if contents.embedded else contents.locations):
         try:
-            status = os.stat(os.path.join(folder, location.path))  # noqa: PTH116, PTH118 (a third of the time of Path)
+            status = os.stat(os.path.join(start, location.path))  # noqa: PTH116, PTH118 (a third of the time of Path)
             if (status.st_size, status.st_mtime_ns) != (location.size, location.modified):
                 touched.append(index)
         except (OSError, ValueError):

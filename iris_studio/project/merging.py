@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from iris_studio.base.errors import StudioError
 from iris_studio.base.keys import key
 from iris_studio.base.wording import counted
-from iris_studio.formats.identities import Attribute
+from iris_studio.formats.identity_types import Attribute
 from iris_studio.formats.images import MAX_IMAGES
 from iris_studio.project.changes import BY_IMAGE, Record
 from iris_studio.project.checks import authors_name

@@ -17,7 +17,7 @@ from typing import Any, Self, SupportsIndex
 import numpy as np
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.segmentation import Entry
 from iris_studio.project.changes import Change

@@ -10,7 +10,7 @@ from iris_studio.analysis.live import Live
 from iris_studio.analysis.pairing import Pairing
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.verification import verify
-from iris_studio.formats.identities import Identity, IdentityRule
+from iris_studio.formats.identity_types import Identity, IdentityRule
 from iris_studio.project.attributes import import_attributes
 from iris_studio.project.changes import Change
 from iris_studio.project.scores import import_scores

@@ -6,7 +6,7 @@ from iris_studio.analysis.identity_check import SUSPECT_EER
 from iris_studio.analysis.live import Live
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.verification import verify
-from iris_studio.formats.identities import Identity, IdentityRule
+from iris_studio.formats.identity_types import Identity, IdentityRule
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.project.changes import Change
 from iris_studio.project.demo import generate_project

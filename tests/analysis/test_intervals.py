@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from iris_studio.analysis import intervals as module
 from iris_studio.analysis.intervals import Matched, eer_difference, intervals, resample
 from iris_studio.evaluation.bootstrap import subject_weights
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.project.contents import Contents
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs.blocks import Side, tally_pairs

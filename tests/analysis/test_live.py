@@ -13,7 +13,7 @@ from iris_studio.analysis.live import Live
 from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.scored import score
 from iris_studio.analysis.verification import verify
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.geometry.distortions import UNDISTORTED, Distortion
 from iris_studio.geometry.segmentation import Failure
 from iris_studio.project.changes import Change

@@ -16,7 +16,7 @@ from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import StudioError
 from iris_studio.cli import app
-from iris_studio.formats.identities import Identity, IdentityRule
+from iris_studio.formats.identity_types import Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
 from iris_studio.project.catalogue import add_folder
 from iris_studio.project.changes import Change, Location

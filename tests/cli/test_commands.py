@@ -122,7 +122,10 @@ def test_help_imports_nothing_heavy():
 
 @pytest.mark.parametrize(
     ("words", "also_unused"),
-    [(["info"], {"cv2", "iris_studio.analysis"}), (["verify", "--layer", "rough"], {"iris_studio.analysis.intervals"})],
+    [
+        (["info"], {"cv2", "iris_studio.analysis", "iris_studio.formats.tables"}),
+        (["verify", "--layer", "rough"], {"iris_studio.analysis.intervals"}),
+    ],
 )
 def test_a_quick_command_imports_only_what_it_needs(run, small_path, words, also_unused):
     expected = run(*words, small_path, "--json")

@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image
 
 from iris_studio.formats.exporting import ExportSource
-from iris_studio.formats.identities import Identity, protocol_of
+from iris_studio.formats.identities import protocol_of
+from iris_studio.formats.identity_types import Identity
 from iris_studio.formats.images import ImageInfo
 from iris_studio.geometry.boundaries import Ellipse, Parabola
 from iris_studio.geometry.raster import ring_less_lids

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import Identity, identify
+from iris_studio.formats.identities import identify
+from iris_studio.formats.identity_types import Identity
 from tests.formats.scenes import write
 from tests.formats.spreadsheets import SAVED
 

@@ -16,7 +16,7 @@ from iris_studio.base.errors import StudioError
 from iris_studio.cli import app
 from iris_studio.formats.annotations import run_lengths
 from iris_studio.formats.exporting import export_layer
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.formats.importing import plan_import
 from iris_studio.formats.splitting import SUBSETS, Split, parse_shares
 from iris_studio.geometry.boundaries import Spline, directions

@@ -6,7 +6,7 @@ import pytest
 
 from iris_studio import verify
 from iris_studio.evaluation.rates import percent
-from iris_studio.formats.identities import Identity, IdentityRule
+from iris_studio.formats.identity_types import Identity, IdentityRule
 from iris_studio.project.changes import Change
 from iris_studio.project.demo import generate_project
 from iris_studio.recognition.matcher import Matcher

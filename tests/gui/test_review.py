@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
 
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.formats.images import ImageInfo
 from iris_studio.gui.state.names import short_names
 from iris_studio.gui.state.viewer import News

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.project.catalogue import add_folder, create_project
 from iris_studio.project.contents import Change
 

@@ -18,7 +18,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import Identity, IdentityRule
+from iris_studio.formats.identity_types import Identity, IdentityRule
 from iris_studio.geometry.masks import Mask
 from iris_studio.geometry.raster import ring_less_lids
 from iris_studio.geometry.segmentation import Failure

@@ -10,7 +10,7 @@ import h5py
 import pytest
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.geometry.segmentation import Failure
 from iris_studio.project.changes import Change
 from iris_studio.project.image_files import check_images

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import iris_studio as studio
 from iris_studio.base.errors import StudioError
 from iris_studio.evaluation.accuracy import agreement
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.geometry.boundaries import Ellipse, Spline, rotation
 from iris_studio.geometry.consensus import fuse_curves
 from iris_studio.geometry.masks import Mask

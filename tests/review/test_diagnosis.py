@@ -10,7 +10,7 @@ from iris_studio.analysis.pairing import Pairing
 from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import StudioError
 from iris_studio.cli import app
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.segmentation import Failure
 from iris_studio.project.image_files import save_copy

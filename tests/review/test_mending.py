@@ -6,7 +6,7 @@ import pytest
 from iris_studio.analysis.accuracy import accuracy
 from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.segmentation import Failure
 from iris_studio.project.changes import Change

@@ -12,7 +12,7 @@ from iris_studio.analysis.accuracy import accuracy
 from iris_studio.analysis.pairing import Pairing
 from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import Cancelled, StudioError
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.geometry.distortions import Distortion
 from iris_studio.geometry.segmentation import Failure, usable
 from iris_studio.project.catalogue import scan

@@ -11,7 +11,7 @@ from iris_studio.analysis.verification import verify
 from iris_studio.base.errors import Cancelled, StudioError
 from iris_studio.evaluation.bootstrap import rate_interval, subject_weights
 from iris_studio.evaluation.rates import rates
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.geometry.segmentation import Failure, usable
 from iris_studio.project.changes import Change

@@ -7,14 +7,15 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from iris_studio.base.errors import StudioError
-from iris_studio.formats.identities import Attribute, Identification, identify, identity_of, preset_names
+from iris_studio.formats.identities import Identification, identify, identity_of, preset_names
+from iris_studio.formats.identity_types import Attribute, describe_identities
 from iris_studio.formats.previews import preview_table
 from iris_studio.gui.dialogs.form import Form, PathField
 from iris_studio.gui.dialogs.roles import ColumnRoles
 from iris_studio.gui.state.open_project import OpenProject
 from iris_studio.gui.widgets.builders import chooser, column, described, having, label, row, tab_set
 from iris_studio.gui.widgets.table import TextTable
-from iris_studio.project.catalogue import describe_identities, identify_new
+from iris_studio.project.catalogue import identify_new
 from iris_studio.project.checks import LONGEST_NAME
 from iris_studio.project.contents import Contents
 

@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, QTimer
 
 from iris_studio.base.parallel import Progress
 from iris_studio.base.wording import counted
-from iris_studio.formats.identities import Identification, Identity
+from iris_studio.formats.identities import Identification
+from iris_studio.formats.identity_types import Identity
 from iris_studio.geometry.boundaries import Point
 from iris_studio.geometry.distortions import UNDISTORTED
 from iris_studio.geometry.segmentation import Entry, Failure, Segmentation, usable

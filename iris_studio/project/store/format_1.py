@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from iris_studio.formats.identities import Identity
+from iris_studio.formats.identity_types import Identity
 from iris_studio.geometry.segmentation import Failure
 from iris_studio.project.changes import Change
 from iris_studio.project.contents import Contents

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import pairwise, product, repeat
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -171,7 +171,7 @@ def _from_arrays(arrays: dict[str, Array]) -> Columns:
 
 
 def _decoded(array: Array) -> list[str]:
-    return [cell.decode("utf-8", "surrogateescape") for cell in np.asarray(array).tolist()]
+    return list(map(bytes.decode, np.asarray(array).tolist(), repeat("utf-8"), repeat("surrogateescape")))
 
 
 def _digest(arrays: dict[str, Array], name: str, sequence: int) -> str:

@@ -12,12 +12,12 @@ import numpy as np
 
 from iris_studio.base.errors import StudioError
 from iris_studio.base.keys import key
-from iris_studio.formats.identities import Attribute, Identity, IdentityRule
+from iris_studio.formats.identity_types import Attribute, Identity, IdentityRule
 from iris_studio.formats.images import ImageInfo
 from iris_studio.project.changes import Change, Location, given
 from iris_studio.project.contents import Contents
 from iris_studio.project.layers import Layer, Role, Verdict
-from iris_studio.project.store import format_1, layout
+from iris_studio.project.store import layout
 from iris_studio.project.store.damage import Columns, Damaged, parsed, require, to_json
 from iris_studio.project.store.disk import sync, sync_folder
 
@@ -210,6 +210,8 @@ def _encode(change: Change) -> dict[str, Any]:
 
 
 def _decode(text: bytes, place: _Place, contents: Contents) -> Change:
+    from iris_studio.project.store import format_1
+
     change = format_1.change_from(text, contents) if place.images is None else _change_from(text, contents)
     require(place.images in (_images_key(contents, change), None), "it is about other images")
     layers = {name: layer for name, layer in {**contents.layers, **change.layers}.items() if layer}

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from iris_studio.formats.identities import Attribute, Identity, IdentityRule
+from iris_studio.formats.identity_types import Attribute, Identity, IdentityRule
 from iris_studio.formats.images import MAX_IMAGES, MAX_PIXELS, ImageInfo
 from iris_studio.project.changes import Location, Record
 from iris_studio.project.contents import Contents, ScoreSet

@@ -11,7 +11,7 @@ from iris_studio.base.errors import StudioError
 from iris_studio.project.changes import Change
 from iris_studio.project.contents import Contents
 from iris_studio.project.layers import Layer
-from iris_studio.project.store import format_1, hdf5, journal, layout
+from iris_studio.project.store import hdf5, journal, layout
 from iris_studio.project.store.damage import Columns, Damaged
 from iris_studio.project.store.disk import remove_leftovers, rename_over, replacing, signature
 from iris_studio.project.store.image_store import ImageStore
@@ -42,7 +42,12 @@ class ProjectFile:
         data, self._signature = self._journal.read(), signature(self.path)
         stored = hdf5.read(self.path)
         with hdf5.reporting_damage(self.path):
-            saved = (format_1 if stored.version == 1 else layout).from_stored(stored)
+            if stored.version == 1:
+                from iris_studio.project.store import format_1
+
+                saved = format_1.from_stored(stored)
+            else:
+                saved = layout.from_stored(stored)
         replayed = journal.replay(saved, data)
         self._digest, self.saved_sequence, self._journal_size = stored.digest, saved.sequence, replayed.sound
         notices = []
