@@ -3,9 +3,10 @@
 An `Estimate` is no `Verification`, so nothing that reports or keeps exact figures can take one.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_HALF_UP, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
@@ -28,8 +29,6 @@ _FIRST_PIXELS = 50_000_000
 _SECOND_SHARE = 1 / 6
 """Of the images. That is 3% of the pairs, which are matched again afterwards."""
 _FEWEST_EYES = 20
-_MOST_BEHIND_ONE = 4.75
-"""A count under one leaves room for an expected count of this much, at 95% (Poisson)."""
 
 
 @dataclass(frozen=True)
@@ -52,17 +51,28 @@ class Estimate:
         return f"from {self.images:,} of {self.among:,} images"
 
     @property
-    def eer_text(self) -> str | None:
-        """With no more digits than the sample bears out, such as “≈ 4%”; or a bound, such as “< 2%”."""
+    def eer_range(self) -> tuple[float, float] | None:
+        """Where the exact EER is likely to lie: Wilson's interval at two standard deviations."""
         if self.eer is None:
             return None
         # One bad capture spoils all its pairs, so only pairs that share no image count as separate trials.
         trials = min(self.pairs[0], self.images // 2)
-        if (errors := self.eer * trials) < 1:
-            sign, rate, rounding = "<", min(_MOST_BEHIND_ONE / trials, 1), Context(1, ROUND_CEILING)
-        else:
-            sign, rate, rounding = "≈", self.eer, Context(1 if errors < 25 else 2, ROUND_HALF_UP)
-        return f"{sign} {rounding.create_decimal(f'{100 * rate:.6g}'):f}%"
+        errors = self.eer * trials
+        reach = 2 * math.sqrt(errors * (1 - self.eer) + 1)
+        return (errors + 2 - reach) / (trials + 4) * (errors >= 1), (errors + 2 + reach) / (trials + 4)
+
+    @property
+    def eer_text(self) -> str | None:
+        """`eer_range`, rounded outwards to the digits that its width bears out: “0.2–5%”, or “< 3%”."""
+        if self.eer_range is None:
+            return None
+        low, high = self.eer_range
+        digits = 2 if high < 3 * low else 1
+        low_text, high_text = (
+            f"{Context(digits, rounding).create_decimal(f'{100 * rate:.6g}'):f}"
+            for rate, rounding in ((low, ROUND_FLOOR), (high, ROUND_CEILING))
+        )
+        return f"{low_text}–{high_text}%" if low else f"< {high_text}%"
 
 
 class Estimator:

@@ -153,8 +153,6 @@ class Live:
                 if not isinstance(error, StudioError):
                     raise
             self._advance()
-            if self._job is None:
-                self._worker.submit(release_freed_memory)
         elif self._images is not self.project.images:
             self._advance()
 
@@ -270,7 +268,7 @@ class Live:
             self._stop.clear()
             self._estimated.clear()
             self._job = self._worker.submit(self._work, contents, self.scenario, self._scored, afresh=afresh)
-            self._job.add_done_callback(lambda _: self._wake())
+            self._job.add_done_callback(self._ended)
 
     def _update(self, scored: Scored, contents: Contents, images: set[int], meanwhile: Callable[[], object]) -> None:
         included = contents.included()
@@ -308,6 +306,11 @@ class Live:
         )
         doubt = doubt_about(self.project, contents, scenario.layer, scored, self._report)
         return scored, doubt, _test_inputs(contents, scored)
+
+    def _ended(self, job: Future) -> None:
+        self._wake()
+        if not job.exception():
+            release_freed_memory()
 
     def _send(self, estimate: Estimate | None) -> None:
         if estimate:

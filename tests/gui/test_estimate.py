@@ -43,9 +43,8 @@ def test_an_estimate_is_marked_until_the_exact_figures_replace_it(waiting, gate)
     app = waiting
     for again in (False, True):
         assert (app.distributions.plot.estimate, app.figures.errors.text) == (BASIS, BASIS)
-        assert (app.figures.values["eer"].text[0], app.figures.changes["eer"].text) in {
-            (sign, "estimate") for sign in "<≈"
-        }
+        assert app.figures.values["eer"].text == app.viewer.estimate.eer_text
+        assert app.figures.changes["eer"].text == "estimate"
         assert (app.figures.values["auc"].text, app.viewer.threshold, app.distributions.plot.message) == ("–", None, "")
         gate.set()
         app.settle()
@@ -69,6 +68,19 @@ def test_an_estimate_stays_one_after_a_cancel(waiting, gate):
     app.press("Match again")
     app.settle()
     assert_exact(app.viewer.live)
+
+
+def test_no_curve_from_before_stands_beside_an_estimate(waiting, gate):
+    app = waiting
+    gate.set()
+    app.settle()
+    gate.clear()
+    app.page("Evaluate")
+    app.choose(app.what_if.scope, "all images")
+    app.type(app.what_if.numbers["limbus"], "0.8")
+    app.key("Return")
+    app.until(lambda: app.distributions.plot.estimate, 60)
+    assert app.error_curve.plot.message == "Matching the pairs…"
 
 
 def test_blind_annotation_shows_no_estimate(waiting):

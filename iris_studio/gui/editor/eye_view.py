@@ -7,10 +7,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
+    QImage,
     QMouseEvent,
     QPainter,
     QPaintEvent,
-    QPen,
     QPixmap,
     QResizeEvent,
     QWheelEvent,
@@ -156,13 +156,9 @@ class EyeView(QWidget):
         # Qt walks a dashed line along its whole length, however far off the screen it goes.
         line = polygon(self.to_screen(points).clip(-20_000, 20_000))
         # A dark edge keeps the line readable on a white sclera.
-        if dash:
-            draw_as_hairlines(painter, line, theme.STAGE, 0.2, width + 0.8)
-            draw_as_hairlines(painter, line, colour, 1, width, dash)
-        else:
-            draw_as_hairlines(painter, line, theme.STAGE, 0.4, width + 1.6)
-            painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.FlatCap))
-            painter.drawPolyline(line)
+        opacity, edge = (0.2, 0.8) if dash else (0.4, 1.6)
+        draw_as_hairlines(painter, line, theme.STAGE, opacity, width + edge)
+        draw_as_hairlines(painter, line, colour, 1, width, dash)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._backdrop is None or self._backdrop.devicePixelRatio() != self.devicePixelRatioF():
@@ -211,9 +207,9 @@ class EyeView(QWidget):
                 pixels = cv2.resize(pixels, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
             with QPainter(backdrop) as painter:
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.scale < _SMOOTH_BELOW)
-                painter.drawImage(
-                    self.image_rect(), qimage(pixels if self._levels is None else cv2.LUT(pixels, self._levels))
-                )
+                picture = qimage(pixels if self._levels is None else cv2.LUT(pixels, self._levels))
+                # Qt scales this format twice as fast as grey.
+                painter.drawImage(self.image_rect(), picture.convertToFormat(QImage.Format.Format_RGB32))
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 self._paint_outlines(painter, self._still)
         return backdrop

@@ -34,13 +34,14 @@ class Tick(NamedTuple):
 
 
 def why_no_figures(viewer: Viewer) -> str:
-    """What to do, if there are no distributions to show."""
+    """What to do, if there are no exact figures to show, be they out of date."""
     figures = viewer.live.figures
     if viewer.layer is None and viewer.scores is None:
         return "Segment the images, or import a layer, to see how they match."
     if viewer.live.error:
         return viewer.live.error
-    if figures is None or (not viewer.live.exact and not (figures.rates.genuine and figures.rates.imposter)):
+    paired = figures and figures.rates.genuine and figures.rates.imposter
+    if figures is None or viewer.estimate or not (viewer.live.exact or paired):
         return "Matching the pairs…" if viewer.live.busy else "Matching was cancelled."
     if not any(viewer.project.identities):
         return "Pairs need identities: choose Review ▸ Set all identities."

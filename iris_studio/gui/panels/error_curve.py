@@ -100,7 +100,7 @@ class ErrorCurve(Panel):
             self.plot.name_axes("False accept rate, %", "Genuine accepts, %")
             self.plot.getAxis("left").setTicks(None)
             self.plot.setRange(xRange=(np.log10(least_far), 0), yRange=(min(y[0], 99), 100), padding=0.04)
-        separate = figures.rates.eer == 0
+        separate = figures.rates.eer == 0 and self.viewer.live.exact
         self.plot.set_key({"No errors: the two distributions do not overlap": theme.current.accent} if separate else {})
 
     def _click(self, x: float, y: float) -> None:

@@ -151,7 +151,7 @@ class Figures(Panel):
         )
 
     def _show_estimate(self, estimate: Estimate) -> None:
-        """A sample bears out no more than a rough EER."""
+        """A sample bears out no more than a range for the EER."""
         live, colours = self.viewer.live, theme.current
         stressed, muted = (colours.stress, colours.muted) if live.estimate_holds else (colours.faint, colours.faint)
         if estimate.eer_text:

@@ -17,7 +17,8 @@ from iris_studio.gui.widgets.plots import Plot
 from iris_studio.recognition.rotation import estimate_rotations
 from iris_studio.recognition.rubber_sheet import COLUMNS
 
-RANGES = (0, 1, 2, 4, 7, 10, 14, 20, 28)
+RANGES = (0, 2, 4, 7, 14, 24, 32, 45, 64)
+_PAPERS = RANGES.index(7)
 
 
 class RotationPanel(Panel):
@@ -36,7 +37,7 @@ class RotationPanel(Panel):
         ]
         self.plot = Plot("EER against shift range", "Shift range, ± columns", "EER, %")
         self.plot.setToolTip("Click a point to match with that range")
-        self.plot.getAxis("bottom").setTicks([[(shifts, str(shifts)) for shifts in RANGES]])
+        self.plot.getAxis("bottom").setTicks([[(shifts, str(shifts)) for shifts in (0, *RANGES[_PAPERS:])]])
         self.plot.set_key({"as captured": colours[0], "aligned, using the identities": colours[1]}, right=True)
         self._series = [(self.plot.curve(colour, 2, antialias=True), self.plot.dots(colour, 6)) for colour in colours]
         self.plot.clicked.connect(self._click)
@@ -92,7 +93,7 @@ class RotationPanel(Panel):
                 for item in items:
                     item.setData(np.array(RANGES), np.array(values))
             # With no shifts at all the EER is far off the scale of the rest.
-            self.plot.setYRange(0, max(1.3 * max(eers[0][4:] + eers[1]), 0.01), padding=0.03)
+            self.plot.setYRange(0, max(1.3 * max(eers[0][_PAPERS:] + eers[1]), 0.01), padding=0.03)
             self._measured = inputs
             self.viewer.changed.emit(News.ROTATION)
 

@@ -13,7 +13,7 @@ def draw_as_hairlines(
     painter: QPainter, line: QPolygonF, colour: str, opacity: float, width: float, dash: tuple[float, ...] = ()
 ) -> None:
     """`opacity` is that of each hairline. `dash` is in widths, as a pen's is."""
-    pen, offsets = _plan(colour, opacity, width, dash, painter.device().devicePixelRatioF())
+    pen, offsets = _plan(colour, opacity, width, dash, painter.deviceTransform().m11())
     painter.setPen(pen)
     for offset in offsets:
         painter.drawPolyline(line.translated(offset))
@@ -25,7 +25,10 @@ def _plan(
 ) -> tuple[QPen, list[QPointF]]:
     """The pen, and offsets that lie round a circle."""
     pen, radius = QPen(theme.translucent(colour, opacity), 0, c=Qt.PenCapStyle.FlatCap), max(width * ratio - 1, 0) / 2
-    angles = np.linspace(0, 2 * np.pi, 2 if radius < 0.5 else 4, endpoint=False)
+    count = 2 if radius < 0.5 else 4
+    if opacity == 1 and not dash:
+        count = max(4, round(2 * width * ratio))  # A gap would show in a solid line.
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
     offsets = radius * np.column_stack([np.cos(angles), np.sin(angles)])
     if dash:
         pen.setDashPattern([length * width * ratio for length in dash])
