@@ -5,7 +5,7 @@ An `Estimate` is no `Verification`, so nothing that reports or keeps exact figur
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
@@ -44,7 +44,7 @@ class Estimate:
     among: int
     """The images that the exact figures will be of."""
     eer: float | None
-    """None if it casts doubt on guessed identities, which only the exact figures test."""
+    """None if the exact one may cast doubt on guessed identities, which only the exact figures test."""
 
     @property
     def basis(self) -> str:
@@ -52,14 +52,8 @@ class Estimate:
 
     @property
     def eer_range(self) -> tuple[float, float] | None:
-        """Where the exact EER is likely to lie: Wilson's interval at two standard deviations."""
-        if self.eer is None:
-            return None
-        # One bad capture spoils all its pairs, so only pairs that share no image count as separate trials.
-        trials = min(self.pairs[0], self.images // 2)
-        errors = self.eer * trials
-        reach = 2 * math.sqrt(errors * (1 - self.eer) + 1)
-        return (errors + 2 - reach) / (trials + 4) * (errors >= 1), (errors + 2 + reach) / (trials + 4)
+        """Where the exact EER is likely to lie."""
+        return None if self.eer is None else _likely_range(self.eer, self.pairs[0], self.images)
 
     @property
     def eer_text(self) -> str | None:
@@ -126,8 +120,10 @@ class Estimator:
             return None
         whole = rates(tally.genuine, tally.imposter, side.protocol.failed_pairs(tally.genuine, tally.imposter))
         images, pairs = int(np.count_nonzero(side.protocol.paired)), (whole.genuine, whole.imposter)
-        eer = None if suspect(self._contents, matched) else whole.eer
-        return Estimate(matcher, tally.genuine, tally.imposter, pairs, images, images - len(side), self._among, eer)
+        failed = images - len(side)
+        found = Estimate(matcher, tally.genuine, tally.imposter, pairs, images, failed, self._among, whole.eer)
+        highest = _likely_range(matched.eer, matched.genuine, len(side))[1]
+        return replace(found, eer=None) if suspect(self._contents, replace(matched, eer=highest)) else found
 
     def _side(self, protocol: Protocol, known: Mapping[int, np.ndarray], progress: Progress) -> Side:
         contents, encoder, read = self._contents, self._scenario.matcher.encoder, reader(self._project, self._contents)
@@ -158,3 +154,12 @@ def sampled(protocol: Protocol, size: int) -> np.ndarray:
     images = np.flatnonzero(np.isin(eyes, numbers[order[: max(fitting, _FEWEST_EYES)]]))
     chosen[dice.permutation(images)[:size]] = True
     return chosen
+
+
+def _likely_range(eer: float, genuine_pairs: int, images: int) -> tuple[float, float]:
+    """Wilson's interval at two standard deviations. With less than one error it starts at 0."""
+    # One bad capture spoils all its pairs, so only pairs that share no image count as separate trials.
+    trials = min(genuine_pairs, images // 2)
+    errors = eer * trials
+    reach = 2 * math.sqrt(errors * (1 - eer) + 1)
+    return (errors + 2 - reach) / (trials + 4) * (errors >= 1), (errors + 2 + reach) / (trials + 4)

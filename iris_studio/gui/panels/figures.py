@@ -31,9 +31,14 @@ class _Rate(NamedTuple):
     text: Callable[[float | None], str] = percent
 
 
+def _area_text(area: float | None) -> str:
+    """Only scores that do not overlap at all have 100%."""
+    return "> 99.999%" if area is not None and area < 1 and percent(area) == percent(1) else percent(area)
+
+
 _RATES = {
     "eer": _Rate("EER", -1, "EER"),
-    "auc": _Rate("AUC", 1, "AUC"),
+    "auc": _Rate("AUC", 1, "AUC", _area_text),
     "frr_at_strict_far": _Rate("FRR at FAR 0.01%", -1, "FRR"),
     "d_prime": _Rate("d′", 1, "d′", lambda value: "unavailable" if value is None else f"{value:.3f}"),
     "rank_1": _Rate("Rank-1", 1, "Rank-1"),
@@ -147,7 +152,7 @@ class Figures(Panel):
         matched = getattr(now.matched, name, None) if now else None
         self.matched[name].setVisible(bool(now and any(now.failed_pairs)))
         self.matched[name].say(
-            "" if matched is None else f"matched {percent(matched)}", colours.muted if live.exact else colours.faint
+            "" if matched is None else f"matched {text(matched)}", colours.muted if live.exact else colours.faint
         )
 
     def _show_estimate(self, estimate: Estimate) -> None:
