@@ -10,6 +10,7 @@ from iris_studio.gui.pages.desk import DeskColumn, Page
 from iris_studio.gui.pages.table import PAGES
 from iris_studio.gui.panels.agreement import AgreementPanel
 from iris_studio.gui.panels.stage import Stage
+from iris_studio.gui.state.viewer import News
 from iris_studio.gui.widgets.column_table import sorted_items
 from iris_studio.project.adjudication import start_adjudication
 
@@ -87,6 +88,22 @@ def test_distances_wait_until_their_tab_is_shown(app):
     assert [line.text.split()[-2] for line in panel.distances] == [f"{mean:.2f}" for mean in expected]
     app.click(panel.plot.viewport(), app.plotted(panel.plot, 18, np.hypot(280, 320)))
     assert app.viewer.image == 17
+
+
+def test_distances_show_if_an_earlier_task_ends_just_as_it_is_dropped(app, monkeypatch):
+    panel, drop = opened_tab(app, "Accuracy"), app.viewer.tasks.drop
+
+    def ending_first(key):
+        if key == "distances":
+            app.assessment.accuracy.distances()
+        drop(key)
+
+    monkeypatch.setattr(app.viewer.tasks, "drop", ending_first)
+    app.assessment.accuracy = accuracy(app.project, "truth", "rough")
+    app.viewer.changed.emit(News.ACCURACY)
+    app.settle()
+    expected = app.assessment.accuracy.mean_distances
+    assert [line.text.split()[-2] for line in panel.distances] == [f"{mean:.2f}" for mean in expected]
 
 
 def test_agreement_lists_each_pair_and_its_least_alike_images(app):

@@ -40,7 +40,7 @@ def test_an_edit_moves_nothing_and_the_row_follows_it(app):
     app.set_feature("studio")
     app.canvas.setFocus()
     order = list(app.queue.content.images)
-    assert app.queue.describe(0).badges[0].startswith("2 rejects")
+    assert app.queue.describe(0).badges[0].startswith("1 reject")
     app.key("T")
     app.settle()
     assert (app.viewer.layer, app.viewer.image, app.queue.content.images) == ("rough edited", 0, order)

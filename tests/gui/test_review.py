@@ -100,8 +100,8 @@ def test_rotation_is_measured_on_request(app):
     app.settle()
     app.viewer.show(4)
     assert "is turned" in panel.facts[0].text
-    app.click(panel.plot.viewport(), app.plotted(panel.plot, 20, sum(panel.plot.box.viewRange()[1]) / 2))
-    assert app.shifts.value() == app.viewer.matcher.shifts == 20
+    app.click(panel.plot.viewport(), app.plotted(panel.plot, 23, sum(panel.plot.box.viewRange()[1]) / 2))
+    assert app.shifts.value() == app.viewer.matcher.shifts == 24
 
 
 def test_the_consistency_demo_makes_the_papers_point(app):

@@ -77,8 +77,9 @@ class AccuracyPanel(Panel):
 
     def refresh(self, news: News) -> None:
         if news & (News.ACCURACY | News.SETTINGS):
-            self._redraw()
+            # In this order, whatever the drawing still lacks has a task that will draw it.
             self._measure_distances()
+            self._redraw()
         if news & News.IMAGE:
             self._ring_current()
         self._show_freshness()
