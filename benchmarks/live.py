@@ -4,6 +4,7 @@ python benchmarks/live.py [PROJECT LAYER]      by default, 2,639 generated image
 """
 
 import sys
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -40,18 +41,17 @@ def main(path: Path, layer: str) -> None:
         print(f"  next image         {summary(stepped)}: {p95(stepped) / p95(dragged):.1f} drag frames")
     app.settle()
     project, faiss = app.project, len(app.project) * (len(app.project) - 1) / 2 / faiss_rate()
-    scales = [Distortion(limbus=scale) for scale in (0.7, 0.8, 0.9, 1.1, 1.2)]
-    what_if = np.median(
-        [seconds(lambda each=each: verify(project, layer, feature="lg", distortion=each)) for each in scales]
-    )
+    print(f"faiss.hammings, lg's comparisons alone, one core: {faiss:.2f} s")
+    scales, features = [Distortion(limbus=scale) for scale in (0.7, 0.8, 0.9, 1.1, 1.2)], ("lg", "studio")
+    for feature in features:
+        taken = np.median([seconds(partial(verify, project, layer, feature=feature, distortion=one)) for one in scales])
+        print(f"whole-set what-if with {feature}: {taken:.2f} s, {taken / faiss:.2f}× that")
     app.close()
-    print(f"faiss.hammings, the comparisons alone, one core: {faiss:.2f} s")
-    print(f"whole-set what-if with lg: {what_if:.2f} s, {what_if / faiss:.2f}× that")
     forget_cache()
-    process = np.median(
-        [command_seconds("verify", path, "--layer", layer, "--feature", "lg", "--scale-limbus", 0.7) for _ in range(3)]
-    )
-    print(f"the same as a process: {process:.2f} s, {process / faiss:.2f}× that")
+    for feature in features:
+        command = "verify", path, "--layer", layer, "--feature", feature, "--scale-limbus"
+        taken = np.median([command_seconds(*command, scale) for scale in (0.7, 0.8, 0.9)])
+        print(f"as a process, with {feature}: {taken:.2f} s, {taken / faiss:.2f}× that")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The commands of this tree beside those of an earlier revision, and `rates` beside pyeer (pip install pyeer).
+"""The commands of this tree beside those of an earlier revision, and `rates` beside pyeer.
 
 Each version makes its own project with its own commands. Old and new take turns, and the least time of each counts.
 """
