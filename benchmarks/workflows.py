@@ -102,10 +102,18 @@ def study(*experiments: str) -> Job:
 
 
 def protocol(options: str, **pairing: Any) -> Job:
+    def window(app: Any) -> None:
+        def checked(_: object) -> studio.Pairing:
+            """In the background, as the dialog does it."""
+            (chosen := studio.Pairing(**pairing)).protocol(app.project.contents)
+            return chosen
+
+        app.viewer.tasks.run("protocol", "", checked, app.viewer.set_pairing)
+
     return Job(
         lambda project, feature: studio.verify(project, "rough", feature=feature, pairing=studio.Pairing(**pairing)),
         [f"verify --layer rough --feature FEATURE {options}"],
-        lambda app: app.viewer.set_pairing(studio.Pairing(**pairing)),
+        window,
     )
 
 

@@ -16,12 +16,15 @@ from iris_studio.analysis.identity_check import identity_doubt, suspect
 from iris_studio.analysis.intervals import Matched
 from iris_studio.analysis.labels import group_labels
 from iris_studio.analysis.outside_scores import outside_side
+from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.templates import checked_contents, find_unreadable, notify, reader, report_unreadable
 from iris_studio.base.parallel import Progress, part_of, silent
 from iris_studio.evaluation.outliers import find_outliers
 from iris_studio.project.project import Project
 from iris_studio.recognition.matcher import Matcher
 from iris_studio.recognition.pairs.blocks import Side
+from iris_studio.recognition.pairs.ranks import Ranking
+from iris_studio.recognition.pairs.reducers import Tally
 from iris_studio.study.baselines import group_figures, system_figures
 from iris_studio.study.comparisons import answer
 from iris_studio.study.diagnoses import diagnosis_figures
@@ -107,8 +110,9 @@ def _results(
     baselines = {}
     for index, system in enumerate(work.baselines):
         step = _share(stages[1], index, len(work.baselines))
-        matcher, side = _side(engine, plan, system, part_of(step, 0, 0.3))
-        tally, ranking = engine.tally(matcher, side, part_of(step, 0.3, 0.6 if system in work.grouped else 1))
+        matcher, side, tally, ranking = _baseline(
+            engine, plan, system, part_of(step, 0, 0.6 if system in work.grouped else 1)
+        )
         if stored.lacks(slot := stored.rates(system), unreadable):
             figures = system_figures(matcher, side, tally, ranking)
             examples = None if system.outside else eye_examples(split_eyes(system.layer), matcher, side, tally)
@@ -132,12 +136,18 @@ def _results(
         yield rates(stored.trial(trial), trial.layer, measured)
 
 
-def _side(engine: Engine, plan: StudyPlan, system: System, progress: Progress) -> tuple[Matcher, Side]:
+def _baseline(
+    engine: Engine, plan: StudyPlan, system: System, progress: Progress
+) -> tuple[Matcher, Side, Tally, Ranking | None]:
     material = engine.material
     if system.outside:
-        return outside_side(material.project, material.contents, system.feature, material.protocol)
-    matcher = plan.matcher(system.feature)
-    return matcher, engine.encode(system.layer, [matcher.encoder], progress)[matcher.encoder]
+        matcher, side = outside_side(material.project, material.contents, system.feature, material.protocol)
+    else:
+        matcher = plan.matcher(system.feature)
+        if shared := engine.verified(Scenario(system.layer, matcher, pairing=plan.pairing), progress):
+            return matcher, *shared
+        side = engine.encode(system.layer, [matcher.encoder], part_of(progress, 0, 0.3))[matcher.encoder]
+    return matcher, side, *engine.tally(matcher, side, part_of(progress, 0.3, 1))
 
 
 def _share(progress: Progress, index: int, count: int) -> Progress:

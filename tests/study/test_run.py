@@ -145,6 +145,18 @@ def test_a_stopped_run_resumes_from_the_journal(project, plan, original, tmp_pat
         assert resumed == summary(run_study(whole, plan))
 
 
+def test_a_study_takes_up_the_scores_of_verify_and_follows_an_edit(project, plan, monkeypatch):
+    plan = replace(plan, layers=("rough",), experiments=("recognition",))
+    verify(project, "rough", feature="lg")
+    project.apply(Change("Exclude", exclusions={3: True}))
+    with monkeypatch.context() as patched:
+        patched.delattr("iris_studio.recognition.pairs.blocks.tally_pairs")
+        shared = summary(run_study(project, plan))
+    project.remember(results=dict.fromkeys(project.contents.results))
+    monkeypatch.setattr("iris_studio.study.execution.engine.Engine.verified", lambda *_: None)
+    assert points_run(project, plan) and shared == summary(run_study(project, plan))
+
+
 def test_an_edit_outdates_its_own_layer_until_it_is_undone_or_run(project, plan):
     project.apply(project.edit_of("poor", {1: project.entry("truth", 1)}, "first"))
     plan = replace(plan, layers=("truth", "poor edited"), experiments=("centre",))

@@ -21,6 +21,7 @@ import numpy as np
 
 from iris_studio import __version__
 from iris_studio.analysis.paired_counts import PairedCounts, PairedSystems
+from iris_studio.analysis.scenario import Scenario
 from iris_studio.analysis.templates import Encoded, encode_entries
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress
@@ -156,6 +157,9 @@ class ClusterEngine(Engine):
         self._cluster.threads(progress)
         ((_, encoded),) = self._cluster.finished([self._encoded(layer, encoders, distortion)], 1, progress)
         return encoded
+
+    def verified(self, scenario: Scenario, progress: Progress) -> None:
+        """What the cache lacked would be worked out here, and not on the cluster."""
 
     def tally(self, matcher: Matcher, side: Side, progress: Progress) -> tuple[Tally, Ranking | None]:
         return self._cluster.tally(matcher, side, progress)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
 from iris_studio.analysis.paired_counts import PairedCounts, PairedSystems
+from iris_studio.analysis.scenario import Scenario
+from iris_studio.analysis.scored import score
 from iris_studio.analysis.templates import encode_entries, reader
 from iris_studio.base.errors import StudioError
 from iris_studio.base.parallel import Progress, part_of
@@ -54,6 +56,12 @@ def needs(trials: Sequence[Trial]) -> dict[tuple[str, Distortion], list[Encoder]
     return found
 
 
+def _require_read(unreadable: dict[int, str]) -> None:
+    """The results so far had these images, so the rest cannot go on without them."""
+    if unreadable:
+        raise StudioError(next(iter(unreadable.values())))
+
+
 class Engine:
     """One piece of work at a time, each on all cores."""
 
@@ -69,10 +77,19 @@ class Engine:
         material = self.material
         read, entries = reader(material.project, material.contents), material.entries(layer, material.images)
         encoded = encode_entries(read, entries, encoders, distortion, progress)
-        if encoded.unreadable:
-            # The results so far had this image, so the rest cannot go on without it.
-            raise StudioError(next(iter(encoded.unreadable.values())))
+        _require_read(encoded.unreadable)
         return sides_of(encoded, protocol=material.protocol)
+
+    def verified(self, scenario: Scenario, progress: Progress) -> tuple[Side, Tally, Ranking | None] | None:
+        """A layer's scores through the cache that `verify` and `diagnose` share. None if theirs are of other pairs."""
+        contents, protocol = self.material.contents, self.material.protocol
+        theirs = scenario.pairing.protocol(contents).within(contents.covered(scenario.layer))
+        if not (theirs.pairs_alike(protocol) and np.array_equal(theirs.paired, protocol.paired)):
+            return None
+        scored = score(self.material.project, scenario, contents=contents, progress=progress)
+        _require_read({image: cause for image, cause in scored.unreadable.items() if protocol.paired[image]})
+        gallery = scored.gallery
+        return replace(gallery.side(), protocol=protocol), gallery.tally(), gallery.ranking
 
     def tally(self, matcher: Matcher, side: Side, progress: Progress) -> tuple[Tally, Ranking | None]:
         return tally_and_rank(matcher, side, progress)

@@ -27,7 +27,6 @@ _SAMPLE = 8
 _LONGEST_ROW = 4000
 # Python's lock lets about this many threads unwrap and encode at once.
 _ENCODING_THREADS = 4
-_DIAGNOSIS_RUNS = 2
 _OUTSIDE_PAIR_SECONDS = 2e-8
 _TYPICAL = Distortion(limbus=1.1)
 
@@ -83,13 +82,13 @@ def estimate_seconds(project: Project, plan: StudyPlan) -> float:
     seconds = sum(map(scoring, work.accuracies))
     for system in plan.systems:
         passes = sum(system in each for each in (work.baselines, work.grouped, work.questioned))
-        diagnosed = _DIAGNOSIS_RUNS * (system in work.diagnoses)
+        diagnosed = system in work.diagnoses
         if system.outside:
             seconds += (passes + diagnosed) * compared * _OUTSIDE_PAIR_SECONDS
         elif passes or diagnosed:
+            # A diagnosis shares the first pass, and its own trials take about as long as encoding.
             matcher = plan.matcher(system.feature)
-            seconds += encoding(system.layer, matcher.encoder) * (bool(passes) + diagnosed)
-            seconds += matching(matcher) * (passes + diagnosed)
+            seconds += encoding(system.layer, matcher.encoder) * (1 + diagnosed) + matching(matcher) * max(passes, 1)
     seconds += sum(encoding(layer, *encoders) for (layer, _), encoders in needs(work.trials).items())
     return float(seconds + sum(matching(trial.matcher) * (1 + trial.two_sided) for trial in work.trials))
 
