@@ -1,6 +1,5 @@
 """Several layers, of annotators or of algorithms, fused into a new one."""
 
-import operator
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
@@ -91,7 +90,7 @@ def fused_layer(
         return given, (contents.images[image].height, contents.images[image].width)
 
     def fuse(start: int) -> list[tuple[Entry | None, list[str]]]:
-        return call(_Rules(by, lidless, noisy).fuse_all, list(map(case, images[start : start + _BATCH])))
+        return call(list(map(case, images[start : start + _BATCH])))
 
     @cache
     def provenance(names: str, *sources: Provenance) -> Provenance:
@@ -106,7 +105,8 @@ def fused_layer(
             date=today(),
         )
 
-    with worker_processes() if apart else nullcontext(operator.call) as call:
+    fuse_all = _Rules(by, lidless, noisy).fuse_all
+    with worker_processes(fuse_all) if apart else nullcontext(fuse_all) as call:
         # A second thread for each worker has its next batch ready.
         batches = map_threads(fuse, range(0, len(images), _BATCH), progress, threads=cores() * (1 + apart))
         results, provenances = {}, {}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import os
 import secrets
 import time
@@ -115,12 +114,12 @@ def segment(
 
     def run(image: int) -> Entry | StudioError:
         try:
-            return call(find, project.pixels(image))
+            return call(project.pixels(image))
         except StudioError as error:
             return error
 
     try:
-        with worker_processes() if apart else nullcontext(operator.call) as call:
+        with worker_processes(find) if apart else nullcontext(find) as call:
             # A second thread for each worker has its next image ready.
             results = map_threads(run, todo, progress, chunk=2, threads=cores() * (1 + apart))
             with closing(results):
