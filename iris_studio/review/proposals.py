@@ -83,8 +83,10 @@ def propose(project: Project, layer: str | None, image: int, *, truth: str | Non
 def from_segmenters(pixels: np.ndarray, own: Candidate | None = None) -> Iterator[Candidate]:
     """What the default segmenter finds, unless `own` is that, and then the classic ones. Each runs when it is asked."""
     made = by_segmenter(DEFAULT_METHOD)
-    known = own and replace(own.provenance, author="", date="") == made
-    if not known and (found := usable(segment_image(pixels))):
+    found: Segmentation | None
+    if own and replace(own.provenance, author="", date="") == made:
+        found = own.entry
+    elif found := usable(segment_image(pixels)):
         yield Candidate(found, made, DEFAULT_METHOD, found.confidence or 0)
     limits = limits_around([found]) if found else estimate_limits([pixels])
     for method in _CLASSIC:

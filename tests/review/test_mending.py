@@ -77,6 +77,13 @@ def test_a_confident_mistake_is_not_taken(project, truth):
             assert not choose(project.pixels(image), own, [offer]).improves, (image, mistake)
 
 
+def test_the_default_segmenters_own_result_gets_the_classic_ones_as_rivals(project):
+    pixels = project.pixels(0)
+    own, *rivals = proposals.from_segmenters(pixels)
+    assert own.source == "auto" and rivals
+    assert list(proposals.from_segmenters(pixels, own)) == rivals
+
+
 def test_nothing_is_proposed_for_a_picture_without_an_eye():
     pixels = np.random.default_rng(0).integers(90, 110, (200, 240), np.uint8)
     choice = choose(pixels, None, list(proposals.from_segmenters(pixels)))
