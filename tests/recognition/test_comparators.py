@@ -57,7 +57,7 @@ def spectral_correlations(probe, other, shifts):
         signs = np.where(bits[:2], 1, -1) * bits[4]
         spectrum = np.fft.fft(signs[0] - 1j * signs[1])[:, 1:49]
         spectrum /= np.linalg.norm(spectrum, axis=0) ** 0.7
-        spectra.append(1.01 * spectrum / np.linalg.norm(spectrum) * min(bits[4].mean() / 0.4, 1) ** 0.25)
+        spectra.append(1.01 * spectrum / np.linalg.norm(spectrum) * min(bits[4].mean() / 0.25, 1) ** 0.25)
     turns = np.arange(-shifts, shifts + 1)
     around = np.fft.fft(np.r_[0, (spectra[0] * spectra[1].conj()).sum(axis=0)], 512).real
     return around[turns] - 0.003 * np.minimum(abs(turns), 24)
@@ -71,20 +71,22 @@ def test_spectra_correlate_as_numpy_says(random, shifts, turn, share):
     assert 1 - 2 * found / elastic.LEVELS == pytest.approx(spectral_correlations(probe, other, shifts), abs=0.008)
 
 
+def slipping_correlation(fixed, turned, shift):
+    slips = [sector_costs(fixed, turned, shift + by, rings) + 4 * bool(by) for by in (-2, 0, 2) for rings in (-1, 0, 1)]
+    common = (fixed[4] & np.roll(turned[4], shift, axis=1))[:, ::4].mean()
+    slipping = (1 - 2 * np.min(slips, axis=0).sum() / 8192) / common * min(1, np.sqrt(common / 0.25))
+    return (slipping - 0.0013 * min(abs(shift), 24) - 0.01) / (1 - 0.01)
+
+
 @given(randoms, st.integers(-45, 45), st.floats(0.15, 1))
 def test_a_close_pair_is_compared_elastically_too(random, shift, share):
     fixed = smooth_bits(random, share)
     turned = fixed ^ (random.random(fixed.shape) < 0.05)
     turned[..., 100:170] = np.roll(turned, (1, 2), axis=(1, 2))[..., 100:170]
     turned = np.roll(turned, -shift, axis=2)
-    if studio_template(turned).tolist() < studio_template(fixed).tolist():
-        fixed, turned, shift = turned, fixed, -shift
     first, second = studio_template(fixed), studio_template(turned)
-    slips = [sector_costs(fixed, turned, shift + by, rings) + 4 * bool(by) for by in (-2, 0, 2) for rings in (-1, 0, 1)]
-    common = (fixed[4] & np.roll(turned[4], shift, axis=1))[:, ::4].mean()
-    slipping = (1 - 2 * np.min(slips, axis=0).sum() / 8192) / common * min(1, np.sqrt(common / 0.4))
-    slipping = (slipping - 0.0013 * min(abs(shift), 24) - 0.013) / (1 - 0.013)
-    expected = 0.3 * elastic.rigid_profile(first, second, 45).min() + 0.7 * elastic.LEVELS * (1 - slipping) / 2
+    mean = (slipping_correlation(fixed, turned, shift) + slipping_correlation(turned, fixed, -shift)) / 2
+    expected = elastic.LEVELS * (1 - mean) / 2
     assert Matcher.of().compare(first, second[None])[0] == pytest.approx(expected, abs=0.7)
     assert Matcher.of().compare(second, first[None])[0] == pytest.approx(expected, abs=0.7)
 

@@ -29,7 +29,7 @@ _ALL_USABLE = np.ones((ROWS, COLUMNS), bool)
 class FourFilters(Feature):
     title = "Studio: four filters, elastic matching"
     levels = elastic.LEVELS
-    version = 6
+    version = 7
     default_shifts = 45
     default_masks = True
 

@@ -47,14 +47,14 @@ SLIP = 2
 """How far a sector may slip around the iris, in columns. Outwards and inwards it is one ring."""
 SLIP_COST = 4
 """In bits, so that a sector does not slip for a chance gain."""
-CHANCE_GAIN = 0.013
+CHANCE_GAIN = 0.01
 """What slipping adds to the correlation of different eyes. Left in, it would put a notch in the distributions."""
 TURN_COST, ELASTIC_TURN_COST, COSTLY_TURN = 0.003, 0.0013, 24
 """What each of the first 24 columns takes from the two correlations. Most heads are nearly upright, so a large turn
 needs more evidence."""
-CLOSE, VERY_CLOSE, ELASTIC_WEIGHT = 0.065, 0.115, 0.7
-"""Between these correlations of the spectra, the elastic comparison's part in the score rises from 0 to its weight."""
-ENOUGH = 0.4
+CLOSE, VERY_CLOSE = 0.075, 0.11
+"""Between these correlations of the spectra, the elastic comparison takes over."""
+ENOUGH = 0.25
 """With a smaller share of the bits valid, a distance is drawn towards 0.5, as Daugman's is."""
 
 _BLANK, _CODE = WORDS, WORDS + 16
@@ -129,16 +129,7 @@ def _elastic_correlation(fixed: np.ndarray, row: int, turned: np.ndarray, other:
 @kernel
 def _blended(rigid: float, elastic: float) -> float:
     closeness = min((rigid - CLOSE) / (VERY_CLOSE - CLOSE), 1.0)
-    return rigid + ELASTIC_WEIGHT * closeness**2 * (3 - 2 * closeness) * (elastic - rigid)
-
-
-@kernel
-def _precedes(probes: np.ndarray, probe: int, gallery: np.ndarray, other: int) -> bool:
-    """An order of templates. The earlier one of a pair stays fixed, which makes scores exactly symmetric."""
-    at = 0
-    while at < _LENGTH - 1 and probes[probe, at] == gallery[other, at]:
-        at += 1
-    return probes[probe, at] < gallery[other, at]
+    return rigid + closeness**2 * (3 - 2 * closeness) * (elastic - rigid)
 
 
 @kernel
@@ -173,13 +164,11 @@ def _search(
                                 turn < shifts - 1 and even[row, turn] + abs(odd[row, turn]) - costs[limit, turn] != best
                             ):
                                 turn += 1
-                            if _precedes(probes, probe, gallery, other):
-                                turn = -turn if odd[row, turn] > 0 else turn
-                                elastic = _elastic_correlation(probes, probe, gallery, other, turn)
-                            else:
-                                turn = -turn if odd[row, turn] < 0 else turn
-                                elastic = _elastic_correlation(gallery, other, probes, probe, turn)
-                            correlation = _blended(correlation, elastic)
+                            # Each code slips against the other, which makes scores symmetric and less noisy.
+                            sine = odd[row, turn]
+                            there = _elastic_correlation(probes, probe, gallery, other, -turn if sine > 0 else turn)
+                            back = _elastic_correlation(gallery, other, probes, probe, -turn if sine < 0 else turn)
+                            correlation = _blended(correlation, (there + back) / 2)
                         score = int(min(max(0.5 - correlation / 2, 0.0), 1.0) * LEVELS + 0.5)
                     out[limit, probe, other] = score
 
