@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from iris_studio import __version__
 from iris_studio.base.errors import StudioError
 from iris_studio.base.folders import user_folder
+from iris_studio.base.memory import share_one_heap
 from iris_studio.gui.widgets.builders import tell
 
 _log = logging.getLogger("iris_studio")
@@ -28,6 +29,7 @@ def install(application: QApplication) -> None:
     signal.signal(signal.SIGINT, lambda *_: application.closeAllWindows())
     # By default a thread waits 5 ms for the interpreter, which is a third of a frame.
     sys.setswitchinterval(0.0002)
+    share_one_heap()
     # A collection on a worker thread would destroy Qt objects there, which crashes. So only this thread collects.
     gc.disable()
     timer = QTimer(application)
