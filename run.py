@@ -9,6 +9,7 @@ python3 run.py test-lowest    the main job, on the lowest version of each librar
 import hashlib
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import venv
@@ -25,6 +26,11 @@ def program(name: str, environment: Path = ENVIRONMENT) -> str:
     return str(environment / ("Scripts" if os.name == "nt" else "bin") / name)
 
 
+def has_pip(environment: Path) -> bool:
+    python = shutil.which("python", path=program("", environment))
+    return bool(python) and subprocess.run([python, "-m", "pip", "--version"], capture_output=True).returncode == 0
+
+
 def prepare(extras: str, *more: str, environment: Path = ENVIRONMENT) -> None:
     """Install the project, unless this pyproject.toml has been installed with these extras already."""
     stamp = environment / f"installed{extras}"
@@ -33,7 +39,9 @@ def prepare(extras: str, *more: str, environment: Path = ENVIRONMENT) -> None:
         return
     print(f"Installing into {environment}. This takes a minute or two, once.", file=sys.stderr)
     try:
-        venv.create(environment, with_pip=True)
+        # A Python that is running cannot be replaced: this one, or that of an open window.
+        if not has_pip(environment):
+            venv.create(environment, with_pip=True)
     except subprocess.CalledProcessError:
         sys.exit("This Python cannot make environments. On Debian or Ubuntu: sudo apt install python3-venv")
     install = ["-m", "pip", "install", "--quiet", "--only-binary", ":all:", "--editable", f".{extras}", *more]
